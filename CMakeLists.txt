@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.22)
+project(hetscope VERSION 0.1.0 LANGUAGES C CXX)
+
+option(HETSCOPE_WERROR "Treat compiler warnings as errors" OFF)
+option(HETSCOPE_SANITIZE "Build the analyser with ASan and UBSan" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_options(-Wall -Wextra $<$<COMPILE_LANGUAGE:C,CXX>:-Wshadow>
+                    $<$<COMPILE_LANGUAGE:C,CXX>:-Wno-missing-field-initializers>
+                    $<$<BOOL:${HETSCOPE_WERROR}>:-Werror>)
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
+find_package(OpenCL)
+
+add_subdirectory(src)

@@ -1,0 +1,114 @@
+#include "base/cpp_names.hpp"
+
+#include <cxxabi.h>
+
+#include <array>
+#include <cctype>
+#include <cstdlib>
+#include <memory>
+
+namespace hetscope {
+namespace {
+
+constexpr std::string_view anonymous = "(anonymous namespace)::";
+
+bool is_identifier(char c) {
+  return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
+}
+
+/// The length of the operator's name at `at`, whose brackets and spaces are no syntax; else 0.
+std::size_t operator_length(std::string_view name, std::size_t at) {
+  constexpr std::string_view keyword = "operator";
+  if (!name.substr(at).starts_with(keyword) || (at > 0 && is_identifier(name[at - 1]))) return 0;
+  const std::string_view rest = name.substr(at + keyword.size());
+  if (rest.empty() || is_identifier(rest.front())) return 0;
+  static constexpr std::array<std::string_view, 13> bracketed{"()", "[]", "<=>", "<<=", ">>=", "->*", "<<",
+                                                              ">>", "<=", ">=",  "->",  "<",   ">"};
+  for (const std::string_view symbol : bracketed) {
+    if (!rest.starts_with(symbol)) continue;
+    return keyword.size() + symbol.size() + (rest.substr(symbol.size()).starts_with(" <") ? 1 : 0);
+  }
+  return keyword.size() + std::min(rest.find_first_of("(<"), rest.size());
+}
+
+/// The position after the token at `at`. A bracket with all that it encloses is one token.
+std::size_t skip_token(std::string_view name, std::size_t at) {
+  int depth = 0;
+  while (at < name.size()) {
+    if (const std::size_t length = operator_length(name, at)) {
+      at += length;
+    } else {
+      const char c = name[at++];
+      if (c == '<' || c == '(' || c == '[' || c == '{') ++depth;
+      if (c == '>' || c == ')' || c == ']' || c == '}') --depth;
+    }
+    if (depth <= 0) break;
+  }
+  return at;
+}
+
+/// The position after the qualifiers of a parameter list that ends at `at`.
+std::size_t skip_qualifiers(std::string_view name, std::size_t at) {
+  for (const std::string_view qualifier : {" const", " volatile", " &&", " &"}) {
+    if (name.substr(at).starts_with(qualifier)) at += qualifier.size();
+  }
+  return at;
+}
+
+}  // namespace
+
+std::string demangle(const std::string& symbol) {
+  if (!symbol.starts_with("_Z")) return symbol;
+  const std::unique_ptr<char, void (*)(void*)> text{
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free};
+  return text ? text.get() : symbol;
+}
+
+std::string without_signature(std::string_view name) {
+  std::string result;
+  bool has_parameters = false;
+  for (std::size_t at = 0; at < name.size();) {
+    const std::string_view rest = name.substr(at);
+    std::size_t next = skip_token(name, at);
+    if (rest.starts_with(anonymous)) {
+      next = at + anonymous.size();
+    } else if (rest.front() == '(' && at > 0 && name[at - 1] != ' ') {
+      next = skip_qualifiers(name, next);
+      has_parameters = next == name.size();
+    } else if (rest.front() == ' ') {
+      result.clear();  // that was the return type
+    } else if (!rest.starts_with("[abi:")) {
+      result += rest.substr(0, next - at);
+    }
+    at = next;
+  }
+  return has_parameters && !result.empty() ? result : std::string{name};
+}
+
+std::string elide_templates(std::string_view name, int depth) {
+  std::string result;
+  int open = 0;
+  for (std::size_t at = 0; at < name.size();) {
+    const std::size_t length = std::max<std::size_t>(operator_length(name, at), 1);
+    const char c = name[at];
+    if (c == '<' && open == depth && at > 0 && name[at - 1] != ':') {
+      result += "<…>";
+      at = skip_token(name, at);
+      continue;
+    }
+    if (c == '<') ++open;
+    if (c == '>') --open;
+    result += name.substr(at, length);
+    at += length;
+  }
+  return result;
+}
+
+std::string_view without_outer_scope(std::string_view name) {
+  for (std::size_t at = 0; at < name.size(); at = skip_token(name, at)) {
+    if (name.substr(at).starts_with("::")) return name.substr(at + 2);
+  }
+  return name;
+}
+
+}  // namespace hetscope

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/time.hpp"
+
+namespace hetscope {
+
+/// The union of some intervals.
+class IntervalSet {
+ public:
+  IntervalSet() = default;
+  explicit IntervalSet(std::vector<Interval> intervals);
+
+  /// Disjoint, not empty, not touching, in time order.
+  [[nodiscard]] std::span<const Interval> parts() const { return parts_; }
+  /// The parts that reach into `range`, not clipped.
+  [[nodiscard]] std::span<const Interval> parts_in(Interval range) const;
+
+  [[nodiscard]] Duration length() const { return before_.back(); }
+  /// In logarithmic time.
+  [[nodiscard]] Duration overlap(Interval range) const;
+  [[nodiscard]] std::vector<Interval> gaps(Interval range) const;
+  [[nodiscard]] IntervalSet unite(const IntervalSet& other) const;
+
+ private:
+  std::vector<Interval> parts_;
+  std::vector<Duration> before_{Duration{}};  // before_[i] is the length of the first i parts
+};
+
+}  // namespace hetscope

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "base/id.hpp"
+
+namespace hetscope {
+
+using FrameId = Id<struct FrameTag>;
+using PathId = Id<struct PathTag>;
+
+/// Whose code a frame is. Reports point at the program's own lines and fold the system's internals.
+enum class Origin : std::uint8_t {
+  program,
+  library,  ///< an installed package
+  system,   ///< the language's or the operating system's runtime
+  device,   ///< a device API call, or a task
+};
+
+/// A function, operator, API call or task, and the line that it was executing, where known.
+struct Frame {
+  std::string name;
+  std::string file;
+  std::uint32_t line = 0;
+  Origin origin = Origin::program;
+
+  friend auto operator<=>(const Frame&, const Frame&) = default;
+};
+
+/// All call paths of a run, each stored once. A parent's id is smaller than its children's.
+class CallTree {
+ public:
+  /// The empty path.
+  static constexpr PathId root{0};
+  /// Reports list whole paths, so their size grows with the square of the depth.
+  static constexpr std::uint32_t max_depth = 1024;
+
+  CallTree();
+
+  FrameId intern(const Frame& frame);
+  /// At max_depth the frame replaces the innermost one.
+  PathId child(PathId parent, FrameId frame);
+  PathId child(PathId parent, std::string_view name) { return child(parent, intern({std::string{name}})); }
+
+  [[nodiscard]] PathId parent(PathId path) const { return nodes_[path].parent; }
+  [[nodiscard]] const Frame& frame(PathId path) const { return frames_[nodes_[path].frame]; }
+  [[nodiscard]] std::uint32_t depth(PathId path) const { return nodes_[path].depth; }
+  [[nodiscard]] std::size_t size() const { return nodes_.size(); }
+  [[nodiscard]] auto ids() const { return nodes_.ids(); }
+
+  /// Outermost first.
+  [[nodiscard]] std::vector<std::string_view> names(PathId path) const;
+  /// The innermost function that both paths pass through; the line in it is that of `a`.
+  [[nodiscard]] PathId common_caller(PathId a, PathId b) const;
+
+ private:
+  struct Node {
+    PathId parent;
+    FrameId frame;
+    std::uint32_t depth = 0;
+  };
+
+  Table<FrameId, Frame> frames_;
+  std::map<Frame, FrameId> frame_ids_;
+  Table<PathId, Node> nodes_;
+  std::unordered_map<std::uint64_t, PathId> children_;
+};
+
+}  // namespace hetscope

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hetscope {
+
+/// Every way in which input can be damaged or incomplete. `anomalies` below describes each, in this order.
+enum class Anomaly : std::uint8_t {
+  bad_bytes,
+  cut_file,
+  bad_record,
+  lost_record,
+  stopped_recording,
+  unrecorded_program,
+  unsampled_process,
+  untimed_task,
+  launch_without_task,
+  absent_rank,
+  disjoint_rank,
+  skipped_file,
+  unknown_record,
+  task_without_launch,
+  task_before_launch,
+  repaired_clock,
+  overlapping_tasks,
+  inferred_wait,
+  unresolved_query,
+  unresolved_stream_wait,
+  copy_without_size,
+  unpriced_transfer,
+  crossing_span,
+  truncated_stack,
+  missing_symbols,
+};
+
+enum class Severity : std::uint8_t {
+  loss,    ///< something that happened is missing from the figures
+  notice,  ///< all is there, but a detail is inferred or unknown
+};
+
+struct AnomalyInfo {
+  Anomaly anomaly;
+  std::string_view key;
+  Severity severity;
+  std::string_view label;
+};
+
+inline constexpr auto anomalies = std::to_array<AnomalyInfo>({
+    {Anomaly::bad_bytes, "bad_bytes", Severity::loss, "places with damaged bytes"},
+    {Anomaly::cut_file, "cut_file", Severity::loss, "files cut short"},
+    {Anomaly::bad_record, "bad_record", Severity::loss, "unusable records"},
+    {Anomaly::lost_record, "lost_record", Severity::loss, "records lost while recording"},
+    {Anomaly::stopped_recording, "stopped_recording", Severity::loss, "processes recorded in part"},
+    {Anomaly::unrecorded_program, "unrecorded_program", Severity::loss, "programs not recorded"},
+    {Anomaly::unsampled_process, "unsampled_process", Severity::loss, "processes not sampled as asked"},
+    {Anomaly::untimed_task, "untimed_task", Severity::loss, "tasks without times"},
+    {Anomaly::launch_without_task, "launch_without_task", Severity::loss, "launches without a task"},
+    {Anomaly::absent_rank, "absent_rank", Severity::notice, "ranks not given"},
+    {Anomaly::disjoint_rank, "disjoint_rank", Severity::loss, "ranks that ran at another time"},
+    {Anomaly::skipped_file, "skipped_file", Severity::notice, "other files skipped"},
+    {Anomaly::unknown_record, "unknown_record", Severity::notice, "records of a newer hetscope skipped"},
+    {Anomaly::task_without_launch, "task_without_launch", Severity::notice, "tasks without a launch"},
+    {Anomaly::task_before_launch, "task_before_launch", Severity::notice, "tasks before their launch"},
+    {Anomaly::repaired_clock, "repaired_clock", Severity::notice, "device times repaired"},
+    {Anomaly::overlapping_tasks, "overlapping_tasks", Severity::notice, "overlaps within a stream"},
+    {Anomaly::inferred_wait, "inferred_wait", Severity::notice, "waits with an inferred target"},
+    {Anomaly::unresolved_query, "unresolved_query", Severity::notice, "queries of unknown result"},
+    {Anomaly::unresolved_stream_wait, "unresolved_stream_wait", Severity::notice,
+     "stream waits of unknown target"},
+    {Anomaly::copy_without_size, "copy_without_size", Severity::notice, "copies of unknown size"},
+    {Anomaly::unpriced_transfer, "unpriced_transfer", Severity::notice, "copies of unknown fixed cost"},
+    {Anomaly::crossing_span, "crossing_span", Severity::notice, "crossing spans trimmed"},
+    {Anomaly::truncated_stack, "truncated_stack", Severity::notice, "truncated stacks"},
+    {Anomaly::missing_symbols, "missing_symbols", Severity::notice, "binaries missing or changed"},
+});
+
+static_assert([] {
+  std::size_t index = 0;
+  for (const AnomalyInfo& info : anomalies) {
+    if (static_cast<std::size_t>(info.anomaly) != index++) return false;
+  }
+  return anomalies.back().anomaly == Anomaly::missing_symbols;
+}());
+
+/// How far a run's data can be trusted.
+class Health {
+ public:
+  void count(Anomaly anomaly, std::uint64_t times = 1) { counts_.at(static_cast<std::size_t>(anomaly)) += times; }
+  /// Counts one, with a sentence for the user.
+  void explain(Anomaly anomaly, std::string note) {
+    count(anomaly);
+    notes_.push_back(std::move(note));
+  }
+
+  std::uint64_t operator[](Anomaly anomaly) const { return counts_.at(static_cast<std::size_t>(anomaly)); }
+  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
+
+ private:
+  std::array<std::uint64_t, anomalies.size()> counts_{};
+  std::vector<std::string> notes_;
+};
+
+}  // namespace hetscope
