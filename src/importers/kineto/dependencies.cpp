@@ -1,0 +1,204 @@
+#include "importers/kineto/dependencies.hpp"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <set>
+#include <unordered_map>
+
+namespace hetscope::kineto {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Replays the launches and the synchronising calls in the order in which the host made them.
+class Replay {
+ public:
+  Replay(const Document& document, const Table<CallId, ApiCall>& calls, Health& health, Shard& shard)
+      : calls_(calls), health_(health), shard_(shard), current_device_(shard.threads.size()) {
+    for (const Record& record : document.records) {
+      if (record.category != Category::sync) continue;
+      syncs_[record.correlation] = &record;
+      if (record.event_correlation != absent) {
+        events_[record.event_correlation].stream = {record.device, record.event_stream};
+      }
+    }
+  }
+
+  void advance(Time now) { unfinished_.erase(unfinished_.begin(), unfinished_.upper_bound({now, TaskId{}})); }
+
+  void submit(StreamKey stream, TaskId id) {
+    const Task& task = shard_.tasks[id];
+    TaskId& last = last_[stream];
+    shard_.needs.add(id, last);
+    last = id;
+    unfinished_.emplace(task.time.end, id);
+    if (!task.launch) return;
+    current_device_[shard_.calls[task.launch].thread] = stream.first;
+    if (task.blocks_launch) shard_.awaits.add(task.launch, id);
+    if (calls_[task.launch].kind == CudaCall::launch) launch_tails_[task.launch][stream] = id;
+  }
+
+  void call(CallId id) {
+    const auto found = syncs_.find(calls_[id].record->correlation);
+    const Record* sync = found == syncs_.end() ? nullptr : found->second;
+    switch (calls_[id].kind) {
+      case CudaCall::record_event: return record_event(id);
+      case CudaCall::stream_wait: return stream_wait(id, sync);
+      case CudaCall::wait_device: return wait_device(id, sync);
+      case CudaCall::wait_stream: return wait_stream(id, sync);
+      case CudaCall::wait_event: return wait_event(id, sync);
+      case CudaCall::query: return query(id, sync);
+      case CudaCall::free: return free_memory(id);
+      default: return;
+    }
+  }
+
+ private:
+  struct Event {
+    StreamKey stream;
+    std::optional<TaskId> task;  ///< set once it is recorded; "none" if its stream was empty
+  };
+
+  /// An event's stream may be on another device than the one that waits for it.
+  [[nodiscard]] TaskId last_on(StreamKey key) const {
+    auto found = last_.find(key);
+    if (found == last_.end()) {
+      found = std::ranges::find(last_, key.second, [](const auto& entry) { return entry.first.second; });
+    }
+    return found == last_.end() ? TaskId{} : found->second;
+  }
+
+  [[nodiscard]] std::optional<TaskId> event_of(const Record* sync) const {
+    const auto found = sync != nullptr ? events_.find(sync->event_correlation) : events_.end();
+    return found == events_.end() ? std::nullopt : found->second.task;
+  }
+
+  /// The latest end that a task may have and still be what the call waited for: the clocks differ a little.
+  [[nodiscard]] Time deadline(CallId id) const {
+    const Interval time = shard_.calls[id].time;
+    return time.end + std::min<Duration>(time.length() / 10, 50us);
+  }
+
+  /// A graph's branches run on streams of their own, and waiting for it means waiting for them all.
+  void await(CallId id, TaskId task) {
+    if (!task) return;
+    const auto graph = launch_tails_.find(shard_.tasks[task].launch);
+    if (graph == launch_tails_.end()) return shard_.awaits.add(id, task);
+    for (const auto& [stream, tail] : graph->second) shard_.awaits.add(id, tail);
+  }
+
+  void record_event(CallId id) {
+    const auto event = events_.find(calls_[id].record->correlation);
+    if (event != events_.end()) event->second.task = last_on(event->second.stream);
+  }
+
+  void stream_wait(CallId id, const Record* sync) {
+    const std::optional<TaskId> event = event_of(sync);
+    if (!event) return health_.count(Anomaly::unresolved_stream_wait);
+    TaskId& last = last_[{sync->device, sync->stream}];
+    last = shard_.add_marker(shard_.calls[id].time.begin, std::array{last, *event});
+  }
+
+  void wait_device(CallId id, const Record* sync) {
+    const std::optional<std::int64_t> device =
+        sync != nullptr ? sync->device : current_device_[shard_.calls[id].thread];
+    for (const auto& [stream, task] : last_) {
+      const bool fits = sync == nullptr && shard_.tasks[task].time.end <= deadline(id);
+      if (stream.first == device || fits) shard_.awaits.add(id, task);
+    }
+  }
+
+  void wait_stream(CallId id, const Record* sync) {
+    if (sync != nullptr) return await(id, last_on({sync->device, sync->stream}));
+    health_.count(Anomaly::inferred_wait);
+    std::pair<Time, TaskId> latest{shard_.calls[id].time.begin, TaskId{}};
+    for (const auto& [stream, task] : last_) {
+      const Time end = shard_.tasks[task].time.end;
+      if (end <= deadline(id)) latest = std::max(latest, {end, task});
+    }
+    await(id, latest.second);
+  }
+
+  void wait_event(CallId id, const Record* sync) {
+    if (const std::optional<TaskId> event = event_of(sync)) return await(id, *event);
+    health_.count(Anomaly::inferred_wait);
+    const auto after = unfinished_.upper_bound({shard_.calls[id].time.end, TaskId{}});
+    if (after != unfinished_.begin()) {
+      shard_.awaits.add(id, std::prev(after)->second);
+    } else if (after != unfinished_.end() && after->first <= deadline(id)) {
+      shard_.awaits.add(id, after->second);
+    }
+  }
+
+  void query(CallId id, const Record* sync) {
+    std::optional<TaskId> target = event_of(sync);
+    if (sync != nullptr && sync->stream != absent) target = last_on({sync->device, sync->stream});
+    Call& call = shard_.calls[id];
+    if (target) {
+      call.found_unfinished = *target && shard_.tasks[*target].time.end > call.time.end;
+    } else if (!unfinished_.empty()) {
+      health_.count(Anomaly::unresolved_query);
+    }
+  }
+
+  /// Freeing may wait for the device. It did if all pending work ended during the call.
+  void free_memory(CallId id) {
+    if (unfinished_.empty() || unfinished_.rbegin()->first > deadline(id)) return;
+    health_.count(Anomaly::inferred_wait);
+    for (const auto& [stream, task] : last_) shard_.awaits.add(id, task);
+  }
+
+  const Table<CallId, ApiCall>& calls_;
+  Health& health_;
+  Shard& shard_;
+  std::unordered_map<std::int64_t, const Record*> syncs_;  // by the correlation of their call
+  std::unordered_map<std::int64_t, Event> events_;         // by that of the call that recorded them
+  std::map<StreamKey, TaskId> last_;
+  std::set<std::pair<Time, TaskId>> unfinished_;  // submitted tasks, by their end
+  std::unordered_map<CallId, std::map<StreamKey, TaskId>> launch_tails_;
+  Table<ThreadId, std::optional<std::int64_t>> current_device_;
+};
+
+struct Step {
+  Time time;
+  std::int64_t correlation;  ///< orders the calls within one of the old files' whole microseconds
+  CallId call;
+  TaskId task;
+  StreamKey stream;
+};
+
+}  // namespace
+
+void import_dependencies(const Document& document, const Table<CallId, ApiCall>& calls, const Streams& streams,
+                         Health& health, Shard& shard) {
+  std::vector<Step> steps;
+  for (const auto& [key, stream] : streams) {
+    const std::size_t first = steps.size();
+    for (const auto& [time, task] : stream) {
+      const CallId launch = shard.tasks[task].launch;
+      std::int64_t correlation = launch ? calls[launch].record->correlation : absent;
+      if (steps.size() > first && steps.back().time == time) {
+        correlation = std::max(correlation, steps.back().correlation);
+      }
+      steps.push_back({time, correlation, {}, task, key});
+    }
+  }
+  for (const CallId call : calls.ids()) {
+    if (calls[call].kind == CudaCall::other) continue;
+    steps.push_back({shard.calls[call].time.begin, calls[call].record->correlation, call});
+  }
+  std::ranges::stable_sort(steps, {}, [](const Step& step) { return std::pair{step.time, step.correlation}; });
+
+  Replay replay{document, calls, health, shard};
+  for (const Step& step : steps) {
+    replay.advance(step.time);
+    if (step.task) {
+      replay.submit(step.stream, step.task);
+    } else {
+      replay.call(step.call);
+    }
+  }
+}
+
+}  // namespace hetscope::kineto

@@ -1,0 +1,50 @@
+#include "importers/kineto/frames.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+namespace hetscope::kineto {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+/// The profiler shortens the paths of installed packages, so torch's own are known by name.
+bool is_installed(std::string_view file) {
+  return file.starts_with("torch/") || file.starts_with('<') || file.find("-packages/") != npos ||
+         file.find("/lib/python") != npos;
+}
+
+}  // namespace
+
+Frame python_frame(std::string_view text) {
+  const std::size_t close = text.find("): ");
+  const std::size_t open = close == npos ? npos : text.rfind('(', close);
+  std::uint32_t line = 0;
+  if (open != npos && std::from_chars(&text[open + 1], &text[close], line).ptr == &text[close]) {
+    const std::string_view file = text.substr(0, open);
+    return {std::string{text.substr(close + 3)}, std::string{file}, line,
+            is_installed(file) ? Origin::library : Origin::program};
+  }
+  // "<built-in method add of Tensor object at 0x7f3c>" would be a new frame for each tensor.
+  const std::size_t address = text.rfind(" at 0x");
+  return {.name = address != npos && text.ends_with('>') ? std::string{text.substr(0, address)} + '>'
+                                                         : std::string{text},
+          .origin = Origin::library};
+}
+
+Frame operator_frame(std::string_view name) {
+  return {.name = std::string{name.starts_with("ProfilerStep#") ? "ProfilerStep" : name}};
+}
+
+std::vector<Frame> call_stack_frames(std::string_view text) {
+  std::vector<Frame> frames;
+  while (!text.empty()) {
+    const std::size_t length = std::min(text.find(';'), text.size());
+    if (length > 0) frames.push_back(python_frame(text.substr(0, length)));
+    text.remove_prefix(std::min(length + 1, text.size()));
+  }
+  std::ranges::reverse(frames);
+  return frames;
+}
+
+}  // namespace hetscope::kineto

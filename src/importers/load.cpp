@@ -1,0 +1,84 @@
+#include "importers/load.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "base/error.hpp"
+#include "importers/kineto/import.hpp"
+
+namespace hetscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+void load_folder(const fs::path& folder, Trace& trace, const Progress& progress) {
+  std::vector<fs::path> files;
+  for (const fs::directory_entry& entry : fs::directory_iterator{folder}) {
+    if (entry.is_regular_file() && !entry.path().filename().string().starts_with('.')) files.push_back(entry);
+  }
+  std::ranges::sort(files);
+  const std::size_t shards_before = trace.shards.size();
+  for (const fs::path& file : files) {
+    try {
+      kineto::import(file, trace, progress);
+    } catch (const ForeignFile& foreign) {
+      trace.health.explain(Anomaly::skipped_file, fmt::format("Skipped {}.", foreign.what()));
+    }
+  }
+  if (trace.shards.size() == shards_before) {
+    throw FileError(folder, files.empty() ? "the folder holds no files"
+                                          : "the folder holds no hetscope recording and no PyTorch trace");
+  }
+}
+
+Interval extent(const Shard& shard) {
+  Interval result = never;
+  for (const Thread& thread : shard.threads) result = result.hull(thread.life);
+  for (const Task& task : shard.tasks) result = result.hull(task.time);
+  return result;
+}
+
+/// Files of different runs in one folder would be reported as ranks that idle for hours.
+void check_ranks(Trace& trace) {
+  for (std::size_t i = 1; i < trace.shards.size(); ++i) {
+    const Shard& shard = trace.shards[i];
+    const Shard& before = trace.shards[i - 1];
+    if (shard.rank && shard.rank == before.rank) {
+      throw FileError(shard.source, fmt::format("rank {} is in {} too; give the files of one run only",
+                                                *shard.rank, before.source));
+    }
+    if (extent(shard).clip(extent(before)).empty()) {
+      trace.health.explain(Anomaly::disjoint_rank,
+                           fmt::format("{} and {} share no time: are they ranks of one run?", before.source,
+                                       shard.source));
+    }
+  }
+  const auto given = static_cast<std::int64_t>(trace.shards.size());
+  if (trace.world_size > given) {
+    trace.health.count(Anomaly::absent_rank, static_cast<std::uint64_t>(trace.world_size - given));
+  }
+}
+
+}  // namespace
+
+Trace load_trace(std::span<const fs::path> inputs, const Progress& progress) {
+  Trace trace;
+  for (const fs::path& input : inputs) {
+    try {
+      if (fs::is_directory(input)) {
+        load_folder(input, trace, progress);
+      } else {
+        kineto::import(input, trace, progress);
+      }
+    } catch (const fs::filesystem_error& error) {
+      throw FileError(input, error.code().message());
+    }
+  }
+  std::ranges::stable_sort(trace.shards, {}, &Shard::rank);
+  check_ranks(trace);
+  return trace;
+}
+
+}  // namespace hetscope
