@@ -1,0 +1,95 @@
+#include <algorithm>
+#include <vector>
+
+#include "analysis/blame.hpp"
+
+namespace hetscope {
+namespace {
+
+class WaitBlamer {
+ public:
+  WaitBlamer(const Run& run, const Rank& rank, Ledger& ledger)
+      : run_(run), shard_(*rank.shard), rank_(rank), ledger_(ledger), seen_by_(shard_.tasks.size()) {}
+
+  void blame(const HostWait& wait) {
+    std::vector<TaskId> coming = needed_by(wait);  // the next to start is last
+    std::ranges::sort(coming, std::greater{}, [&](TaskId id) { return std::pair{shard_.tasks[id].time, id}; });
+
+    std::vector<TaskId> running;
+    for (Time now = wait.time.begin; now < wait.time.end;) {
+      for (; !coming.empty() && shard_.tasks[coming.back()].time.begin <= now; coming.pop_back()) {
+        running.push_back(coming.back());
+      }
+      std::erase_if(running, [&](TaskId id) { return shard_.tasks[id].time.end <= now; });
+
+      Time until = coming.empty() ? wait.time.end : std::min(wait.time.end, shard_.tasks[coming.back()].time.begin);
+      for (const TaskId id : running) until = std::min(until, shard_.tasks[id].time.end);
+      if (running.empty()) {
+        blame_gap({now, until}, coming.empty() ? TaskId{} : coming.back());
+      } else {
+        share(until - now, running);
+      }
+      now = until;
+    }
+  }
+
+ private:
+  /// The tasks that the wait depends on, directly or not, and that had not ended when it began.
+  std::vector<TaskId> needed_by(const HostWait& wait) {
+    std::vector<TaskId> needed;
+    const auto reach = [&](TaskId task) {
+      if (seen_by_[task] == wait.call || shard_.tasks[task].time.end <= wait.time.begin) return;
+      seen_by_[task] = wait.call;
+      needed.push_back(task);
+    };
+    for (const TaskId task : shard_.awaits[wait.call]) reach(task);
+    for (std::size_t visited = 0; visited < needed.size();) {
+      for (const TaskId task : shard_.needs[needed[visited++]]) reach(task);
+    }
+    return needed;
+  }
+
+  void share(Duration time, const std::vector<TaskId>& tasks) {
+    auto left = static_cast<Duration::rep>(tasks.size());
+    for (const TaskId task : tasks) {
+      const Duration part = time / left--;
+      ledger_.book(shard_.tasks[task].path, {.time = part});
+      time -= part;
+    }
+  }
+
+  /// Nothing that the wait needs is running: `next` is held by the host, by other work, or by its launch.
+  void blame_gap(Interval gap, TaskId next) {
+    if (!next) return book(run_.named.unexplained, gap.length());
+    const Task& task = shard_.tasks[next];
+    if (!task.is_work()) return book(run_.named.dependency, gap.length());
+    const Duration behind_others = run_.devices[task.device].busy.overlap(gap);
+    const Duration profiler = std::min(rank_.profiler.overlap(gap), gap.length() - behind_others);
+    book(run_.named.dependency, behind_others);
+    book(run_.named.profiler, profiler);
+    book(run_.named.launch_latency, gap.length() - behind_others - profiler);
+  }
+
+  void book(PathId path, Duration time) {
+    if (time > Duration{}) ledger_.book(path, {.time = time});
+  }
+
+  const Run& run_;
+  const Shard& shard_;
+  const Rank& rank_;
+  Ledger& ledger_;
+  Table<TaskId, CallId> seen_by_;
+};
+
+}  // namespace
+
+Ledger blame_host_waits(const Run& run) {
+  Ledger ledger;
+  for (const Rank& rank : run.ranks) {
+    WaitBlamer blamer{run, rank, ledger};
+    for (const HostWait& wait : rank.waits) blamer.blame(wait);
+  }
+  return ledger;
+}
+
+}  // namespace hetscope

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+
+#include "base/time.hpp"
+#include "trace/call_tree.hpp"
+
+namespace hetscope {
+
+/// What was booked to a call path. All fields merge by addition.
+struct Cost {
+  Duration time{};
+  Duration sampled{};     ///< the part of `time` that was assigned to this path by sampling
+  Duration overlapped{};  ///< the part during which the other side was busy too
+  Duration startup{};     ///< the part before the device's first task
+  Duration shutdown{};    ///< the part after its last
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+
+  Cost& operator+=(const Cost& other) {
+    time += other.time;
+    sampled += other.sampled;
+    overlapped += other.overlapped;
+    startup += other.startup;
+    shutdown += other.shutdown;
+    count += other.count;
+    bytes += other.bytes;
+    return *this;
+  }
+};
+
+/// Costs by call path.
+class Ledger {
+ public:
+  void book(PathId path, const Cost& cost) {
+    entries_[path] += cost;
+    total_ += cost;
+  }
+
+  [[nodiscard]] const Cost& total() const { return total_; }
+  [[nodiscard]] auto begin() const { return entries_.begin(); }
+  [[nodiscard]] auto end() const { return entries_.end(); }
+
+ private:
+  std::unordered_map<PathId, Cost> entries_;
+  Cost total_;
+};
+
+}  // namespace hetscope

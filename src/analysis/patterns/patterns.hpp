@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/report.hpp"
+#include "analysis/run.hpp"
+
+// The patterns of Dietrich, Tschüter, Juckeland and Knüpfer, "Analyzing Offloading Inefficiencies in
+// Scalable Heterogeneous Applications". They are overlapping labels, so their times are never summed.
+
+namespace hetscope {
+
+std::vector<Pattern> find_patterns(const Run& run, Health& health);
+
+namespace patterns {
+
+Ledger early_blocking_wait(const Run& run);
+Ledger host_synchronous_offload(const Run& run);
+Ledger early_test(const Run& run);
+Ledger idle_device(const Run& run);
+Ledger compute_idle_device(const Run& run);
+Ledger late_transfer(const Run& run);
+Ledger consecutive_transfers(const Run& run, Health& health);
+Ledger kernel_startup(const Run& run);
+
+}  // namespace patterns
+}  // namespace hetscope

@@ -1,0 +1,127 @@
+#include "analysis/run.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "analysis/sampled_time.hpp"
+
+namespace hetscope {
+namespace {
+
+std::vector<ThreadId> find_drivers(const Shard& shard) {
+  std::set<ThreadId> drivers;
+  for (const Task& task : shard.tasks) {
+    if (task.is_work() && task.launch) drivers.insert(shard.calls[task.launch].thread);
+  }
+  if (drivers.empty()) {
+    const bool has_main = std::ranges::any_of(shard.threads, &Thread::is_main);
+    for (const ThreadId thread : shard.threads.ids()) {
+      if (shard.threads[thread].is_main || !has_main) drivers.insert(thread);
+    }
+  }
+  return {drivers.begin(), drivers.end()};
+}
+
+/// Other threads than these are bystanders, such as watchdogs, which may outlive the work by far.
+Interval find_window(const Rank& rank) {
+  const Shard& shard = *rank.shard;
+  Interval window = never;
+  for (const ThreadId thread : rank.drivers) window = window.hull(shard.threads[thread].life);
+  for (const Thread& thread : shard.threads) {
+    if (thread.is_main) window = window.hull(thread.life);
+  }
+  for (const Task& task : shard.tasks) {
+    if (task.is_work()) window = window.hull(task.time);
+  }
+  return window;
+}
+
+std::vector<HostWait> find_waits(const Shard& shard, Interval window) {
+  std::vector<HostWait> waits;
+  for (const CallId call : shard.calls.ids()) {
+    Time last_end = Time::min();
+    for (const TaskId task : shard.awaits[call]) last_end = std::max(last_end, shard.tasks[task].time.end);
+    const Interval wait = shard.calls[call].time.clip({window.begin, std::min(last_end, window.end)});
+    if (!wait.empty()) waits.push_back({wait, call});
+  }
+  return waits;
+}
+
+void measure(DeviceLoad& device) {
+  std::ranges::stable_sort(device.tasks, {}, [](const TaskRef& task) { return task->time; });
+  std::vector<Interval> all;
+  std::vector<Interval> kernels;
+  for (const TaskRef& task : device.tasks) {
+    all.push_back(task->time);
+    if (task->kind == TaskKind::kernel) kernels.push_back(task->time);
+  }
+  device.busy = IntervalSet{std::move(all)};
+  device.compute = IntervalSet{std::move(kernels)};
+}
+
+}  // namespace
+
+Time Rank::submitted(TaskId task) const {
+  const Task& own = shard->tasks[task];
+  if (!own.launch) return own.time.begin;
+  const Interval call = shard->calls[own.launch].time;
+  // A blocking call that sits behind other work has handed its task over; it only cannot return yet.
+  const bool is_queued = own.blocks_launch && unblocked(task) > call.begin;
+  return std::min(is_queued ? call.begin : call.end, own.time.begin);
+}
+
+TaskId Rank::last_needed(TaskId task) const {
+  TaskId last;
+  for (const TaskId need : shard->needs[task]) {
+    if (!last || shard->tasks[need].time.end > shard->tasks[last].time.end) last = need;
+  }
+  return last;
+}
+
+Time Rank::unblocked(TaskId task) const {
+  const TaskId last = last_needed(task);
+  return last ? shard->tasks[last].time.end : Time::min();
+}
+
+Run::Run(Trace& source)
+    : trace(source),
+      named{source.paths.child(CallTree::root, "[launch latency]"),
+            source.paths.child(CallTree::root, "[dependency]"), source.paths.child(CallTree::root, "[profiler]"),
+            source.paths.child(CallTree::root, "[unexplained]")},
+      devices(source.devices.size()) {
+  for (const Shard& shard : trace.shards) {
+    ranks.push_back({.shard = &shard,
+                     .number = shard.rank.value_or(static_cast<std::int64_t>(ranks.size())),
+                     .drivers = find_drivers(shard),
+                     .profiler = IntervalSet{shard.profiler}});
+    window = window.hull(find_window(ranks.back()));
+  }
+  if (window.empty()) window = {};
+
+  for (const Rank& rank : ranks) {
+    for (const DeviceId device : rank.shard->devices) devices[device].ranks.push_back(&rank);
+    for (const TaskId id : rank.shard->tasks.ids()) {
+      const TaskRef task{&rank, id};
+      if (task->is_work()) devices[task->device].tasks.push_back(task);
+    }
+  }
+  for (DeviceLoad& device : devices) measure(device);
+
+  for (Rank& rank : ranks) {
+    rank.waits = find_waits(*rank.shard, window);
+    std::vector<const IntervalSet*> busy;
+    for (const DeviceId device : rank.shard->devices) busy.push_back(&devices[device].busy);
+    for (const Thread& thread : rank.shard->threads) {
+      Timeline timeline = exact_timeline(thread.spans);
+      if (thread.sample_period > Duration{}) {
+        // A thread that calls no device API is blamed for no gap, and cutting its time would only cost.
+        add_sampled_time(thread, thread.spans.empty() ? std::span<const IntervalSet*>{} : busy, source.paths,
+                         timeline);
+      }
+      rank.timelines.add(std::move(timeline));
+    }
+  }
+}
+
+}  // namespace hetscope

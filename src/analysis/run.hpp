@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "analysis/timeline.hpp"
+#include "base/interval_set.hpp"
+#include "trace/trace.hpp"
+
+namespace hetscope {
+
+/// From the start of a blocking call until the last task that it awaits ends, at most the call's end.
+struct HostWait {
+  Interval time;
+  CallId call;
+};
+
+/// A shard, with what all analyses derive from it.
+struct Rank {
+  const Shard* shard = nullptr;
+  std::int64_t number = 0;
+  std::vector<ThreadId> drivers;  ///< the threads that submit tasks; failing those, the main ones
+  Table<ThreadId, Timeline> timelines;
+  std::vector<HostWait> waits;
+  IntervalSet profiler;
+
+  /// When the host had handed the task over. Unknown without a launch, so then its start.
+  [[nodiscard]] Time submitted(TaskId task) const;
+  /// The one of the task's predecessors that ends last, if it has any.
+  [[nodiscard]] TaskId last_needed(TaskId task) const;
+  /// When all of its predecessors had ended.
+  [[nodiscard]] Time unblocked(TaskId task) const;
+};
+
+struct TaskRef {
+  const Rank* rank = nullptr;
+  TaskId id;
+
+  const Task* operator->() const { return &rank->shard->tasks[id]; }
+};
+
+/// A device's timeline, over all ranks that share it.
+struct DeviceLoad {
+  std::vector<const Rank*> ranks;
+  std::vector<TaskRef> tasks;  ///< by start; no markers
+  IntervalSet busy;
+  IntervalSet compute;
+};
+
+/// The entries for time that no code is to blame for.
+struct NamedPaths {
+  PathId launch_latency;
+  PathId dependency;
+  PathId profiler;
+  PathId unexplained;
+};
+
+/// The read-only view of a Trace on which every analysis works.
+struct Run {
+  /// Adds the paths that only analysis knows of to `source.paths`.
+  explicit Run(Trace& source);
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+
+  const Trace& trace;
+  NamedPaths named;
+  Interval window = never;
+  std::vector<Rank> ranks;
+  Table<DeviceId, DeviceLoad> devices;
+};
+
+}  // namespace hetscope
