@@ -1,0 +1,58 @@
+#include "output/function_tree.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace hetscope {
+
+FunctionTree::FunctionTree(const Report& report) {
+  for (const PathId path : report.paths.ids()) {
+    folded_.add(path == CallTree::root
+                    ? CallTree::root
+                    : paths_.child(folded_[report.paths.parent(path)], report.paths.frame(path).name));
+  }
+  nodes_ = Table<PathId, Node>(paths_.size());
+
+  const auto add = [&](const Ledger& profile, std::string_view kind, Duration Node::*total) {
+    for (const auto& [path, cost] : profile) {
+      Node& node = nodes_[fold(path)];
+      node.own += cost;
+      node.kind = kind;
+      node.*total += cost.time;
+      node.sampled_total += cost.sampled;
+    }
+  };
+  add(report.host_profile, "host", &Node::host_total);
+  add(report.kernel_profile, "kernel", &Node::device_total);
+  add(report.transfer_profile, "transfer", &Node::device_total);
+
+  for (std::size_t index = nodes_.size() - 1; index > 0; --index) {
+    const Node& node = nodes_[PathId{index}];
+    if (node.own.time == Duration{} && node.own.count == 0 && node.children.empty()) continue;
+    Node& parent = nodes_[paths_.parent(PathId{index})];
+    parent.host_total += node.host_total;
+    parent.sampled_total += node.sampled_total;
+    parent.device_total += node.device_total;
+    parent.children.push_back(PathId{index});
+  }
+  for (Node& node : nodes_) {
+    std::ranges::sort(node.children, {}, [&](PathId child) {
+      return std::tuple{-(nodes_[child].host_total + nodes_[child].device_total),
+                        std::string_view{paths_.frame(child).name}};
+    });
+  }
+}
+
+std::vector<PathId> FunctionTree::depth_first() const {
+  std::vector<PathId> order;
+  std::vector<PathId> to_visit{CallTree::root};
+  while (!to_visit.empty()) {
+    const PathId path = to_visit.back();
+    to_visit.pop_back();
+    if (path != CallTree::root) order.push_back(path);
+    to_visit.insert(to_visit.end(), nodes_[path].children.rbegin(), nodes_[path].children.rend());
+  }
+  return order;
+}
+
+}  // namespace hetscope

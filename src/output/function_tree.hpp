@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/report.hpp"
+
+namespace hetscope {
+
+/// The report's call tree with one node per sequence of names, whatever the lines that the calls came from.
+class FunctionTree {
+ public:
+  struct Node {
+    Cost own;
+    std::string_view kind = "host";  ///< or "kernel" or "transfer"
+    Duration host_total{};           ///< with its callees
+    Duration sampled_total{};        ///< the sampled part of that
+    Duration device_total{};         ///< the tasks at or below it
+    std::vector<PathId> children;    ///< those with any time or visit; the most time first
+  };
+
+  explicit FunctionTree(const Report& report);
+
+  [[nodiscard]] const CallTree& paths() const { return paths_; }
+  /// The node of one of the report's paths.
+  [[nodiscard]] PathId fold(PathId path) const { return folded_[path]; }
+  const Node& operator[](PathId path) const { return nodes_[path]; }
+  /// Parents before their children, without the root.
+  [[nodiscard]] std::vector<PathId> depth_first() const;
+
+ private:
+  CallTree paths_;
+  Table<PathId, PathId> folded_;
+  Table<PathId, Node> nodes_;
+};
+
+}  // namespace hetscope

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace hetscope {
+
+enum class Style : std::uint8_t { plain, bold, dim, red, green, yellow, blue };
+
+/// Text for a terminal of a given width.
+class Page {
+ public:
+  Page(std::size_t width, bool colour) : width_(width), colour_(colour) {}
+
+  [[nodiscard]] std::size_t width() const { return width_; }
+  [[nodiscard]] std::string styled(std::string_view text, Style style) const;
+
+  void line(std::string_view text = {});
+  /// Wrapped to the width, with `indent` spaces before each line.
+  void paragraph(std::string_view text, Style style = Style::plain, std::size_t indent = 0);
+  void heading(std::string_view text);
+
+  [[nodiscard]] std::string text() && { return std::move(text_); }
+
+ private:
+  std::size_t width_;
+  bool colour_;
+  std::string text_;
+};
+
+}  // namespace hetscope

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "analysis/report.hpp"
+
+namespace hetscope {
+
+struct TextOptions {
+  std::size_t width = 100;
+  bool colour = false;
+  std::size_t top = 5;  ///< causes per list
+  bool paths = false;   ///< a whole call path under each cause, and all notes and devices
+  bool tree = false;
+  double tree_threshold = 0.01;  ///< the share of the window below which the tree leaves a node out
+};
+
+/// The report for people: the answer first, and one screen unless the options ask for more.
+std::string to_text(const Report& report, const TextOptions& options);
+
+}  // namespace hetscope

@@ -1,0 +1,37 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "output/display_text.hpp"
+#include "output/function_tree.hpp"
+#include "output/text_sections.hpp"
+#include "output/units.hpp"
+
+namespace hetscope::sections {
+
+void call_tree(const Report& report, const TextOptions& options, Page& page) {
+  const FunctionTree tree{report};
+  const auto time = [](Duration value) { return value > Duration{} ? format_time(value) : ""; };
+  page.heading(fmt::format("Call tree (times with callees; nodes under {:g}% of the run left out):",
+                           100 * options.tree_threshold));
+  constexpr std::string_view layout = "{:>8} {:>8} {:>8} {:>9} {:>8}  ";
+  const std::string header = fmt::format(layout, "host", "±", "device", "visits", "bytes");
+  page.line(page.styled(header, Style::dim));
+
+  const std::size_t room = page.width() - columns(header);
+  for (const PathId path : tree.depth_first()) {
+    const FunctionTree::Node& node = tree[path];
+    if (ratio(std::max(node.host_total, node.device_total), report.window) < options.tree_threshold) continue;
+    // Past the margin, the depth is written out.
+    const std::size_t depth = tree.paths().depth(path) - 1;
+    const std::string indent = depth <= room / 2 ? std::string(depth, ' ') : fmt::format("{:>{}} ", depth, room / 2);
+    page.line(fmt::format(layout, time(node.host_total), time(report.sampling_error({.sampled = node.sampled_total})),
+                          time(node.device_total), node.own.count > 0 ? format_count(node.own.count) : "",
+                          node.own.bytes > 0 ? format_bytes(node.own.bytes) : "") +
+              indent +
+              page.styled(shorten(tree.paths().frame(path).name, room - indent.size()),
+                          node.kind == "host" ? Style::plain : Style::green));
+  }
+}
+
+}  // namespace hetscope::sections

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/time.hpp"
+
+namespace hetscope {
+
+/// Three significant digits: "1.25 ms".
+std::string format_time(Duration time);
+std::string format_bytes(std::uint64_t bytes);
+/// "20,002".
+std::string format_count(std::uint64_t count);
+/// "1 kernel", "2 kernels".
+std::string format_count(std::uint64_t count, std::string_view one, std::string_view many);
+/// Whole percent, but never 0% for something or 100% for less than all.
+std::string format_share(Duration part, Duration whole);
+
+}  // namespace hetscope
