@@ -1,0 +1,98 @@
+#include <fmt/format.h>
+
+#include <csignal>
+#include <memory>
+
+#include "cli/commands.hpp"
+#include "cli/terminal.hpp"
+#include "format/layout.hpp"
+#include "format/manifest.hpp"
+#include "importers/recording/import.hpp"
+#include "launch/launch.hpp"
+#include "launch/program.hpp"
+#include "launch/recording_folder.hpp"
+#include "output/display_text.hpp"
+
+namespace hetscope::cli {
+namespace {
+
+struct Options {
+  std::string folder;
+  std::vector<std::string> parameters;
+  unsigned rate = format::default_rate;
+  std::vector<std::string> command;
+};
+
+void say(const std::string& text) {
+  std::fputs(fmt::format("hetscope: {}\n", printable(text)).c_str(), stderr);
+}
+
+std::map<std::string, std::string> parse_parameters(const std::vector<std::string>& words) {
+  std::map<std::string, std::string> parameters;
+  for (const std::string& word : words) {
+    const std::size_t equals = word.find('=');
+    if (equals == 0 || equals == std::string::npos || equals + 1 == word.size()) {
+      throw CLI::ValidationError("--param", word + " is not NAME=VALUE");
+    }
+    if (!parameters.emplace(word.substr(0, equals), word.substr(equals + 1)).second) {
+      throw CLI::ValidationError("--param", word.substr(0, equals) + " is given twice");
+    }
+  }
+  return parameters;
+}
+
+/// Nothing that goes wrong here may hide the program's own exit status.
+void finish_recording(const std::filesystem::path& folder) {
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGPIPE, SIG_IGN);
+  if (format::events_files(folder).empty()) return say("nothing was recorded");
+  try {
+    ProgressBar progress;
+    recording::store_symbols(folder, progress.callback());
+  } catch (const std::exception& error) {
+    say(fmt::format("{}; the report will need this machine's binaries for its names", error.what()));
+  }
+  say(fmt::format("recorded; next: hetscope report {}", folder.string()));
+}
+
+int record(const Options& options) {
+  format::Manifest manifest{options.command, parse_parameters(options.parameters)};
+  const std::filesystem::path program = find_program(options.command.front());
+  const std::filesystem::path probe = find_probe();
+  manifest.unrecordable = why_unrecordable(program);
+  const std::filesystem::path folder = create_recording_folder(options.folder, program);
+  format::write_manifest(folder, manifest);
+  if (!manifest.unrecordable.empty()) {
+    say(fmt::format("{} will run but cannot be recorded: {}", program.string(), manifest.unrecordable));
+  }
+
+  const int status = run_under_probe({options.command, probe, folder, options.rate});
+  finish_recording(folder);
+  return end_like(status);
+}
+
+}  // namespace
+
+void add_record(CLI::App& app, int& exit_status) {
+  const auto options = std::make_shared<Options>();
+  CLI::App* command = app.add_subcommand("record", "Run a program and record what its host and devices do");
+  command->add_option("-o,--output", options->folder, "A new or empty folder. Default: hetscope-PROGRAM-N")
+      ->type_name("DIR");
+  command->add_option("--param", options->parameters, "Label the run, as in n=1000; may be repeated")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  command->add_option("--rate", options->rate, "Samples per second and thread")
+      ->type_name("HZ")
+      ->capture_default_str()
+      ->check(CLI::Range(1, 10'000));
+  // As a list option, CLI11 would read an argument like [a,b] as two.
+  command->prefix_command();
+  command->footer("The command follows the options. Example:\n  hetscope record -o run1 -- ./solver --steps 100");
+  command->callback([options, command, &exit_status] {
+    options->command = command->remaining();
+    if (options->command.empty()) throw CLI::RequiredError("A command to record");
+    exit_status = record(*options);
+  });
+}
+
+}  // namespace hetscope::cli

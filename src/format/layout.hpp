@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <string_view>
+
+// The files of a recording and the frame around their records; see docs/recording-format.md.
+
+namespace hetscope::format {
+
+static_assert(std::endian::native == std::endian::little, "headers are written as they lie in memory");
+
+/// Raised only for a change that older readers would misread. New kinds and fields need none.
+inline constexpr std::uint32_t version = 1;
+
+inline constexpr std::string_view manifest_name = "manifest";
+inline constexpr std::string_view symbols_name = "symbols";
+inline constexpr std::string_view events_extension = ".events";
+
+/// How `record` instructs the probe.
+inline constexpr const char* folder_variable = "HETSCOPE_RECORDING";
+inline constexpr const char* rate_variable = "HETSCOPE_RATE";
+inline constexpr unsigned default_rate = 250;
+
+/// The name of the outermost frame of a stack that could not be unwound to its start.
+inline constexpr std::string_view truncated_frame = "[truncated]";
+
+struct FileHeader {
+  std::array<char, 8> magic{'H', 'E', 'T', 'S', 'C', 'O', 'P', 'E'};
+  std::uint32_t format_version = version;
+  /// The errno that ended the writing. It is patched in place, since a full disk takes no new byte.
+  std::uint32_t write_error = 0;
+};
+static_assert(sizeof(FileHeader) == 16);
+
+struct ChunkHeader {
+  std::array<char, 4> magic{'\xF1', 'C', 'H', 'K'};
+  std::uint32_t size = 0;      ///< of the records that follow
+  std::uint32_t checksum = 0;  ///< their CRC-32
+};
+static_assert(sizeof(ChunkHeader) == 12);
+
+namespace detail {
+inline constexpr auto crc_table = [] {
+  std::array<std::uint32_t, 256> table{};
+  for (std::uint32_t byte = 0; byte < table.size(); ++byte) {
+    std::uint32_t crc = byte;
+    for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1U) ^ ((crc & 1U) != 0 ? 0xEDB88320U : 0);
+    table[byte] = crc;
+  }
+  return table;
+}();
+}  // namespace detail
+
+/// The CRC-32 of gzip. The probe cannot bring zlib into a process.
+constexpr std::uint32_t checksum(std::string_view bytes) {
+  std::uint32_t crc = ~0U;
+  for (const char byte : bytes) crc = (crc >> 8U) ^ detail::crc_table[(crc ^ static_cast<unsigned char>(byte)) & 0xFFU];
+  return ~crc;
+}
+
+template <class Plain>
+std::string_view bytes_of(const Plain& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+}  // namespace hetscope::format

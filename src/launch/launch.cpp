@@ -1,0 +1,112 @@
+#include "launch/launch.hpp"
+
+#include <fmt/format.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <system_error>
+
+#include "base/error.hpp"
+#include "format/layout.hpp"
+
+namespace hetscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Last in the list: a sanitizer's runtime must be preloaded first, and the last layer is the outermost.
+void append_to_variable(const char* name, const fs::path& entry) {
+  const char* old = std::getenv(name);
+  setenv(name, (old != nullptr && *old != '\0' ? fmt::format("{}:{}", old, entry.string()) : entry.string()).c_str(), 1);
+}
+
+[[noreturn]] void become_program(const Launch& launch) {
+  // The loader splits LD_PRELOAD at spaces and has no way to quote them, but it does not split its search path.
+  const bool has_space = launch.probe.string().find(' ') != std::string::npos;
+  if (has_space) append_to_variable("LD_LIBRARY_PATH", launch.probe.parent_path());
+  append_to_variable("LD_PRELOAD", has_space ? launch.probe.filename() : launch.probe);
+  append_to_variable("OPENCL_LAYERS", launch.probe);
+  setenv(format::folder_variable, fs::absolute(launch.folder).c_str(), 1);
+  setenv(format::rate_variable, std::to_string(launch.rate).c_str(), 1);
+
+  std::vector<std::string> words = launch.command;
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  execvp(arguments.front(), arguments.data());
+  const int error = errno;
+  fmt::print(stderr, "hetscope: {}: {}\n", words.front(), describe_errno(error));
+  _exit(error == ENOENT ? 127 : 126);
+}
+
+sigset_t signals_to_pass_on() {
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int own : {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT}) sigdelset(&signals, own);  // job control
+  return signals;
+}
+
+int wait_for(pid_t child, const sigset_t& signals) {
+  for (;;) {
+    int status = 0;
+    if (waitpid(child, &status, WNOHANG) == child) return status;
+    siginfo_t info{};
+    const int signal = sigwaitinfo(&signals, &info);
+    // What the terminal sends, it sends to the program too; but it hangs up on a session's leader alone.
+    const bool was_sent_to_us = info.si_code <= 0 && info.si_pid != child;
+    if (signal > 0 && (was_sent_to_us || (signal == SIGHUP && getsid(0) == getpid()))) kill(child, signal);
+  }
+}
+
+}  // namespace
+
+fs::path find_probe() {
+  const fs::path probe = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / HETSCOPE_PROBE;
+  if (!fs::exists(probe)) throw FileError(probe, "the probe is missing; it is built on x86-64 Linux only");
+  if (probe.string().find(':') != std::string::npos) {
+    throw FileError(probe, "the loader cannot preload from a path with a colon; move hetscope");
+  }
+  return probe;
+}
+
+int run_under_probe(const Launch& launch) {
+  const sigset_t signals = signals_to_pass_on();
+  sigset_t inherited_mask;
+  sigprocmask(SIG_BLOCK, &signals, &inherited_mask);
+  const auto inherited_action = std::signal(SIGCHLD, SIG_DFL);  // if ignored, there would be no status
+
+  const pid_t child = fork();
+  if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start " + launch.command.front());
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);  // the one signal that cannot be passed on
+    std::signal(SIGCHLD, inherited_action);
+    sigprocmask(SIG_SETMASK, &inherited_mask, nullptr);
+    become_program(launch);
+  }
+  const int status = wait_for(child, signals);
+
+  // Whatever is still pending was meant for the program.
+  const timespec no_wait{};
+  while (sigtimedwait(&signals, nullptr, &no_wait) > 0) {
+  }
+  sigprocmask(SIG_SETMASK, &inherited_mask, nullptr);
+  return status;
+}
+
+int end_like(int wait_status) {
+  if (WIFEXITED(wait_status)) return WEXITSTATUS(wait_status);
+  const int signal = WTERMSIG(wait_status);
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);  // ours would replace the program's
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+  return 128 + signal;
+}
+
+}  // namespace hetscope

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace hetscope {
+
+struct Launch {
+  std::vector<std::string> command;
+  std::filesystem::path probe;
+  std::filesystem::path folder;
+  unsigned rate = 0;
+};
+
+/// The probe that was built or installed with this executable. Throws FileError.
+std::filesystem::path find_probe();
+
+/// Runs the command under the probe, passes on the signals sent to this process, and returns its wait status.
+int run_under_probe(const Launch& launch);
+
+/// Returns the exit status in `wait_status`, or dies of the signal in it.
+int end_like(int wait_status);
+
+}  // namespace hetscope
