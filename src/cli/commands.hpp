@@ -1,6 +1,7 @@
 #pragma once
 
 #include <CLI/App.hpp>
+#include <span>
 
 namespace hetscope::cli {
 
@@ -8,6 +9,7 @@ enum ExitStatus : int { done = 0, failed = 1, wrong_usage = 2 };
 
 /// Each adds a subcommand to `app`. It runs when the arguments are parsed, and throws if it fails.
 void add_report(CLI::App& app);
-void add_record(CLI::App& app, int& exit_status);
+/// `tail` holds the arguments from the first "--" on, which `app` does not get to see.
+void add_record(CLI::App& app, std::span<char* const> tail, int& exit_status);
 
 }  // namespace hetscope::cli

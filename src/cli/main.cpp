@@ -1,7 +1,9 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 #include <cstdio>
 #include <exception>
+#include <string_view>
 
 #include "cli/commands.hpp"
 #include "output/display_text.hpp"
@@ -14,10 +16,14 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", "hetscope " HETSCOPE_VERSION);
   app.require_subcommand(1);
   int exit_status = done;
-  add_record(app, exit_status);
+  // CLI11 would go on to read options after "--", and the recorded program has its own.
+  const std::span arguments{argv, static_cast<std::size_t>(argc)};
+  const bool records = argc > 1 && std::string_view{arguments[1]} == "record";
+  const auto dashes = records ? std::ranges::find(arguments, std::string_view{"--"}) : arguments.end();
+  add_record(app, {dashes, arguments.end()}, exit_status);
   add_report(app);
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(dashes - arguments.begin()), argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? done : wrong_usage;
   }

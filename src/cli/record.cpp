@@ -73,7 +73,7 @@ int record(const Options& options) {
 
 }  // namespace
 
-void add_record(CLI::App& app, int& exit_status) {
+void add_record(CLI::App& app, std::span<char* const> tail, int& exit_status) {
   const auto options = std::make_shared<Options>();
   CLI::App* command = app.add_subcommand("record", "Run a program and record what its host and devices do");
   command->add_option("-o,--output", options->folder, "A new or empty folder. Default: hetscope-PROGRAM-N")
@@ -85,11 +85,16 @@ void add_record(CLI::App& app, int& exit_status) {
       ->type_name("HZ")
       ->capture_default_str()
       ->check(CLI::Range(1, 10'000));
-  // As a list option, CLI11 would read an argument like [a,b] as two.
   command->prefix_command();
   command->footer("The command follows the options. Example:\n  hetscope record -o run1 -- ./solver --steps 100");
-  command->callback([options, command, &exit_status] {
+  command->callback([options, command, tail, &exit_status] {
     options->command = command->remaining();
+    if (!options->command.empty() && options->command.front().starts_with('-')) {
+      throw CLI::ExtrasError({options->command.front()});
+    }
+    // Where the command began without "--", the dashes are its own.
+    const auto rest = tail.subspan(options->command.empty() && !tail.empty() ? 1 : 0);
+    options->command.insert(options->command.end(), rest.begin(), rest.end());
     if (options->command.empty()) throw CLI::RequiredError("A command to record");
     exit_status = record(*options);
   });

@@ -39,7 +39,8 @@ bool is_recording(const fs::path& folder) {
 
 std::vector<fs::path> events_files(const fs::path& folder) {
   std::vector<fs::path> files;
-  for (const fs::path file : fs::directory_iterator{folder}) {
+  for (const fs::directory_entry& entry : fs::directory_iterator{folder}) {
+    const fs::path& file = entry.path();
     // Copying through macOS leaves a hidden "._" twin of each file.
     if (file.extension() == events_extension && !file.filename().string().starts_with('.')) files.push_back(file);
   }

@@ -148,6 +148,8 @@ struct Call {
   Field queue, flags;
 };
 
+inline constexpr Field unknown_size = ~Field{0};
+
 /// The work that the thread's next call enqueued.
 struct Command {
   static constexpr Kind kind = Kind::command;

@@ -6,7 +6,10 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "format/file.hpp"
+#include "format/manifest.hpp"
 #include "importers/kineto/import.hpp"
+#include "importers/recording/import.hpp"
 
 namespace hetscope {
 namespace {
@@ -67,8 +70,12 @@ Trace load_trace(std::span<const fs::path> inputs, const Progress& progress) {
   Trace trace;
   for (const fs::path& input : inputs) {
     try {
-      if (fs::is_directory(input)) {
+      if (format::is_recording(input)) {
+        recording::import(input, trace, progress);
+      } else if (fs::is_directory(input)) {
         load_folder(input, trace, progress);
+      } else if (fs::is_regular_file(input) && format::has_magic(input)) {
+        throw FileError(input, "it is only a part of a recording; give the folder that holds it");
       } else {
         kineto::import(input, trace, progress);
       }

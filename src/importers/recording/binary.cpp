@@ -1,0 +1,87 @@
+#include "importers/recording/binary.hpp"
+
+#include <elfutils/libdwfl.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <tuple>
+
+#include "base/cpp_names.hpp"
+#include "importers/recording/dwarf_index.hpp"
+
+namespace hetscope::recording {
+namespace {
+
+const Dwfl_Callbacks callbacks{.find_debuginfo = dwfl_standard_find_debuginfo};
+
+/// A symbol as a programmer would write it.
+std::string readable(std::string name) {
+  // Drops symbol versions, and the marks of GCC's clones: f.constprop.0, f.cold, f._omp_fn.1.
+  if (name.find("::") == std::string::npos) name.resize(std::min(name.size(), name.find_first_of(".@", 1)));
+  if (name.starts_with("_Z")) return without_signature(demangle(name));
+  constexpr std::string_view fortran_module = "_MOD_";
+  if (const std::size_t at = name.find(fortran_module); name.starts_with("__") && at != std::string::npos && at > 2) {
+    return name.replace(at, fortran_module.size(), "::").substr(2);
+  }
+  return name;
+}
+
+}  // namespace
+
+Binary::Binary() : session_(dwfl_begin(&callbacks), dwfl_end) {}
+Binary::~Binary() = default;
+
+std::unique_ptr<Binary> Binary::open(const Module& module) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(module.path, ignored)) return nullptr;
+  unsetenv("DEBUGINFOD_URLS");  // or libdw downloads gigabytes, unasked
+  std::unique_ptr<Binary> binary{new Binary};
+  Dwfl* session = binary->session_.get();
+  Dwfl_Module* elf = dwfl_report_elf(session, module.path.c_str(), module.path.c_str(), -1, 0, true);
+  if (elf == nullptr || dwfl_report_end(session, nullptr, nullptr) != 0) return nullptr;
+
+  const unsigned char* id = nullptr;
+  GElf_Addr id_address = 0;
+  const int id_size = std::max(0, dwfl_module_build_id(elf, &id, &id_address));
+  if (std::string(id, id + id_size) != module.build_id) return nullptr;
+
+  binary->read_functions(elf);
+  if (Dwarf* dwarf = dwfl_module_getdwarf(elf, &binary->dwarf_bias_)) {
+    binary->dwarf_ = std::make_unique<DwarfIndex>(dwarf);
+  }
+  return binary;
+}
+
+void Binary::read_functions(Dwfl_Module* module) {
+  const int count = dwfl_module_getsymtab(module);
+  for (int index = 1; index < count; ++index) {
+    GElf_Sym symbol;
+    GElf_Addr address = 0;
+    const char* name = dwfl_module_getsym_info(module, index, &symbol, &address, nullptr, nullptr, nullptr);
+    if (name != nullptr && symbol.st_size > 0 && GELF_ST_TYPE(symbol.st_info) == STT_FUNC) {
+      functions_.push_back({address, address + symbol.st_size, name});
+    }
+  }
+  // Of a function's aliases, the one that programs call has the fewest underscores: fread, not _IO_fread.
+  std::ranges::sort(functions_, {}, [](const Function& f) {
+    return std::tuple{f.begin, f.name.find_first_not_of('_'), f.name.size(), f.name};
+  });
+  const auto aliases = std::ranges::unique(functions_, {}, &Function::begin);
+  functions_.erase(aliases.begin(), aliases.end());
+}
+
+std::vector<Symbol> Binary::lookup(std::uint64_t address) {
+  std::vector<Symbol> symbols;
+  if (dwarf_) symbols = dwarf_->lookup(address - dwarf_bias_);
+  if (symbols.empty()) symbols.emplace_back();
+  if (const auto after = std::ranges::upper_bound(functions_, address, {}, &Function::begin);
+      after != functions_.begin() && address < std::prev(after)->end) {
+    // Debug information knows glibc's functions by their inner names, such as __GI___libc_malloc.
+    std::string& name = symbols.front().name;
+    if (name.empty() || (name.starts_with('_') && !name.starts_with("_Z"))) name = std::prev(after)->name;
+  }
+  for (Symbol& symbol : symbols) symbol.name = readable(std::move(symbol.name));
+  return symbols;
+}
+
+}  // namespace hetscope::recording

@@ -1,0 +1,179 @@
+#include "importers/recording/commands.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "importers/recording/device_clock.hpp"
+
+namespace hetscope::recording {
+namespace {
+
+using format::Operation;
+
+struct Queue {
+  DeviceId device;
+  bool is_out_of_order = false;
+  TaskId barrier;                ///< what every later command follows; in order, that is the last command
+  std::vector<TaskId> unordered;  ///< the commands since
+};
+
+Task blank_task(Operation operation) {
+  switch (operation) {
+    case Operation::kernel:
+      return {.kind = TaskKind::kernel};
+    case Operation::copy_to_device:
+      return {.kind = TaskKind::copy, .direction = Direction::to_device};
+    case Operation::copy_to_host:
+      return {.kind = TaskKind::copy, .direction = Direction::to_host};
+    case Operation::copy_on_device:
+      return {.kind = TaskKind::copy, .direction = Direction::on_device};
+    case Operation::copy:
+      return {.kind = TaskKind::copy};
+    case Operation::fill:
+      return {.kind = TaskKind::memset};
+    default:
+      return {.kind = TaskKind::marker};
+  }
+}
+
+class Replay {
+ public:
+  Replay(const ProcessLog& log, Shard& shard, Trace& trace)
+      : log_(log), shard_(shard), trace_(trace), next_queue_(log.queues.begin()), first_task_(shard.tasks.size()) {
+    for (const auto& [id, device] : log.devices) {
+      const std::string_view identity = log.text(device.identity);
+      devices_[id] = trace.add_device(
+          shard, {std::string{log.text(device.name)},
+                  identity.empty() ? "" : fmt::format("{}/{}", log.text(log.process.host), identity)});
+    }
+  }
+
+  void add(const LoggedCall& call, CallId id) {
+    advance_to(call.time().begin);
+    if ((call.flags & format::call_failed) != 0) return;
+    std::vector<TaskId> listed;
+    for (const Field handle : call.wait_list) listed.push_back(events_[handle]);
+
+    TaskId made;
+    if (call.operation == Operation::wait_events) {
+      for (const TaskId task : listed) shard_.awaits.add(id, task);
+    } else if (call.operation == Operation::wait_queue) {
+      shard_.awaits.add(id, join(queues_[call.queue], call.time().begin));
+    } else if (call.operation == Operation::create_user_event) {
+      made = shard_.add_marker(log_.time.end, {});
+    } else if (call.operation == Operation::complete_user_event) {
+      if (!listed.empty() && listed.front()) shard_.tasks[listed.front()].time = {call.time().begin, call.time().begin};
+    } else if (call.command.id != 0) {
+      made = enqueue(call, id, std::move(listed));
+    }
+    if (call.event != 0) coming_events_.emplace(call.time().end, std::pair{call.event, made});
+  }
+
+  /// Sets the times of all tasks, once every reading of the devices' clocks is known.
+  void finish() {
+    std::map<DeviceId, DeviceClock> clocks;
+    for (auto& [device, brackets] : brackets_) clocks.emplace(device, std::move(brackets));
+    for (std::size_t index = first_task_; index < shard_.tasks.size(); ++index) {
+      Task& task = shard_.tasks[TaskId{index}];
+      if (task.is_work()) {
+        const Time begin = clocks.at(task.device).to_host(task.time.begin.time_since_epoch());
+        const Time earliest = shard_.calls[task.launch].time.begin;
+        if (begin < earliest) trace_.health.count(Anomaly::repaired_clock);
+        task.time = {std::max(begin, earliest), std::max(begin, earliest) + task.time.length()};
+        continue;
+      }
+      for (const TaskId need : shard_.needs[TaskId{index}]) {
+        task.time.begin = task.time.end = std::max(task.time.end, shard_.tasks[need].time.end);
+      }
+    }
+  }
+
+ private:
+  /// A handle may be used again, so it takes its new meaning only when the call that made it has returned.
+  void advance_to(Time now) {
+    for (; next_queue_ != log_.queues.end() && to_time(next_queue_->time) <= now; ++next_queue_) {
+      queues_[next_queue_->id] = {devices_[next_queue_->device], (next_queue_->flags & format::queue_out_of_order) != 0};
+    }
+    for (auto event = coming_events_.begin(); event != coming_events_.end() && event->first <= now;) {
+      events_[event->second.first] = event->second.second;
+      event = coming_events_.erase(event);
+    }
+  }
+
+  TaskId add_marker(Time at, std::span<const TaskId> before) {
+    const TaskId marker = shard_.add_marker(at, {});
+    for (const TaskId task : before) shard_.needs.add(marker, task);
+    return marker;
+  }
+
+  /// One task that ends with all that the queue holds.
+  TaskId join(Queue& queue, Time now) {
+    if (queue.unordered.empty()) return queue.barrier;
+    if (queue.unordered.size() > 1) queue.unordered = {add_marker(now, queue.unordered)};
+    return queue.unordered.front();
+  }
+
+  TaskId enqueue(const LoggedCall& call, CallId id, std::vector<TaskId> before) {
+    Queue& queue = queues_[call.queue];
+    const bool is_barrier = call.operation == Operation::barrier;
+    const bool follows_all = call.wait_list.empty() && (is_barrier || call.operation == Operation::marker);
+    before.push_back(follows_all ? join(queue, call.time().begin) : queue.barrier);
+
+    const TaskId task = add_marker(call.time().begin, before);
+    if (const Task work = blank_task(call.operation); work.is_work()) turn_to_work(task, work, call, id, queue.device);
+    if ((call.flags & format::call_blocks) != 0) shard_.awaits.add(id, task);
+    if (queue.is_out_of_order) queue.unordered.push_back(task);
+    if (is_barrier || !queue.is_out_of_order) queue.barrier = task;
+    return task;
+  }
+
+  /// Without times, a command stays a marker, so that the order around it holds.
+  void turn_to_work(TaskId id, Task task, const LoggedCall& call, CallId launch, DeviceId device) {
+    const auto found = log_.tasks.find(call.command.id);
+    if (found == log_.tasks.end() || !device) return trace_.health.count(Anomaly::untimed_task);
+    const format::Task& stamps = found->second;
+    task.time = {to_time(stamps.queued + stamps.delay), to_time(stamps.queued + stamps.delay + stamps.duration)};
+    task.blocks_launch = (call.flags & format::call_blocks) != 0;
+    task.device = device;
+    task.launch = launch;
+    task.path = trace_.paths.child(shard_.calls[launch].path, frame_of(call.command.name));
+    if (task.kind != TaskKind::kernel && call.command.bytes != format::unknown_size) task.bytes = call.command.bytes;
+    if (task.kind == TaskKind::copy && !task.bytes) trace_.health.count(Anomaly::copy_without_size);
+    shard_.tasks[id] = task;
+
+    Interval queued = call.time();
+    if (task.blocks_launch) queued.end = std::max(queued.begin, queued.end - to_duration(stamps.delay + stamps.duration));
+    brackets_[device].push_back({to_duration(stamps.queued), queued});
+  }
+
+  FrameId frame_of(Field name) {
+    FrameId& frame = frames_[name];
+    if (!frame) frame = trace_.paths.intern({.name = std::string{log_.text(name)}, .origin = Origin::device});
+    return frame;
+  }
+
+  const ProcessLog& log_;
+  Shard& shard_;
+  Trace& trace_;
+  std::vector<format::Queue>::const_iterator next_queue_;
+  std::size_t first_task_;
+  std::unordered_map<Field, DeviceId> devices_;
+  std::unordered_map<Field, Queue> queues_;
+  std::unordered_map<Field, TaskId> events_;
+  std::unordered_map<Field, FrameId> frames_;
+  std::multimap<Time, std::pair<Field, TaskId>> coming_events_;
+  std::map<DeviceId, std::vector<Bracket>> brackets_;
+};
+
+}  // namespace
+
+void add_commands(const ProcessLog& log, std::span<const CallId> calls, Shard& shard, Trace& trace) {
+  Replay replay{log, shard, trace};
+  for (std::size_t i = 0; i < calls.size(); ++i) replay.add(log.calls[i], calls[i]);
+  replay.finish();
+}
+
+}  // namespace hetscope::recording

@@ -1,0 +1,119 @@
+#include "importers/recording/import.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.hpp"
+#include "format/manifest.hpp"
+#include "importers/recording/commands.hpp"
+#include "importers/recording/losses.hpp"
+#include "importers/recording/threads.hpp"
+
+namespace hetscope::recording {
+namespace {
+
+namespace fs = std::filesystem;
+
+double part_done(std::size_t done, std::size_t all) {
+  return static_cast<double>(done) / static_cast<double>(all);
+}
+
+std::vector<ProcessLog> read_logs(const fs::path& folder, const Progress& progress) {
+  const std::vector<fs::path> files = format::events_files(folder);
+  std::vector<ProcessLog> logs;
+  for (const fs::path& file : files) {
+    progress("reading the recording", part_done(logs.size(), files.size()));
+    logs.push_back(read_process_log(file));
+  }
+  std::ranges::stable_sort(logs, {}, [](const ProcessLog& log) { return log.time.begin; });
+  return logs;
+}
+
+/// The program that the user means, among the shells, launchers and compilers around it.
+std::string main_program(std::span<const ProcessLog> logs) {
+  std::map<std::string, std::pair<std::size_t, Field>> activity;  // device tasks, then CPU time
+  for (const ProcessLog& log : logs) {
+    auto& [tasks, cpu_time] = activity[log.program()];
+    tasks += log.tasks.size();
+    for (const auto& [number, thread] : log.threads) {
+      for (const format::Sample& sample : thread.samples) {
+        if (sample.state == format::State::running) cpu_time += sample.weight;
+      }
+    }
+  }
+  const auto most = std::ranges::max_element(activity, {}, [](const auto& entry) { return entry.second; });
+  return most->second == decltype(most->second){} ? logs.front().program() : most->first;
+}
+
+[[noreturn]] void reject_empty(const fs::path& folder, const format::Manifest& manifest,
+                               std::span<const ProcessLog> logs) {
+  std::string cause = "no process loaded the probe";
+  if (!manifest.unrecordable.empty()) cause = manifest.unrecordable;
+  if (!logs.empty()) cause = "its events files are empty or damaged";
+  if (!logs.empty() && logs.front().damage.write_error != 0) cause = describe_errno(logs.front().damage.write_error);
+  throw FileError(folder, "nothing was recorded: " + cause);
+}
+
+}  // namespace
+
+void import(const fs::path& folder, Trace& trace, const Progress& progress) {
+  const format::Manifest manifest = format::read_manifest(folder);
+  const std::vector<ProcessLog> logs = read_logs(folder, progress);
+  if (logs.empty() || logs.front().time == never) reject_empty(folder, manifest, logs);
+  trace.command = manifest.command;
+  trace.parameters = manifest.parameters;
+  if (!manifest.unrecordable.empty()) {
+    trace.health.explain(Anomaly::unrecorded_program,
+                         fmt::format("Only the program's children were recorded: {}.", manifest.unrecordable));
+  }
+  count_losses(logs, trace.health);
+
+  Symbols symbols;
+  if (format::has_magic(folder / format::symbols_name)) {
+    count_damage(symbols.load(folder / format::symbols_name), trace.health);
+  }
+
+  Shard shard{.source = folder.string()};
+  const std::string program = main_program(logs);
+  std::map<std::pair<std::string_view, Field>, ThreadId> main_threads;  // by host and pid
+  std::size_t done = 0;
+  for (const ProcessLog& log : logs) {
+    progress("building call paths", part_done(done++, logs.size()));
+    const PathId root =
+        log.program() == program ? CallTree::root : trace.paths.child(CallTree::root, "[" + log.program() + "]");
+    Stacks stacks{log, symbols, root, trace};
+    const std::string_view host = log.text(log.process.host);
+    ThreadId& main = main_threads[{host, log.process.pid}];  // set already if this is an exec
+    const AddedThreads added =
+        add_threads(log, stacks, main ? main : main_threads[{host, log.process.parent_pid}], shard, trace.health);
+    main = added.main;
+    add_commands(log, added.calls, shard, trace);
+  }
+  for (const std::string& path : symbols.missing()) {
+    trace.health.explain(Anomaly::missing_symbols, fmt::format("{} is gone or changed, so its names are lost.", path));
+  }
+  trace.shards.push_back(std::move(shard));
+}
+
+void store_symbols(const fs::path& folder, const Progress& progress) {
+  Symbols symbols;
+  for (const fs::path& file : format::events_files(folder)) {
+    std::map<Field, Module> modules;
+    std::vector<format::Frame> frames;
+    format::read_records(file, [&](const format::Record& record, std::string_view bytes) {
+      if (record.kind == format::Kind::module) modules[record.as<format::Module>().id] = to_module(record, bytes);
+      if (record.kind == format::Kind::frame) frames.push_back(record.as<format::Frame>());
+    });
+    for (std::size_t i = 0; i < frames.size(); ++i) {
+      progress("finding names and lines", part_done(i, frames.size()));
+      if (const auto module = modules.find(frames[i].module); module != modules.end()) {
+        symbols.lookup(module->second, frames[i].address);
+      }
+    }
+  }
+  symbols.save(folder / format::symbols_name);
+}
+
+}  // namespace hetscope::recording

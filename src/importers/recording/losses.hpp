@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+
+#include "importers/recording/process_log.hpp"
+#include "trace/health.hpp"
+
+namespace hetscope::recording {
+
+void count_damage(const format::Damage& damage, Health& health);
+
+/// Counts and explains what the processes' logs lack. `logs` are sorted by their start.
+void count_losses(std::span<const ProcessLog> logs, Health& health);
+
+}  // namespace hetscope::recording

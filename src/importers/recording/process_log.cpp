@@ -1,0 +1,170 @@
+#include "importers/recording/process_log.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace hetscope::recording {
+namespace {
+
+using format::Kind;
+
+/// Nine years of uptime. It keeps sums of times from overflowing.
+constexpr Field latest_time = Field{1} << 58U;
+constexpr Field longest_time = Field{1} << 50U;
+
+class Reader {
+ public:
+  explicit Reader(ProcessLog& log) : log_(log) {}
+
+  void read(const format::Record& record, std::string_view bytes) {
+    switch (record.kind) {
+      case Kind::text:
+        log_.texts[record.as<format::Text>().id] = bytes;
+        break;
+      case Kind::module:
+        log_.modules[record.as<format::Module>().id] = to_module(record, bytes);
+        break;
+      case Kind::frame:
+        log_.frames.push_back(record.as<format::Frame>());
+        break;
+      case Kind::thread:
+        thread_ = record.as<format::Thread>().id;
+        break;
+      case Kind::command:
+        next_calls_[thread_].command = record.as<format::Command>();
+        break;
+      case Kind::wait_list:
+        next_calls_[thread_].wait_list.push_back(record.as<format::WaitList>().handle);
+        break;
+      case Kind::event:
+        next_calls_[thread_].event = record.as<format::Event>().handle;
+        break;
+      case Kind::device:
+        log_.devices[record.as<format::Device>().id] = record.as<format::Device>();
+        break;
+      case Kind::lost:
+        log_.lost_records += record.as<format::Lost>().count;
+        next_calls_.erase(thread_);
+        break;
+      case Kind::notice:
+        log_.notices.push_back(record.as<format::Notice>());
+        break;
+      case Kind::task:
+        return add(record.as<format::Task>());
+      case Kind::process:
+        return add_timed(record.as<format::Process>());
+      case Kind::thread_start:
+        return add_timed(record.as<format::ThreadStart>());
+      case Kind::thread_end:
+        return add_timed(record.as<format::ThreadEnd>());
+      case Kind::sample:
+        return add_timed(record.as<format::Sample>());
+      case Kind::call:
+        return add(record.as<format::Call>());
+      case Kind::queue:
+        return add_timed(record.as<format::Queue>());
+      case Kind::exec:
+        return add_timed(record.as<format::Exec>());
+      case Kind::alive:
+        return add_timed(record.as<format::Alive>());
+      case Kind::symbol:
+      case Kind::manifest:
+        ++log_.bad_records;
+    }
+  }
+
+ private:
+  bool accept(Field time, Field duration = 0) {
+    if (time > latest_time || duration > longest_time) {
+      ++log_.bad_records;
+      return false;
+    }
+    log_.time = log_.time.hull({to_time(time), to_time(time + duration)});
+    return true;
+  }
+
+  template <class Typed>
+  void add_timed(const Typed& record) {
+    if (accept(record.time)) add(record);
+  }
+
+  void add(const format::Process& process) { log_.process = process; }
+  void add(const format::ThreadStart& start) { log_.threads[thread_].start = start; }
+  void add(const format::ThreadEnd& end) { log_.threads[thread_].end = to_time(end.time); }
+  void add(const format::Queue& queue) { log_.queues.push_back(queue); }
+  void add(const format::Exec& exec) { log_.execs.push_back(exec); }
+  void add(const format::Alive& alive) { log_.ended_in_order = alive.is_final != 0; }
+
+  void add(const format::Sample& sample) {
+    if (sample.weight == 0 || sample.weight > longest_time) {
+      ++log_.bad_records;
+    } else {
+      log_.threads[thread_].samples.push_back(sample);
+    }
+  }
+
+  void add(const format::Task& task) {
+    // A device may count from 1970.
+    if (task.queued > latest_time << 4U || task.delay > longest_time || task.duration > longest_time) {
+      ++log_.bad_records;
+    } else {
+      log_.tasks[task.command] = task;
+    }
+  }
+
+  void add(const format::Call& record) {
+    LoggedCall call = std::exchange(next_calls_[thread_], {});
+    if (!accept(record.begin, record.duration)) return;
+    static_cast<format::Call&>(call) = record;
+    call.thread = thread_;
+    log_.threads.try_emplace(thread_);
+    log_.calls.push_back(std::move(call));
+  }
+
+  ProcessLog& log_;
+  Field thread_ = 0;
+  std::unordered_map<Field, LoggedCall> next_calls_;
+};
+
+std::vector<format::Exec> without_failures(std::vector<format::Exec> attempts) {
+  std::ranges::stable_sort(attempts, {}, &format::Exec::time);
+  std::vector<format::Exec> execs;
+  for (const format::Exec& attempt : attempts) {
+    if (attempt.program != 0) {
+      execs.push_back(attempt);
+    } else if (const auto last = std::ranges::find(execs.rbegin(), execs.rend(), attempt.pid, &format::Exec::pid);
+               last != execs.rend()) {
+      execs.erase(std::next(last).base());
+    }
+  }
+  return execs;
+}
+
+}  // namespace
+
+Module to_module(const format::Record& record, std::string_view bytes) {
+  const std::string_view build_id = bytes.substr(0, record.as<format::Module>().build_id_size);
+  return {std::string{bytes.substr(build_id.size())}, std::string{build_id}};
+}
+
+std::string_view ProcessLog::text(Field id) const {
+  const auto found = texts.find(id);
+  return found == texts.end() ? std::string_view{} : found->second;
+}
+
+std::string ProcessLog::program() const {
+  return std::filesystem::path{text(process.program)}.filename();
+}
+
+ProcessLog read_process_log(const std::filesystem::path& file) {
+  ProcessLog log{.file = file};
+  Reader reader{log};
+  log.damage = format::read_records(
+      file, [&](const format::Record& record, std::string_view bytes) { reader.read(record, bytes); });
+  std::ranges::stable_sort(log.calls, {}, [](const LoggedCall& call) { return std::pair{call.begin, ~call.duration}; });
+  std::ranges::stable_sort(log.queues, {}, &format::Queue::time);
+  log.execs = without_failures(std::move(log.execs));
+  return log;
+}
+
+}  // namespace hetscope::recording

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "base/time.hpp"
+#include "format/file.hpp"
+
+namespace hetscope::recording {
+
+using format::Field;
+
+inline Duration to_duration(Field nanoseconds) {
+  return Duration{static_cast<Duration::rep>(nanoseconds)};
+}
+inline Time to_time(Field nanoseconds) {
+  return Time{to_duration(nanoseconds)};
+}
+
+struct Module {
+  std::string path;
+  std::string build_id;
+
+  friend auto operator<=>(const Module&, const Module&) = default;
+};
+
+Module to_module(const format::Record& record, std::string_view bytes);
+
+/// A call, with the records that came before it to describe it.
+struct LoggedCall : format::Call {
+  Field thread = 0;
+  format::Command command{};
+  Field event = 0;
+  std::vector<Field> wait_list;
+
+  [[nodiscard]] Interval time() const { return {to_time(begin), to_time(begin + duration)}; }
+};
+
+struct LoggedThread {
+  std::optional<format::ThreadStart> start;
+  std::optional<Time> end;
+  std::vector<format::Sample> samples;
+};
+
+/// One events file: a process, from its start or its last exec to its end or its next.
+struct ProcessLog {
+  std::filesystem::path file;
+  format::Damage damage;
+  std::uint64_t bad_records = 0;
+  std::uint64_t lost_records = 0;
+
+  format::Process process{};  ///< its pid is 0 if the record was lost
+  Interval time = never;      ///< of all that the file tells of
+  bool ended_in_order = false;
+
+  std::unordered_map<Field, std::string> texts;
+  std::unordered_map<Field, Module> modules;
+  std::vector<format::Frame> frames;  ///< callers first
+  std::map<Field, LoggedThread> threads;
+  std::vector<LoggedCall> calls;                  ///< by begin
+  std::unordered_map<Field, format::Task> tasks;  ///< by command
+  std::map<Field, format::Device> devices;
+  std::vector<format::Queue> queues;  ///< by time
+  std::vector<format::Exec> execs;    ///< by time; without those that failed
+  std::vector<format::Notice> notices;
+
+  /// Empty if the id is none or its definition was lost.
+  [[nodiscard]] std::string_view text(Field id) const;
+  /// The file name of the executable.
+  [[nodiscard]] std::string program() const;
+};
+
+/// Throws FileError.
+ProcessLog read_process_log(const std::filesystem::path& file);
+
+}  // namespace hetscope::recording

@@ -1,0 +1,92 @@
+#include "importers/recording/stacks.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <initializer_list>
+
+namespace hetscope::recording {
+namespace {
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
+
+Origin origin_of(const std::filesystem::path& module, const Symbol& symbol) {
+  if (starts_with_any(module.filename().string(),
+                      {"libc.so", "libm.so", "libmvec.so", "ld-linux", "linux-vdso", "libstdc++", "libc++", "libgcc_s",
+                       "libgfortran", "libgomp", "libomp.", "libOpenCL", "libpocl"}) ||
+      starts_with_any(symbol.name, {"std::", "__gnu_cxx::"}) || symbol.file.starts_with("/usr/lib/gcc/") ||
+      symbol.file.find("/include/c++/") != std::string::npos ||
+      symbol.file.find("-linux-gnu/bits/") != std::string::npos) {
+    return Origin::system;
+  }
+  const bool is_installed = starts_with_any(module.native(), {"/usr/lib", "/lib"}) ||
+                            module.native().find("/site-packages/") != std::string::npos;
+  return is_installed || symbol.file.starts_with("/usr/include/") ? Origin::library : Origin::program;
+}
+
+/// The functions at a frame's address, outermost first.
+std::vector<Frame> functions_at(const format::Frame& frame, const ProcessLog& log, Symbols& symbols) {
+  const auto module = log.modules.find(frame.module);
+  if (module == log.modules.end()) return {{.name = "[generated code]", .origin = Origin::system}};
+  std::vector<Symbol> found = symbols.lookup(module->second, frame.address);
+  if (found.empty()) found.emplace_back();
+
+  const std::filesystem::path path = module->second.path;
+  std::vector<Frame> functions;
+  for (const Symbol& symbol : found) {
+    functions.push_back({symbol.name, symbol.file, symbol.line, origin_of(path, symbol)});
+    if (!symbol.name.empty()) continue;
+    functions.back().name = fmt::format("{}+{:#x}", path.filename().string(), frame.address - frame.into_function);
+  }
+  return functions;
+}
+
+}  // namespace
+
+Stacks::Stacks(const ProcessLog& log, Symbols& symbols, PathId root, Trace& trace)
+    : trace_(trace),
+      root_(root),
+      truncated_{.path = trace.paths.child(root, format::truncated_frame), .is_truncated = true, .has_begun = true} {
+  for (const format::Frame& frame : log.frames) {
+    const auto parent = stacks_.find(frame.parent);
+    Stack stack = truncated_;
+    if (frame.parent == 0) stack = {root};
+    if (parent != stacks_.end()) stack = parent->second;
+    stacks_[frame.id] = extend(stack, log, symbols, frame);
+  }
+}
+
+Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbols, const format::Frame& frame) {
+  CallTree& paths = trace_.paths;
+  if (frame.name != 0) {
+    const std::string name{log.text(frame.name)};
+    if (name == format::truncated_frame) return truncated_;
+    stack.path = paths.child(stack.path, paths.intern({.name = name, .origin = Origin::device}));
+    return stack;
+  }
+
+  if (stack.below_libc_start_main >= 0) ++stack.below_libc_start_main;
+  for (Frame& function : functions_at(frame, log, symbols)) {
+    if (function.name.starts_with("__libc_start_main")) stack.below_libc_start_main = 0;
+    // The outermost frame is the entry point, which is linked into the program but is not its code.
+    if (frame.parent == 0) function.origin = Origin::system;
+    if (!stack.has_begun && function.origin != Origin::system) {
+      // In a stripped program, main is known only by its place.
+      if (stack.below_libc_start_main == 2 && function.name.find("+0x") != std::string::npos) function.name = "main";
+      stack = {.path = root_, .has_begun = true};
+    }
+    stack.path = paths.child(stack.path, paths.intern(function));
+  }
+  return stack;
+}
+
+PathId Stacks::use(Field stack) {
+  const auto found = stacks_.find(stack);
+  const Stack& own = found == stacks_.end() ? truncated_ : found->second;
+  if (own.is_truncated) trace_.health.count(Anomaly::truncated_stack);
+  return own.path;
+}
+
+}  // namespace hetscope::recording

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "importers/recording/process_log.hpp"
+#include "importers/recording/symbols.hpp"
+#include "trace/trace.hpp"
+
+namespace hetscope::recording {
+
+/// The call paths of one process's stacks. They begin at `main` or at a thread's own function.
+class Stacks {
+ public:
+  Stacks(const ProcessLog& log, Symbols& symbols, PathId root, Trace& trace);
+
+  /// Counts it in the trace's health if it is truncated.
+  PathId use(Field stack);
+
+ private:
+  struct Stack {
+    PathId path;
+    bool is_truncated = false;
+    bool has_begun = false;           // whether it has left the runtime's start-up code
+    int below_libc_start_main = -1;  // how many frames
+  };
+
+  Stack extend(Stack stack, const ProcessLog& log, Symbols& symbols, const format::Frame& frame);
+
+  Trace& trace_;
+  PathId root_;
+  Stack truncated_;
+  std::unordered_map<Field, Stack> stacks_;
+};
+
+}  // namespace hetscope::recording

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "importers/recording/binary.hpp"
+
+namespace hetscope::recording {
+
+/// The functions at recorded addresses: from the recording's symbols file, else from this machine's binaries.
+class Symbols {
+ public:
+  /// Throws FileError.
+  format::Damage load(const std::filesystem::path& file);
+  /// Writes all that was loaded or found. Throws FileError.
+  void save(const std::filesystem::path& file) const;
+
+  /// The function at the address, then those inlined there. Empty if the module cannot be had.
+  const std::vector<Symbol>& lookup(const Module& module, Field address);
+  /// The paths of the modules that could not be had.
+  [[nodiscard]] std::set<std::string> missing() const;
+
+ private:
+  std::map<Module, std::map<Field, std::vector<Symbol>>> known_;
+  std::map<Module, std::unique_ptr<Binary>> binaries_;
+};
+
+}  // namespace hetscope::recording

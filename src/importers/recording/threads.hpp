@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "importers/recording/process_log.hpp"
+#include "importers/recording/stacks.hpp"
+#include "trace/trace.hpp"
+
+namespace hetscope::recording {
+
+struct AddedThreads {
+  ThreadId main;
+  std::vector<CallId> calls;  ///< the ids of the log's calls
+};
+
+/// Adds a process's threads with their samples and calls. `parent` is the thread that started the process.
+AddedThreads add_threads(const ProcessLog& log, Stacks& stacks, ThreadId parent, Shard& shard, Health& health);
+
+}  // namespace hetscope::recording
