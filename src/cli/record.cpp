@@ -84,7 +84,7 @@ void add_record(CLI::App& app, std::span<char* const> tail, int& exit_status) {
   command->add_option("--rate", options->rate, "Samples per second and thread")
       ->type_name("HZ")
       ->capture_default_str()
-      ->check(CLI::Range(1, 10'000));
+      ->check(CLI::Range(1U, format::highest_rate));
   command->prefix_command();
   command->footer("The command follows the options. Example:\n  hetscope record -o run1 -- ./solver --steps 100");
   command->callback([options, command, tail, &exit_status] {

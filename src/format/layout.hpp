@@ -22,6 +22,7 @@ inline constexpr std::string_view events_extension = ".events";
 inline constexpr const char* folder_variable = "HETSCOPE_RECORDING";
 inline constexpr const char* rate_variable = "HETSCOPE_RATE";
 inline constexpr unsigned default_rate = 250;
+inline constexpr unsigned highest_rate = 10'000;
 
 /// The name of the outermost frame of a stack that could not be unwound to its start.
 inline constexpr std::string_view truncated_frame = "[truncated]";

@@ -68,7 +68,7 @@ int wait_for(pid_t child, const sigset_t& signals) {
 
 fs::path find_probe() {
   const fs::path probe = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / HETSCOPE_PROBE;
-  if (!fs::exists(probe)) throw FileError(probe, "the probe is missing; it is built on x86-64 Linux only");
+  if (!fs::exists(probe)) throw FileError(probe, "the probe is missing; it is built only on x86-64 with glibc 2.35 or later");
   if (probe.string().find(':') != std::string::npos) {
     throw FileError(probe, "the loader cannot preload from a path with a colon; move hetscope");
   }

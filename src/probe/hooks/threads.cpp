@@ -1,0 +1,56 @@
+// Follows the program's threads and the libraries that it unloads.
+
+#include "probe/libc.hpp"
+#include "probe/session.hpp"
+
+namespace hetscope::probe {
+namespace {
+
+format::Role role_of_new_thread() {
+  ThreadLog* creator = this_thread();
+  if (creator == nullptr) return format::Role::program;
+  const KeepErrno keep;
+  const Busy busy{creator};
+  const bool is_runtime = creator->role == format::Role::device_runtime || creator->open_call != EntryId::none ||
+                          creator->unwinder.here(creator->stack).passes_device_runtime;
+  return is_runtime ? format::Role::device_runtime : format::Role::program;
+}
+
+template <class Result>
+Result run_thread(void* value) {
+  ThreadLog& log = *static_cast<ThreadLog*>(value);
+  begin_thread(log);
+  return std::bit_cast<Result (*)(void*)>(log.routine)(log.argument);
+}
+
+/// `create` starts a thread with a routine and its argument, and returns zero if it could.
+template <class Result, class Create>
+int create_thread(Result (*routine)(void*), void* argument, Create create) {
+  ThreadLog* log = expect_thread(role_of_new_thread());
+  if (log == nullptr) return create(routine, argument);
+  log->routine = std::bit_cast<void* (*)(void*)>(routine);
+  log->argument = argument;
+  const int error = create(run_thread<Result>, log);
+  if (error != 0) cancel_thread(*log);
+  return error;
+}
+
+}  // namespace
+
+extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*routine)(void*),
+                              void* argument) noexcept {
+  return create_thread(routine, argument,
+                       [&](auto start, void* value) { return libc().pthread_create(thread, attributes, start, value); });
+}
+
+extern "C" int thrd_create(thrd_t* thread, thrd_start_t routine, void* argument) {
+  static_assert(thrd_success == 0);
+  return create_thread(routine, argument, [&](auto start, void* value) { return libc().thrd_create(thread, start, value); });
+}
+
+extern "C" int dlclose(void* library) noexcept {
+  const Unloading unloading;
+  return libc().dlclose(library);
+}
+
+}  // namespace hetscope::probe

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "format/records.hpp"
+
+namespace hetscope::probe {
+
+/// Carries records from one thread to the writer. All zeros is its initial state.
+class Ring {
+ public:
+  static constexpr std::uint32_t capacity = 1U << 14U;
+
+  /// For the thread.
+  [[nodiscard]] std::uint32_t size() const {
+    return pushed_.load(std::memory_order_relaxed) - taken_.load(std::memory_order_acquire);
+  }
+  /// For the thread; there must be room.
+  void push(const format::Record& record) {
+    const std::uint32_t index = pushed_.load(std::memory_order_relaxed);
+    records_[index % capacity] = record;
+    pushed_.store(index + 1, std::memory_order_release);
+  }
+
+  /// For the writer.
+  template <class Visitor>
+  void drain(Visitor visit) {
+    const std::uint32_t end = pushed_.load(std::memory_order_acquire);
+    for (std::uint32_t i = taken_.load(std::memory_order_relaxed); i != end; ++i) visit(records_[i % capacity]);
+    taken_.store(end, std::memory_order_release);
+  }
+
+  /// Only while nobody else uses it. Starting over keeps a pooled ring's later pages untouched.
+  void clear() {
+    pushed_ = 0;
+    taken_ = 0;
+  }
+
+ private:
+  alignas(64) std::atomic<std::uint32_t> pushed_;
+  alignas(64) std::atomic<std::uint32_t> taken_;
+  alignas(64) std::array<format::Record, capacity> records_;
+};
+
+}  // namespace hetscope::probe

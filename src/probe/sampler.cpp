@@ -1,0 +1,138 @@
+#include "probe/sampler.hpp"
+
+#include <fcntl.h>
+#include <linux/perf_event.h>
+
+#include <algorithm>
+
+#include "format/layout.hpp"
+#include "probe/libc.hpp"
+
+namespace hetscope::probe::sampler {
+namespace {
+
+Duration sample_period{};
+Duration kernel_tick{};
+bool uses_perf_events = false;
+int perf_error = 0;
+struct sigaction action_of_program{};
+
+void take_sample(ThreadLog& log, const ucontext_t& context) {
+  // One signal stands for several periods if they passed in one system call.
+  const Duration unsampled = read_clock(CLOCK_THREAD_CPUTIME_ID) - log.sampled_cpu_time;
+  const Duration weight = sample_period * std::max<Duration::rep>(1, (unsampled + sample_period / 2) / sample_period);
+  log.sampled_cpu_time += std::min(weight, unsampled);
+  if (log.busy.load(std::memory_order_relaxed) != 0) return;  // an API call is timed exactly
+  const Busy busy{&log};
+  log.add(format::Sample{field(now()), field(log.unwinder.interrupted(context, log.stack).id), field(weight),
+                         format::State::running});
+}
+
+void act_as_program(int signal, siginfo_t* info, void* context) {
+  const struct sigaction action = action_of_program;
+  if (action.sa_handler == SIG_IGN) return;
+  if (action.sa_handler == SIG_DFL) {
+    libc().sigaction(signal, &action, nullptr);
+    raise(signal);
+  } else if ((action.sa_flags & SA_SIGINFO) != 0) {
+    action.sa_sigaction(signal, info, context);
+  } else {
+    action.sa_handler(signal);
+  }
+}
+
+void on_signal(int signal, siginfo_t* info, void* context) {
+  const bool is_ours = info->si_code == SI_TIMER ? info->si_value.sival_ptr == &sample_period
+                                                 : uses_perf_events && info->si_code == POLL_IN;
+  if (!is_ours) return act_as_program(signal, info, context);
+  const KeepErrno keep;
+  if (own_log != nullptr) take_sample(*own_log, *static_cast<const ucontext_t*>(context));
+}
+
+int open_event(pid_t thread) {
+  perf_event_attr attributes{};
+  attributes.size = sizeof attributes;
+  attributes.type = PERF_TYPE_SOFTWARE;
+  attributes.config = PERF_COUNT_SW_CPU_CLOCK;
+  attributes.sample_period = field(sample_period);
+  attributes.exclude_kernel = 1;  // needs no privilege, and causes no EINTR
+  return static_cast<int>(syscall(SYS_perf_event_open, &attributes, thread, -1, -1, PERF_FLAG_FD_CLOEXEC));
+}
+
+void choose_source(unsigned rate) {
+  timespec resolution{};
+  clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+  kernel_tick = to_duration(resolution);
+  sample_period = Duration{1s} / rate;
+  if (rate > format::default_rate && sample_period < kernel_tick) {
+    const int event = open_event(0);
+    perf_error = event < 0 ? errno : 0;
+    uses_perf_events = event >= 0 && close(event) == 0;
+  }
+  if (!uses_perf_events) sample_period = std::max(sample_period, kernel_tick);
+}
+
+}  // namespace
+
+void set_up(unsigned rate) {
+  choose_source(rate);
+  struct sigaction action{};
+  action.sa_sigaction = on_signal;
+  action.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
+  sigfillset(&action.sa_mask);  // a handler of the program might not return
+  libc().sigaction(own_signal, &action, &action_of_program);
+}
+
+bool is_set_up() {
+  return sample_period != 0ns;
+}
+
+Duration period() {
+  return sample_period;
+}
+
+void start(ThreadLog& log) {
+  sigset_t own{};
+  sigaddset(&own, own_signal);
+  libc().pthread_sigmask(SIG_UNBLOCK, &own, nullptr);
+  log.sampled_cpu_time = read_clock(CLOCK_THREAD_CPUTIME_ID);
+  if (uses_perf_events) return;
+  if (perf_error != 0 && log.role == format::Role::main) {
+    log.add(format::Notice{format::Problem::no_fast_timer, static_cast<Field>(perf_error)});
+  }
+
+  sigevent event{.sigev_value = {.sival_ptr = &sample_period}, .sigev_signo = own_signal, .sigev_notify = SIGEV_THREAD_ID};
+  event._sigev_un._tid = log.os_id;
+  timer_t timer{};
+  if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0) {
+    return log.add(format::Notice{format::Problem::no_timer, static_cast<Field>(errno)});
+  }
+  log.timer = timer;
+  // A thread that lives less than a period must have its chance too.
+  const itimerspec times{to_timespec(sample_period), to_timespec(1ns + scatter(now(), sample_period - kernel_tick))};
+  timer_settime(timer, 0, &times, nullptr);
+}
+
+void stop(ThreadLog& log) {
+  if (log.timer) timer_delete(*log.timer);
+}
+
+bool needs_perf_events() {
+  return uses_perf_events;
+}
+
+int open_perf_event(pid_t thread) {
+  const int event = open_event(thread);
+  if (event < 0) return event;
+  const f_owner_ex owner{F_OWNER_TID, thread};
+  fcntl(event, F_SETOWN_EX, &owner);
+  fcntl(event, F_SETSIG, own_signal);
+  fcntl(event, F_SETFL, O_ASYNC);
+  return event;
+}
+
+struct sigaction& program_action() {
+  return action_of_program;
+}
+
+}  // namespace hetscope::probe::sampler

@@ -1,0 +1,157 @@
+#include "probe/session.hpp"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "format/layout.hpp"
+#include "probe/libc.hpp"
+#include "probe/sampler.hpp"
+#include "probe/writer.hpp"
+
+extern "C" void* __libc_stack_end;  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+
+namespace hetscope::probe {
+namespace {
+
+using format::Role;
+
+std::atomic<bool> was_started = false;
+std::atomic<pid_t> recorded_process = 0;  // zero if nothing is recorded
+std::atomic<int> thread_count = 0;
+pthread_key_t end_of_thread;
+std::string_view folder;
+
+StackBounds find_stack() {
+  if (gettid() == getpid()) {
+    rlimit limit{};
+    getrlimit(RLIMIT_STACK, &limit);
+    const Address top = address_of(__libc_stack_end);
+    return {top - std::min<Address>(limit.rlim_cur, Address{1} << 30U), top};
+  }
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
+  void* bottom = nullptr;
+  std::size_t size = 0;
+  pthread_attr_getstack(&attributes, &bottom, &size);
+  pthread_attr_destroy(&attributes);
+  return {address_of(bottom), address_of(bottom) + size};
+}
+
+void go_live(ThreadLog& log) {
+  const Busy busy{&log};
+  log.started = now();
+  log.os_id = gettid();
+  pthread_getcpuclockid(pthread_self(), &log.cpu_clock);
+  log.add(format::ThreadStart{field(log.started), static_cast<Field>(log.os_id), log.role, log.creator});
+  own_log = &log;
+  if (log.role != Role::device_runtime) sampler::start(log);
+  log.state = ThreadLog::State::live;
+}
+
+void end_thread(void* value) {
+  ThreadLog& log = *static_cast<ThreadLog*>(value);
+  own_log = nullptr;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  sampler::stop(log);
+  log.add(format::ThreadEnd{field(now())});
+  log.state = ThreadLog::State::ended;
+  if (--thread_count == 0 && recorded_process.exchange(0) != 0) writer::join();
+}
+
+/// The forking thread goes on as the main thread of a new recording; the others' logs are their parent's.
+void after_fork_in_child() {
+  if (recorded_process.exchange(0) == 0) return;
+  const KeepErrno keep;
+  forget_unloading_after_fork();
+  open_tasks = 0;
+  writing = Writing::off;
+  for (ThreadLog* log = ThreadLog::first(); log != nullptr; log = log->next) {
+    if (log != own_log) log->release();
+  }
+  ThreadLog* log = own_log;
+  if (log == nullptr) return;
+  thread_count = 1;
+  log->ring.clear();
+  log->watched = {};
+  log->lost = 0;
+  log->timer.reset();
+  log->role = Role::main;
+  log->creator = 0;
+  go_live(*log);
+  if (writer::start(folder)) recorded_process = getpid();
+}
+
+void at_end(int /*status*/, void* /*unused*/) {
+  if (is_recording_process()) writer::finish();
+}
+
+[[gnu::constructor]] void when_loaded() {
+  start_session();
+}
+
+}  // namespace
+
+void start_session() {
+  if (was_started || was_started.exchange(true)) return;
+  const KeepErrno keep;
+  libc();
+  const char* wanted_folder = std::getenv(format::folder_variable);
+  if (wanted_folder == nullptr || !open_catalogue() || pthread_key_create(&end_of_thread, end_thread) != 0) return;
+  folder = entry(intern_text(wanted_folder)).key();  // a program may overwrite its environment
+
+  unsigned rate = format::default_rate;
+  if (const char* text = std::getenv(format::rate_variable)) std::from_chars(text, text + std::strlen(text), rate);
+  sampler::set_up(std::clamp(rate, 1U, format::highest_rate));
+
+  ThreadLog* log = ThreadLog::reserve(Role::main, 0);
+  if (log == nullptr) return;
+  thread_count = 1;
+  begin_thread(*log);
+  if (!writer::start(folder)) return;
+  recorded_process = getpid();
+  pthread_atfork(nullptr, nullptr, after_fork_in_child);
+  // Registered before the loader's own handler, it runs after the destructors of all libraries.
+  on_exit(at_end, nullptr);
+  std::at_quick_exit([] { at_end(0, nullptr); });
+}
+
+bool is_recording_process() {
+  return recorded_process == getpid();
+}
+
+ThreadLog* expect_thread(Role role) {
+  if (recorded_process == 0) return nullptr;
+  ThreadLog* log = ThreadLog::reserve(role, own_log != nullptr ? own_log->number : 0);
+  if (log != nullptr) ++thread_count;
+  return log;
+}
+
+void begin_thread(ThreadLog& log) {
+  const KeepErrno keep;
+  log.stack = find_stack();
+  pthread_setspecific(end_of_thread, &log);
+  go_live(log);
+}
+
+void cancel_thread(ThreadLog& log) {
+  --thread_count;
+  log.release();
+}
+
+ThreadLog* this_thread(Role role) {
+  if (own_log == nullptr) {
+    start_session();
+    if (own_log != nullptr) return own_log;
+    if (ThreadLog* log = expect_thread(role)) begin_thread(*log);
+  }
+  return own_log;
+}
+
+void await_open_tasks() {
+  if (!is_recording_process()) return;
+  for (const Time deadline = now() + 100ms; open_tasks > 0 && now() < deadline;) nap();
+}
+
+}  // namespace hetscope::probe

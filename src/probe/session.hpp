@@ -1,0 +1,31 @@
+#pragma once
+
+#include "probe/thread_log.hpp"
+
+// The life of the probe in a process: its start, its threads, forks and its end.
+
+namespace hetscope::probe {
+
+/// Starts recording if `record` asked for it and it has not begun. Another library's constructor may reach
+/// a hook before the probe's own has run.
+void start_session();
+/// False if nothing is recorded, and in a child of vfork, which borrows its parent's memory.
+bool is_recording_process();
+
+/// A log for a thread that is about to be created. Null if nothing is recorded.
+ThreadLog* expect_thread(format::Role role);
+/// On the new thread.
+void begin_thread(ThreadLog& log);
+/// If the thread could not be created.
+void cancel_thread(ThreadLog& log);
+
+/// The calling thread's log. One that no hook saw being created begins now, in that role.
+/// Null if nothing is recorded.
+ThreadLog* this_thread(format::Role role = format::Role::program);
+
+/// The number of device tasks whose completion is yet to be reported.
+inline constinit std::atomic<std::int64_t> open_tasks = 0;
+/// A runtime may report a task a moment after the program has seen it end. This gives it that moment.
+void await_open_tasks();
+
+}  // namespace hetscope::probe

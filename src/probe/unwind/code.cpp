@@ -1,0 +1,102 @@
+#include "probe/unwind/code.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <span>
+
+#include "format/layout.hpp"
+
+namespace hetscope::probe {
+namespace {
+
+std::atomic<std::uint32_t> generation = 1;
+std::atomic<int> unloaders = 0;
+std::atomic<bool> is_kept_loaded = false;
+
+constexpr Rule frame_pointer_rule{.cfa_offset = 16,
+                                  .cfa_base = rbp,
+                                  .saved_rbx = {Saved::Place::lost},
+                                  .saved_rbp = {Saved::Place::at_cfa, -16},
+                                  .return_address = {Saved::Place::at_cfa, -8}};
+
+BuildId find_build_id(Address notes, const Elf64_Phdr& segment) {
+  const auto aligned = [&](Address address) { return segment.p_align == 8 ? (address + 7) & ~7UL : (address + 3) & ~3UL; };
+  for (const Address end = notes + segment.p_memsz; notes + sizeof(Elf64_Nhdr) <= end;) {
+    const Elf64_Nhdr& note = *pointer_to<Elf64_Nhdr>(notes);
+    const std::string_view owner{pointer_to<char>(notes + sizeof note), note.n_namesz};
+    const Address content = aligned(notes + sizeof note + note.n_namesz);
+    notes = aligned(content + note.n_descsz);
+    if (notes > end || note.n_type != NT_GNU_BUILD_ID || !owner.starts_with("GNU")) continue;
+    BuildId id{};
+    id.size = static_cast<std::uint8_t>(
+        std::string_view{pointer_to<char>(content), note.n_descsz}.copy(id.bytes.data(), id.bytes.size()));
+    return id;
+  }
+  return {};
+}
+
+/// A module's first page holds its ELF header and, unless a tool such as patchelf moved them, its program headers.
+BuildId find_build_id(const dl_find_object& object) {
+  constexpr std::size_t page = 4096;
+  const Address start = address_of(object.dlfo_map_start) & ~(page - 1);
+  const Elf64_Ehdr& header = *pointer_to<Elf64_Ehdr>(start);
+  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) return {};
+  if (header.e_phoff + (header.e_phnum * sizeof(Elf64_Phdr)) > page) return {};
+  for (const Elf64_Phdr& segment : std::span{pointer_to<Elf64_Phdr>(start + header.e_phoff), header.e_phnum}) {
+    if (segment.p_type != PT_NOTE) continue;
+    if (const BuildId id = find_build_id(object.dlfo_link_map->l_addr + segment.p_vaddr, segment); id.size > 0) return id;
+  }
+  return {};
+}
+
+Owner owner_of(const link_map& module) {
+  if (module.l_ld == _DYNAMIC) return Owner::probe;
+  std::string_view name{module.l_name};
+  name.remove_prefix(name.rfind('/') + 1);
+  return name.starts_with("libOpenCL") || name.starts_with("libpocl") ? Owner::device_runtime : Owner::program;
+}
+
+}  // namespace
+
+Code describe_code(Address pc) {
+  dl_find_object object;
+  if (_dl_find_object(std::bit_cast<void*>(pc), &object) != 0) return {.rule = frame_pointer_rule};
+  const link_map& module = *object.dlfo_link_map;
+  const std::optional<Rule> rule = find_rule(address_of(object.dlfo_eh_frame), pc);
+  Code code{.rule = rule.value_or(frame_pointer_rule),
+            .has_rule = rule.has_value(),
+            .owner = owner_of(module),
+            .module = intern(EntryKind::module, format::bytes_of(find_build_id(object)), module.l_name),
+            .address = pc - module.l_addr};
+  if (!rule) code.rule.function = pc;
+  return code;
+}
+
+std::uint32_t code_generation() {
+  return generation.load(std::memory_order_relaxed);
+}
+
+Unloading::Unloading() {
+  ++unloaders;
+  while (is_kept_loaded) nap();
+}
+
+Unloading::~Unloading() {
+  ++generation;
+  --unloaders;
+}
+
+KeepLoaded::KeepLoaded() : is_granted_(!is_kept_loaded.exchange(true) && unloaders <= 0) {}
+
+KeepLoaded::~KeepLoaded() {
+  is_kept_loaded = false;
+}
+
+void forget_unloading_after_fork() {
+  unloaders = 0;
+  is_kept_loaded = false;
+}
+
+}  // namespace hetscope::probe

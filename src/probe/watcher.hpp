@@ -1,0 +1,31 @@
+#pragma once
+
+#include "probe/events_file.hpp"
+#include "probe/thread_log.hpp"
+
+namespace hetscope::probe {
+
+/// Samples threads that are off the CPU, from outside: a signal would cut their sleep short with EINTR, and
+/// hooks miss glibc's inner calls. /proc tells where such a thread stands. Only the writer thread uses it.
+class Watcher {
+ public:
+  explicit Watcher(EventsFile& file, Unwinder& unwinder) : file_(file), unwinder_(unwinder) {}
+
+  /// Samples a live thread if it is blocked, or has long been in an API call, from which it may never return.
+  void look_at(ThreadLog& log, Time time);
+  /// A thread that lies still is written less and less often. This writes what is due.
+  void settle(ThreadLog& log);
+  void forget(ThreadLog& log);
+
+ private:
+  void adopt(ThreadLog& log);
+  std::optional<format::Sample> observe(ThreadLog& log, Time time);
+  std::optional<format::Sample> read_blocked(ThreadLog& log, Duration cpu_time);
+  void report(const ThreadLog& log, format::Problem problem);
+
+  EventsFile& file_;
+  Unwinder& unwinder_;
+  unsigned reported_ = 0;  // a bit for each Problem
+};
+
+}  // namespace hetscope::probe

@@ -1,0 +1,140 @@
+#include "probe/writer.hpp"
+
+#include <sys/prctl.h>
+
+#include <algorithm>
+
+#include "probe/libc.hpp"
+#include "probe/sampler.hpp"
+#include "probe/watcher.hpp"
+
+namespace hetscope::probe::writer {
+namespace {
+
+/// A killed process loses at most this, and what the writer was late by.
+constexpr Duration flush_period = 400ms;
+/// With hundreds of threads the watcher looks less often, so that it stays near one percent of a core.
+constexpr Duration rest_per_thread = 100us;
+/// How long an ending process waits for a stalled disk.
+constexpr Duration patience = 10s;
+
+struct Workspace {
+  EventsFile file;
+  Unwinder unwinder;
+};
+
+Workspace* workspace = nullptr;
+std::string_view recording_folder;
+Time start_time;
+pthread_t thread;
+std::atomic<bool> must_quit = false;
+
+class Loop {
+ public:
+  void run() {
+    file_.create(recording_folder, start_time, sampler::period());
+    for (Writing state = writing; state != Writing::off || !must_quit; state = writing) {
+      if (state == Writing::off) {
+        wait_while(writing, state, now() + flush_period);
+        continue;
+      }
+      if (state == Writing::hurry) writing.compare_exchange_strong(state, Writing::on);
+      work(state == Writing::ending);
+      if (state == Writing::ending) {
+        writing.compare_exchange_strong(state, Writing::off);
+        wake_all(writing);
+      } else {
+        wait_while(writing, Writing::on, std::min(next_look_, next_flush_));
+      }
+    }
+  }
+
+ private:
+  void work(bool is_final) {
+    const Time time = now();
+    const bool looks = time >= next_look_ && !is_final;
+    const bool flushes = time >= next_flush_ || is_final;
+    int threads = 0;
+    for (ThreadLog* log = ThreadLog::first(); log != nullptr; log = log->next) {
+      const ThreadLog::State state = log->state;
+      if (state != ThreadLog::State::live && state != ThreadLog::State::ended) continue;
+      log->ring.drain([&](const format::Record& record) { file_.add(log->number, record); });
+      if ((is_final || state == ThreadLog::State::ended) && log->lost != 0) {
+        file_.add(log->number, format::Record::of(format::Lost{log->lost.exchange(0)}));
+      }
+      if (state == ThreadLog::State::ended) {
+        watcher_.forget(*log);
+        log->release();
+        continue;
+      }
+      ++threads;
+      if (looks) watcher_.look_at(*log, now());
+      if (flushes) watcher_.settle(*log);
+    }
+
+    if (looks) {
+      const Duration period = std::max(sampler::period(), threads * rest_per_thread);
+      next_look_ = time + period / 2 + scatter(time, period);
+    }
+    if (flushes) {
+      file_.flush(time, is_final);
+      next_flush_ = time + flush_period;
+    }
+  }
+
+  EventsFile& file_ = workspace->file;
+  Watcher watcher_{workspace->file, workspace->unwinder};
+  Time next_look_ = start_time + scatter(start_time, sampler::period());
+  Time next_flush_;
+};
+
+void* run(void* /*unused*/) {
+  // With a table of its own, our files are not the program's to count, close or pass on.
+  syscall(SYS_close_range, 0U, ~0U, CLOSE_RANGE_UNSHARE);
+  prctl(PR_SET_NAME, "hetscope");
+  Loop{}.run();
+  return nullptr;
+}
+
+}  // namespace
+
+bool start(std::string_view folder) {
+  writing = Writing::off;
+  if (workspace == nullptr) workspace = map_zeroed<Workspace>();
+  if (workspace == nullptr) return false;
+  recording_folder = folder;
+  start_time = own_log->started;
+  must_quit = false;
+  writing = Writing::on;
+
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  libc().pthread_sigmask(SIG_SETMASK, &all, &before);
+  if (libc().pthread_create(&thread, nullptr, run, nullptr) != 0) writing = Writing::off;
+  libc().pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return writing != Writing::off;
+}
+
+void finish() {
+  for (Writing state = writing; state == Writing::on || state == Writing::hurry;) {
+    if (writing.compare_exchange_weak(state, Writing::ending)) break;
+  }
+  wake_all(writing);
+  for (const Time deadline = now() + patience; writing == Writing::ending && now() < deadline;) {
+    wait_while(writing, Writing::ending, deadline);
+  }
+}
+
+void resume() {
+  writing = Writing::on;
+  wake_all(writing);
+}
+
+void join() {
+  must_quit = true;
+  finish();
+  pthread_join(thread, nullptr);
+}
+
+}  // namespace hetscope::probe::writer

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+// The probe's one thread. It drains the rings into the events file, and runs the watcher.
+
+namespace hetscope::probe::writer {
+
+/// Starts it, with a new file in `folder`; also in a forked child. `folder` must outlive it.
+bool start(std::string_view folder);
+
+/// Has everything written, as the process's last words. Safe in a signal handler.
+void finish();
+/// Takes `finish` back, after a failed exec.
+void resume();
+/// Finishes and ends the thread, which would keep a process alive whose own threads have all ended.
+void join();
+
+}  // namespace hetscope::probe::writer
