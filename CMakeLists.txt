@@ -24,3 +24,6 @@ pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
 find_package(OpenCL)
 
 add_subdirectory(src)
+if(OpenCL_FOUND)
+  add_subdirectory(examples)
+endif()

@@ -23,17 +23,25 @@ using PoolKey = std::tuple<PathId, PathId, int>;
 /// Lays the stretches end to end, and gives each sample in turn a part as large as its weight.
 void divide(std::span<const Interval> stretches, std::span<const Sample> samples, Timeline& timeline) {
   Duration total{};
-  Duration weights{};
+  Duration on_cpu{};
+  Duration off_cpu{};
   for (const Interval stretch : stretches) total += stretch.length();
-  for (const Sample& sample : samples) weights += sample.weight;
+  for (const Sample& sample : samples) (sample.state == ThreadState::running ? on_cpu : off_cpu) += sample.weight;
+  // No sample sees a thread that is ready but has no core, and that time belongs to the code that it runs.
+  const double stretch_factor = std::max(1.0, ratio(total - off_cpu, on_cpu));
+  const auto weight_of = [&](const Sample& sample) {
+    return static_cast<double>(sample.weight.count()) * (sample.state == ThreadState::running ? stretch_factor : 1);
+  };
+  double weights = 0;
+  for (const Sample& sample : samples) weights += weight_of(sample);
 
   auto stretch = stretches.begin();
   Time now = stretch->begin;
-  Duration weight_so_far{};
+  double weight_so_far = 0;
   Duration given{};
   for (const Sample& sample : samples) {
-    weight_so_far += sample.weight;
-    const Duration share{std::llround(ratio(weight_so_far, weights) * static_cast<double>(total.count()))};
+    weight_so_far += weight_of(sample);
+    const Duration share{std::llround(weight_so_far / weights * static_cast<double>(total.count()))};
     const Duration until = &sample == &samples.back() ? total : std::min(share, total);
     while (given < until) {
       if (now == stretch->end) now = (++stretch)->begin;
@@ -72,7 +80,7 @@ class Divider {
     for (auto& [key, pool] : pools_) {
       if (pool.stretches.empty()) continue;
       if (pool.samples.empty()) pool.samples = std::move(pool.samples_of_long);
-      if (pool.samples.empty()) pool.samples.push_back({.path = unsampled_path(key, paths)});
+      if (pool.samples.empty()) pool.samples.push_back({.weight = Duration{1}, .path = unsampled_path(key, paths)});
       divide(pool.stretches, pool.samples, timeline_);
     }
   }

@@ -21,7 +21,7 @@ void take_sample(ThreadLog& log, const ucontext_t& context) {
   // One signal stands for several periods if they passed in one system call.
   const Duration unsampled = read_clock(CLOCK_THREAD_CPUTIME_ID) - log.sampled_cpu_time;
   const Duration weight = sample_period * std::max<Duration::rep>(1, (unsampled + sample_period / 2) / sample_period);
-  log.sampled_cpu_time += std::min(weight, unsampled);
+  log.sampled_cpu_time += weight;
   if (log.busy.load(std::memory_order_relaxed) != 0) return;  // an API call is timed exactly
   const Busy busy{&log};
   log.add(format::Sample{field(now()), field(log.unwinder.interrupted(context, log.stack).id), field(weight),

@@ -23,8 +23,9 @@ struct Watched {
   Field thread = 0;  ///< the rest is about the thread with this number
   int syscall_file = -1;
   int perf_event = -1;
-  Time last_look;
+  Time last_reading;  ///< of its CPU time
   Duration cpu_time{};
+  Time ran_until;  ///< at least
   Time still_since;
   std::optional<format::Sample> sample;  ///< since `still_since`; its weight is yet to be written
 };

@@ -38,23 +38,24 @@ bool waits_for_other_code(long system_call) {
 
 }  // namespace
 
-void Watcher::look_at(ThreadLog& log, Time time) {
+void Watcher::look_at(ThreadLog& log, Time due, Duration weight) {
   if (log.role == format::Role::device_runtime) return;
   Watched& watched = log.watched;
   if (watched.thread != log.number) adopt(log);
-  if (time <= watched.last_look) return;
+  if (due < log.started) return;
 
-  const std::optional<format::Sample> seen = observe(log, time);
-  const Duration elapsed = time - std::exchange(watched.last_look, time);
+  std::optional<format::Sample> seen = observe(log, due);
+  // On a shared core, a look tends to be put off until the thread blocks. What counts is when it was due.
+  if (seen && seen->state != format::State::in_call && watched.ran_until > due) seen.reset();
   if (!seen || !watched.sample || seen->stack != watched.sample->stack) {
     settle(log);
     watched.sample = seen;
-    watched.still_since = time;
+    watched.still_since = due;
   }
   if (!watched.sample) return;
-  watched.sample->time = field(time);
-  watched.sample->weight += field(elapsed);
-  if (watched.sample->weight >= field((time - watched.still_since) / finest_part)) settle(log);
+  watched.sample->time = field(due);
+  watched.sample->weight += field(weight);
+  if (watched.sample->weight >= field((due - watched.still_since) / finest_part)) settle(log);
 }
 
 void Watcher::settle(ThreadLog& log) {
@@ -73,7 +74,7 @@ void Watcher::forget(ThreadLog& log) {
 }
 
 void Watcher::adopt(ThreadLog& log) {
-  log.watched = {.thread = log.number, .last_look = log.started};
+  log.watched = {.thread = log.number, .last_reading = log.started - read_clock(log.cpu_clock)};
   PathBuffer path;
   path << "/proc/self/task/" << log.os_id << "/syscall";
   log.watched.syscall_file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
@@ -89,11 +90,12 @@ std::optional<format::Sample> Watcher::observe(ThreadLog& log, Time time) {
     if (time - log.open_call_begin.load(std::memory_order_relaxed) < long_call) return std::nullopt;
     return format::Sample{.stack = field(call), .state = format::State::in_call};
   }
+  Watched& watched = log.watched;
   const Duration cpu_time = read_clock(log.cpu_clock);
-  const std::optional<format::Sample>& last = log.watched.sample;
-  if (std::exchange(log.watched.cpu_time, cpu_time) == cpu_time && last) {
-    return format::Sample{.stack = last->stack, .state = last->state};
-  }
+  const Duration ran = cpu_time - std::exchange(watched.cpu_time, cpu_time);
+  const Time last_reading = std::exchange(watched.last_reading, now());
+  if (ran > 0ns) watched.ran_until = last_reading + ran;
+  if (ran == 0ns && watched.sample) return format::Sample{.stack = watched.sample->stack, .state = watched.sample->state};
   return read_blocked(log, cpu_time);
 }
 

@@ -12,7 +12,8 @@ class Watcher {
   explicit Watcher(EventsFile& file, Unwinder& unwinder) : file_(file), unwinder_(unwinder) {}
 
   /// Samples a live thread if it is blocked, or has long been in an API call, from which it may never return.
-  void look_at(ThreadLog& log, Time time);
+  /// The look may come later than it was `due`.
+  void look_at(ThreadLog& log, Time due, Duration weight);
   /// A thread that lies still is written less and less often. This writes what is due.
   void settle(ThreadLog& log);
   void forget(ThreadLog& log);

@@ -68,13 +68,15 @@ class Loop {
         continue;
       }
       ++threads;
-      if (looks) watcher_.look_at(*log, now());
+      if (looks) watcher_.look_at(*log, next_look_, slot_.length());
       if (flushes) watcher_.settle(*log);
     }
 
     if (looks) {
       const Duration period = std::max(sampler::period(), threads * rest_per_thread);
-      next_look_ = time + period / 2 + scatter(time, period);
+      // Late looks are caught up with, or their delays would decide which moments are seen.
+      slot_ = {slot_.end, std::max(slot_.end + period, time - 25 * period)};
+      next_look_ = slot_.begin + scatter(time, slot_.length());
     }
     if (flushes) {
       file_.flush(time, is_final);
@@ -84,6 +86,7 @@ class Loop {
 
   EventsFile& file_ = workspace->file;
   Watcher watcher_{workspace->file, workspace->unwinder};
+  Interval slot_{start_time, start_time + sampler::period()};  // each gets one look, at a random moment
   Time next_look_ = start_time + scatter(start_time, sampler::period());
   Time next_flush_;
 };

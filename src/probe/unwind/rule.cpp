@@ -186,7 +186,7 @@ class Interpreter {
     rule_.cfa_offset = static_cast<std::int32_t>(expression.sleb());
     if (expression.at == end) return true;
     const std::uint8_t operation = expression.byte();
-    if (operation == DW_OP_breg0 + rip && end - expression.at == 8) {
+    if (operation == DW_OP_breg16 && end - expression.at == 8) {
       // A PLT entry, which pushes a word part way: rsp + 8 + (((rip & 15) >= N) << 3).
       expression.at += 3;
       if (static_cast<int>(pc_ & 15U) >= expression.byte() - DW_OP_lit0) rule_.cfa_offset += 8;
@@ -226,7 +226,7 @@ class Interpreter {
         break;
       case DW_CFA_expression:
       case DW_CFA_val_expression:
-        if (auto [expression, end] = program.block(); code == DW_CFA_expression && expression.byte() == DW_OP_breg0 + rbp) {
+        if (auto [expression, end] = program.block(); code == DW_CFA_expression && expression.byte() == DW_OP_breg6) {
           const auto offset = static_cast<std::int32_t>(expression.sleb());
           if (expression.at == end) saved = {Saved::Place::at_rbp, offset};
         }

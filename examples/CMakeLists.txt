@@ -1,0 +1,11 @@
+# Built as users build theirs: optimised, with debug information, without frame pointers.
+add_library(example_support INTERFACE)
+target_include_directories(example_support INTERFACE .)
+target_compile_options(example_support INTERFACE -O2 -g -fomit-frame-pointer)
+target_compile_definitions(example_support INTERFACE CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_2_APIS)
+target_link_libraries(example_support INTERFACE OpenCL::OpenCL)
+
+foreach(example heat hidden_kernel reallocation)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE example_support)
+endforeach()

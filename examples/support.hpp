@@ -1,0 +1,110 @@
+#pragma once
+
+// What the examples share: a minimal OpenCL set-up, and stopwatches to hold against hetscope's figures.
+
+#include <CL/cl.h>
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <source_location>
+#include <vector>
+
+namespace example {
+
+inline void check(cl_int status, std::source_location where = std::source_location::current()) {
+  if (status == CL_SUCCESS) return;
+  std::fprintf(stderr, "%s:%u: OpenCL error %d\n", where.file_name(), where.line(), status);
+  std::exit(1);
+}
+
+/// The machine's GPUs of one platform, or else any platform's devices.
+inline std::vector<cl_device_id> find_devices() {
+  cl_uint count = 0;
+  check(clGetPlatformIDs(0, nullptr, &count));
+  std::vector<cl_platform_id> platforms(count);
+  check(clGetPlatformIDs(count, platforms.data(), nullptr));
+  for (const cl_device_type type : {cl_device_type{CL_DEVICE_TYPE_GPU}, cl_device_type{CL_DEVICE_TYPE_ALL}}) {
+    for (cl_platform_id platform : platforms) {
+      if (clGetDeviceIDs(platform, type, 0, nullptr, &count) != CL_SUCCESS) continue;
+      std::vector<cl_device_id> devices(count);
+      check(clGetDeviceIDs(platform, type, count, devices.data(), nullptr));
+      return devices;
+    }
+  }
+  check(CL_DEVICE_NOT_FOUND);
+  return {};
+}
+
+/// A context with a program built from `source`, and an in-order queue on its first device.
+struct OpenCl {
+  explicit OpenCl(const char* source) {
+    cl_int status = CL_SUCCESS;
+    context = clCreateContext(nullptr, static_cast<cl_uint>(devices.size()), devices.data(), nullptr, nullptr, &status);
+    check(status);
+    queue = new_queue(devices.front());
+    program = clCreateProgramWithSource(context, 1, &source, nullptr, &status);
+    check(status);
+    check(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
+  }
+
+  [[nodiscard]] cl_command_queue new_queue(cl_device_id device, cl_command_queue_properties properties = 0) const {
+    cl_int status = CL_SUCCESS;
+    cl_command_queue made = clCreateCommandQueue(context, device, properties, &status);
+    check(status);
+    return made;
+  }
+
+  [[nodiscard]] cl_mem buffer(std::size_t bytes, void* content = nullptr) const {
+    cl_int status = CL_SUCCESS;
+    cl_mem made = clCreateBuffer(context, content != nullptr ? CL_MEM_COPY_HOST_PTR : 0, bytes, content, &status);
+    check(status);
+    return made;
+  }
+
+  template <class... Arguments>
+  [[nodiscard]] cl_kernel kernel(const char* name, const Arguments&... arguments) const {
+    cl_int status = CL_SUCCESS;
+    cl_kernel made = clCreateKernel(program, name, &status);
+    check(status);
+    set_arguments(made, arguments...);
+    return made;
+  }
+
+  template <class... Arguments>
+  static void set_arguments([[maybe_unused]] cl_kernel kernel, const Arguments&... arguments) {
+    cl_uint index = 0;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a buffer is passed as its handle
+    (check(clSetKernelArg(kernel, index++, sizeof(Arguments), static_cast<const void*>(&arguments))), ...);
+  }
+
+  std::vector<cl_device_id> devices = find_devices();
+  cl_context context;
+  cl_command_queue queue;
+  cl_program program;
+};
+
+inline void launch(cl_command_queue queue, cl_kernel kernel, std::size_t items) {
+  check(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &items, nullptr, 0, nullptr, nullptr));
+  check(clFlush(queue));
+}
+
+/// Adds up the time between `start` and `stop`, and prints "NAME SECONDS" when it goes.
+class Stopwatch {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  explicit Stopwatch(const char* name) : name_(name) {}
+  Stopwatch(const Stopwatch&) = delete;
+  Stopwatch& operator=(const Stopwatch&) = delete;
+  ~Stopwatch() { std::printf("%s %.4f\n", name_, std::chrono::duration<double>{total_}.count()); }
+
+  void start() { total_ -= Clock::now().time_since_epoch(); }
+  void stop() { total_ += Clock::now().time_since_epoch(); }
+
+ private:
+  const char* name_;
+  Clock::duration total_{};
+};
+
+}  // namespace example
