@@ -56,7 +56,8 @@ int main() {
 
     advance(cl, diffuse, plate, scratch, heater);
     now.swap(before);
-    example::check(clEnqueueReadBuffer(cl.queue, plate, CL_TRUE, 0, cells * sizeof(float), now.data(), 0, nullptr, nullptr));
+    example::check(clEnqueueReadBuffer(cl.queue, plate, CL_TRUE, 0, cells * sizeof(float), now.data(), 0,
+                                       nullptr, nullptr));
 
     residual_time.start();
     change += residual(now, before);

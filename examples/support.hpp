@@ -40,7 +40,8 @@ inline std::vector<cl_device_id> find_devices() {
 struct OpenCl {
   explicit OpenCl(const char* source) {
     cl_int status = CL_SUCCESS;
-    context = clCreateContext(nullptr, static_cast<cl_uint>(devices.size()), devices.data(), nullptr, nullptr, &status);
+    context = clCreateContext(nullptr, static_cast<cl_uint>(devices.size()), devices.data(), nullptr, nullptr,
+                              &status);
     check(status);
     queue = new_queue(devices.front());
     program = clCreateProgramWithSource(context, 1, &source, nullptr, &status);
@@ -48,7 +49,8 @@ struct OpenCl {
     check(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
   }
 
-  [[nodiscard]] cl_command_queue new_queue(cl_device_id device, cl_command_queue_properties properties = 0) const {
+  [[nodiscard]] cl_command_queue new_queue(cl_device_id device,
+                                           cl_command_queue_properties properties = 0) const {
     cl_int status = CL_SUCCESS;
     cl_command_queue made = clCreateCommandQueue(context, device, properties, &status);
     check(status);
@@ -57,7 +59,8 @@ struct OpenCl {
 
   [[nodiscard]] cl_mem buffer(std::size_t bytes, void* content = nullptr) const {
     cl_int status = CL_SUCCESS;
-    cl_mem made = clCreateBuffer(context, content != nullptr ? CL_MEM_COPY_HOST_PTR : 0, bytes, content, &status);
+    cl_mem made =
+        clCreateBuffer(context, content != nullptr ? CL_MEM_COPY_HOST_PTR : 0, bytes, content, &status);
     check(status);
     return made;
   }

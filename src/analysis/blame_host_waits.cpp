@@ -13,7 +13,8 @@ class WaitBlamer {
 
   void blame(const HostWait& wait) {
     std::vector<TaskId> coming = needed_by(wait);  // the next to start is last
-    std::ranges::sort(coming, std::greater{}, [&](TaskId id) { return std::pair{shard_.tasks[id].time, id}; });
+    std::ranges::sort(coming, std::greater{},
+                      [&](TaskId id) { return std::pair{shard_.tasks[id].time, id}; });
 
     std::vector<TaskId> running;
     for (Time now = wait.time.begin; now < wait.time.end;) {
@@ -22,7 +23,8 @@ class WaitBlamer {
       }
       std::erase_if(running, [&](TaskId id) { return shard_.tasks[id].time.end <= now; });
 
-      Time until = coming.empty() ? wait.time.end : std::min(wait.time.end, shard_.tasks[coming.back()].time.begin);
+      Time until =
+          coming.empty() ? wait.time.end : std::min(wait.time.end, shard_.tasks[coming.back()].time.begin);
       for (const TaskId id : running) until = std::min(until, shard_.tasks[id].time.end);
       if (running.empty()) {
         blame_gap({now, until}, coming.empty() ? TaskId{} : coming.back());

@@ -94,7 +94,7 @@ class IdleBlamer {
 
   const Run& run_;
   Ledger& ledger_;
-  Duration Cost::*phase_ = nullptr;  // start-up, shutdown or neither
+  Duration Cost::* phase_ = nullptr;  // start-up, shutdown or neither
 };
 
 }  // namespace

@@ -70,7 +70,8 @@ void profile_threads(const Run& run, const Rank& rank, const Table<ThreadId, Int
 
   for (const ThreadId thread : rank.shard->threads.ids()) {
     for (const Span& span : rank.shard->threads[thread].spans) {
-      if (span.time.begin <= run.window.end && run.window.begin <= span.time.end) ledger.book(span.path, {.count = 1});
+      if (span.time.begin <= run.window.end && run.window.begin <= span.time.end)
+        ledger.book(span.path, {.count = 1});
     }
     for (const Slice& slice : slices_in(rank.timelines[thread], run.window)) {
       const Interval time = slice.time.clip(run.window);
@@ -111,10 +112,11 @@ DeviceSummary summarise_device(const Device& device, const DeviceLoad& load) {
   for (const TaskRef& task : load.tasks) {
     if (task->kind == TaskKind::kernel && !task->is_communication) computing.push_back(task->time);
   }
-  DeviceSummary summary{.name = device.name,
-                        .busy = load.busy.length(),
-                        .compute_busy = load.compute.length(),
-                        .communication_busy = load.compute.length() - IntervalSet{std::move(computing)}.length()};
+  DeviceSummary summary{
+      .name = device.name,
+      .busy = load.busy.length(),
+      .compute_busy = load.compute.length(),
+      .communication_busy = load.compute.length() - IntervalSet{std::move(computing)}.length()};
   for (const Rank* rank : load.ranks) summary.ranks.push_back(rank->number);
   return summary;
 }

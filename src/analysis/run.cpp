@@ -87,7 +87,8 @@ Time Rank::unblocked(TaskId task) const {
 Run::Run(Trace& source)
     : trace(source),
       named{source.paths.child(CallTree::root, "[launch latency]"),
-            source.paths.child(CallTree::root, "[dependency]"), source.paths.child(CallTree::root, "[profiler]"),
+            source.paths.child(CallTree::root, "[dependency]"),
+            source.paths.child(CallTree::root, "[profiler]"),
             source.paths.child(CallTree::root, "[unexplained]")},
       devices(source.devices.size()) {
   for (const Shard& shard : trace.shards) {

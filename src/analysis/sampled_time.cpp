@@ -1,8 +1,10 @@
 #include "analysis/sampled_time.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <array>
+#include <iterator>
 #include <map>
+#include <ranges>
 #include <tuple>
 
 namespace hetscope {
@@ -12,37 +14,57 @@ namespace {
 constexpr int periods_to_stand_alone = 4;
 
 struct Pool {
-  std::vector<Interval> stretches;
-  std::vector<Sample> samples;
+  std::vector<Interval> short_stretches;
+  std::vector<Interval> long_stretches;
+  std::vector<Sample> samples_of_short;
   std::vector<Sample> samples_of_long;  ///< stand in if the short stretches caught none
 };
 
 /// The paths before and after (none at the ends of the thread's life), and the number of busy devices.
 using PoolKey = std::tuple<PathId, PathId, int>;
 
+std::span<const Sample> samples_in(std::span<const Sample> samples, Interval stretch) {
+  return {std::ranges::lower_bound(samples, stretch.begin, {}, &Sample::time),
+          std::ranges::lower_bound(samples, stretch.end, {}, &Sample::time)};
+}
+
+/// A running sample weighs CPU time and a blocked one wall-clock time. What neither saw, the thread spent
+/// waiting for a core, and that belongs to the code that it runs.
+void add_time_without_core(Pool& pool) {
+  Duration unblocked{};
+  Duration on_cpu{};
+  for (const auto* stretches : {&pool.short_stretches, &pool.long_stretches}) {
+    for (const Interval stretch : *stretches) unblocked += stretch.length();
+  }
+  const std::array all_samples{std::span{pool.samples_of_short}, std::span{pool.samples_of_long}};
+  for (const Sample& sample : all_samples | std::views::join) {
+    if (sample.state == ThreadState::running) {
+      on_cpu += sample.weight;
+    } else {
+      unblocked -= sample.weight;
+    }
+  }
+  if (unblocked <= on_cpu) return;
+  for (Sample& sample : all_samples | std::views::join) {
+    if (sample.state == ThreadState::running) sample.weight = scaled(sample.weight, ratio(unblocked, on_cpu));
+  }
+}
+
 /// Lays the stretches end to end, and gives each sample in turn a part as large as its weight.
 void divide(std::span<const Interval> stretches, std::span<const Sample> samples, Timeline& timeline) {
   Duration total{};
-  Duration on_cpu{};
-  Duration off_cpu{};
+  Duration weights{};
   for (const Interval stretch : stretches) total += stretch.length();
-  for (const Sample& sample : samples) (sample.state == ThreadState::running ? on_cpu : off_cpu) += sample.weight;
-  // No sample sees a thread that is ready but has no core, and that time belongs to the code that it runs.
-  const double stretch_factor = std::max(1.0, ratio(total - off_cpu, on_cpu));
-  const auto weight_of = [&](const Sample& sample) {
-    return static_cast<double>(sample.weight.count()) * (sample.state == ThreadState::running ? stretch_factor : 1);
-  };
-  double weights = 0;
-  for (const Sample& sample : samples) weights += weight_of(sample);
+  for (const Sample& sample : samples) weights += sample.weight;
 
   auto stretch = stretches.begin();
   Time now = stretch->begin;
-  double weight_so_far = 0;
+  Duration weight_so_far{};
   Duration given{};
   for (const Sample& sample : samples) {
-    weight_so_far += weight_of(sample);
-    const Duration share{std::llround(weight_so_far / weights * static_cast<double>(total.count()))};
-    const Duration until = &sample == &samples.back() ? total : std::min(share, total);
+    weight_so_far += sample.weight;
+    const Duration until =
+        &sample == &samples.back() ? total : std::min(scaled(total, ratio(weight_so_far, weights)), total);
     while (given < until) {
       if (now == stretch->end) now = (++stretch)->begin;
       const Duration length = std::min(until - given, stretch->end - now);
@@ -78,26 +100,25 @@ class Divider {
 
   void divide_pools(CallTree& paths) {
     for (auto& [key, pool] : pools_) {
-      if (pool.stretches.empty()) continue;
-      if (pool.samples.empty()) pool.samples = std::move(pool.samples_of_long);
-      if (pool.samples.empty()) pool.samples.push_back({.weight = Duration{1}, .path = unsampled_path(key, paths)});
-      divide(pool.stretches, pool.samples, timeline_);
+      add_time_without_core(pool);
+      for (const Interval& stretch : pool.long_stretches) {
+        divide({&stretch, 1}, samples_in(pool.samples_of_long, stretch), timeline_);
+      }
+      if (pool.short_stretches.empty()) continue;
+      std::vector<Sample>& samples =
+          pool.samples_of_short.empty() ? pool.samples_of_long : pool.samples_of_short;
+      if (samples.empty()) samples.push_back({.path = unsampled_path(key, paths)});
+      divide(pool.short_stretches, samples, timeline_);
     }
   }
 
  private:
-  void add_stretch(Interval stretch, Pool& pool) {
-    const std::span samples{std::ranges::lower_bound(thread_.samples, stretch.begin, {}, &Sample::time),
-                            std::ranges::lower_bound(thread_.samples, stretch.end, {}, &Sample::time)};
-    const bool stands_alone =
+  void add_stretch(Interval stretch, Pool& pool) const {
+    const std::span<const Sample> samples = samples_in(thread_.samples, stretch);
+    const bool is_long =
         !samples.empty() && stretch.length() >= periods_to_stand_alone * thread_.sample_period;
-    std::vector<Sample>& kept = stands_alone ? pool.samples_of_long : pool.samples;
-    kept.insert(kept.end(), samples.begin(), samples.end());
-    if (stands_alone) {
-      divide({&stretch, 1}, samples, timeline_);
-    } else {
-      pool.stretches.push_back(stretch);
-    }
+    (is_long ? pool.long_stretches : pool.short_stretches).push_back(stretch);
+    std::ranges::copy(samples, std::back_inserter(is_long ? pool.samples_of_long : pool.samples_of_short));
   }
 
   /// With no sample at all, only the function around both calls is known.

@@ -29,7 +29,8 @@ Duration IntervalSet::overlap(Interval range) const {
   if (inside.empty()) return {};
   const auto first = static_cast<std::size_t>(inside.data() - parts_.data());
   return before_[first + inside.size()] - before_[first] -
-         Interval{inside.front().begin, range.begin}.length() - Interval{range.end, inside.back().end}.length();
+         Interval{inside.front().begin, range.begin}.length() -
+         Interval{range.end, inside.back().end}.length();
 }
 
 std::vector<Interval> IntervalSet::gaps(Interval range) const {

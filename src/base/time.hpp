@@ -38,4 +38,8 @@ constexpr double ratio(Duration part, Duration whole) {
   return whole > Duration{} ? static_cast<double>(part.count()) / static_cast<double>(whole.count()) : 0;
 }
 
+inline Duration scaled(Duration duration, double factor) {
+  return std::chrono::round<Duration>(duration * factor);
+}
+
 }  // namespace hetscope

@@ -86,7 +86,8 @@ void add_record(CLI::App& app, std::span<char* const> tail, int& exit_status) {
       ->capture_default_str()
       ->check(CLI::Range(1U, format::highest_rate));
   command->prefix_command();
-  command->footer("The command follows the options. Example:\n  hetscope record -o run1 -- ./solver --steps 100");
+  command->footer(
+      "The command follows the options. Example:\n  hetscope record -o run1 -- ./solver --steps 100");
   command->callback([options, command, tail, &exit_status] {
     options->command = command->remaining();
     if (!options->command.empty() && options->command.front().starts_with('-')) {

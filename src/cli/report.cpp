@@ -57,9 +57,11 @@ void add_report(CLI::App& app) {
   command->add_option("--top", options->text.top, "Causes per list")
       ->capture_default_str()
       ->check(CLI::Range(1, 1'000'000));
-  command->add_flag("--paths", options->text.paths, "Show whole call paths, and every device, pattern and note");
+  command->add_flag("--paths", options->text.paths,
+                    "Show whole call paths, and every device, pattern and note");
   command->add_flag("--tree", options->text.tree, "Show the call tree");
-  command->add_option("--min-percent", options->tree_percent, "The least share of the run that the tree shows")
+  command
+      ->add_option("--min-percent", options->tree_percent, "The least share of the run that the tree shows")
       ->capture_default_str()
       ->check(CLI::Range(0.0, 100.0));
   command->footer("Example:\n  hetscope report run1 --tree");

@@ -59,7 +59,8 @@ class ChunkEncoder {
   static constexpr std::size_t target_size = std::size_t{1} << 18U;
 
   void put(Field value) {
-    for (; value >= 0x80; value >>= 7U) buffer_[sizeof(ChunkHeader) + size_++] = static_cast<char>(value | 0x80U);
+    for (; value >= 0x80; value >>= 7U)
+      buffer_[sizeof(ChunkHeader) + size_++] = static_cast<char>(value | 0x80U);
     buffer_[sizeof(ChunkHeader) + size_++] = static_cast<char>(value);
   }
 

@@ -87,7 +87,8 @@ Damage read_records(const std::filesystem::path& file, const RecordVisitor& visi
   while (stream.peek() != std::ifstream::traits_type::eof()) {
     const std::streampos start = stream.tellg();
     ChunkHeader frame;
-    const bool is_framed = read_plain(stream, frame) && frame.magic == ChunkHeader{}.magic && frame.size <= largest_chunk;
+    const bool is_framed =
+        read_plain(stream, frame) && frame.magic == ChunkHeader{}.magic && frame.size <= largest_chunk;
     chunk.resize(is_framed ? frame.size : 0);
     stream.read(chunk.data(), std::ssize(chunk));
     if (is_framed && stream && checksum(chunk) == frame.checksum) {

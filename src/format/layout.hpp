@@ -57,7 +57,8 @@ inline constexpr auto crc_table = [] {
 /// The CRC-32 of gzip. The probe cannot bring zlib into a process.
 constexpr std::uint32_t checksum(std::string_view bytes) {
   std::uint32_t crc = ~0U;
-  for (const char byte : bytes) crc = (crc >> 8U) ^ detail::crc_table[(crc ^ static_cast<unsigned char>(byte)) & 0xFFU];
+  for (const char byte : bytes)
+    crc = (crc >> 8U) ^ detail::crc_table[(crc ^ static_cast<unsigned char>(byte)) & 0xFFU];
   return ~crc;
 }
 

@@ -26,7 +26,8 @@ Manifest read_manifest(const fs::path& folder) {
     const Topic topic = record.as<ManifestEntry>().topic;
     const std::size_t equals = text.find('=');
     if (topic == Topic::argument) manifest.command.emplace_back(text);
-    if (topic == Topic::parameter) manifest.parameters.emplace(text.substr(0, equals), text.substr(equals + 1));
+    if (topic == Topic::parameter)
+      manifest.parameters.emplace(text.substr(0, equals), text.substr(equals + 1));
     if (topic == Topic::unrecordable) manifest.unrecordable = text;
   });
   return manifest;
@@ -42,7 +43,8 @@ std::vector<fs::path> events_files(const fs::path& folder) {
   for (const fs::directory_entry& entry : fs::directory_iterator{folder}) {
     const fs::path& file = entry.path();
     // Copying through macOS leaves a hidden "._" twin of each file.
-    if (file.extension() == events_extension && !file.filename().string().starts_with('.')) files.push_back(file);
+    if (file.extension() == events_extension && !file.filename().string().starts_with('.'))
+      files.push_back(file);
   }
   std::ranges::sort(files);
   return files;

@@ -55,7 +55,8 @@ CudaCall classify_cuda_call(std::string_view name) {
   name = without_vendor(name);
   for (const auto& [start, call] : meanings) {
     if (!name.starts_with(start)) continue;
-    return call == CudaCall::blocking_copy && name.find("Async") != std::string_view::npos ? CudaCall::launch : call;
+    return call == CudaCall::blocking_copy && name.find("Async") != std::string_view::npos ? CudaCall::launch
+                                                                                           : call;
   }
   return CudaCall::other;
 }

@@ -25,7 +25,8 @@ std::string read_file(const std::filesystem::path& file, const Progress& progres
     bytes.resize(size + block);
     got = gzread(stream.get(), &bytes[size], block);
     bytes.resize(size + static_cast<std::size_t>(std::max(got, 0)));
-    if (stored > 0) progress(stage, static_cast<double>(gzoffset(stream.get())) / static_cast<double>(stored));
+    if (stored > 0)
+      progress(stage, static_cast<double>(gzoffset(stream.get())) / static_cast<double>(stored));
   }
 
   int status = Z_OK;

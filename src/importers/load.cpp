@@ -53,9 +53,9 @@ void check_ranks(Trace& trace) {
                                                 *shard.rank, before.source));
     }
     if (extent(shard).clip(extent(before)).empty()) {
-      trace.health.explain(Anomaly::disjoint_rank,
-                           fmt::format("{} and {} share no time: are they ranks of one run?", before.source,
-                                       shard.source));
+      trace.health.explain(
+          Anomaly::disjoint_rank,
+          fmt::format("{} and {} share no time: are they ranks of one run?", before.source, shard.source));
     }
   }
   const auto given = static_cast<std::int64_t>(trace.shards.size());

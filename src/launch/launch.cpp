@@ -22,11 +22,15 @@ namespace fs = std::filesystem;
 /// Last in the list: a sanitizer's runtime must be preloaded first, and the last layer is the outermost.
 void append_to_variable(const char* name, const fs::path& entry) {
   const char* old = std::getenv(name);
-  setenv(name, (old != nullptr && *old != '\0' ? fmt::format("{}:{}", old, entry.string()) : entry.string()).c_str(), 1);
+  setenv(
+      name,
+      (old != nullptr && *old != '\0' ? fmt::format("{}:{}", old, entry.string()) : entry.string()).c_str(),
+      1);
 }
 
 [[noreturn]] void become_program(const Launch& launch) {
-  // The loader splits LD_PRELOAD at spaces and has no way to quote them, but it does not split its search path.
+  // The loader splits LD_PRELOAD at spaces and has no way to quote them, but it does not split its search
+  // path.
   const bool has_space = launch.probe.string().find(' ') != std::string::npos;
   if (has_space) append_to_variable("LD_LIBRARY_PATH", launch.probe.parent_path());
   append_to_variable("LD_PRELOAD", has_space ? launch.probe.filename() : launch.probe);
@@ -68,7 +72,8 @@ int wait_for(pid_t child, const sigset_t& signals) {
 
 fs::path find_probe() {
   const fs::path probe = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / HETSCOPE_PROBE;
-  if (!fs::exists(probe)) throw FileError(probe, "the probe is missing; it is built only on x86-64 with glibc 2.35 or later");
+  if (!fs::exists(probe))
+    throw FileError(probe, "the probe is missing; it is built only on x86-64 with glibc 2.35 or later");
   if (probe.string().find(':') != std::string::npos) {
     throw FileError(probe, "the loader cannot preload from a path with a colon; move hetscope");
   }
@@ -82,7 +87,8 @@ int run_under_probe(const Launch& launch) {
   const auto inherited_action = std::signal(SIGCHLD, SIG_DFL);  // if ignored, there would be no status
 
   const pid_t child = fork();
-  if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start " + launch.command.front());
+  if (child < 0)
+    throw std::system_error(errno, std::generic_category(), "cannot start " + launch.command.front());
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);  // the one signal that cannot be passed on
     std::signal(SIGCHLD, inherited_action);

@@ -61,7 +61,8 @@ std::string why_unrecordable(const fs::path& program) {
     return "it has file capabilities, so the loader refuses the probe; record a plain copy of it";
   }
   if (!is_elf) return {};
-  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64) return "it is no x86-64 program";
+  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64)
+    return "it is no x86-64 program";
   if (!has_interpreter(file, header) && !program.filename().string().starts_with("ld-")) {
     return "it is statically linked, so no loader brings the probe in; link it dynamically";
   }

@@ -40,7 +40,9 @@ fs::path create_recording_folder(const fs::path& wanted, const fs::path& program
 
 std::optional<fs::path> newest_recording(const fs::path& parent) {
   std::optional<fs::path> newest;
-  const auto started = [](const fs::path& folder) { return fs::last_write_time(folder / format::manifest_name); };
+  const auto started = [](const fs::path& folder) {
+    return fs::last_write_time(folder / format::manifest_name);
+  };
   for (const fs::directory_entry& entry : fs::directory_iterator{parent}) {
     const fs::path& folder = entry.path();
     if (!format::has_magic(folder / format::manifest_name)) continue;

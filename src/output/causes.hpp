@@ -18,9 +18,9 @@ const Frame* source_of(const CallTree& paths, PathId path);
 struct Cause {
   std::string_view name;
   Cost cost;
-  PathId path;             ///< where it costs the most; ends at `name`
-  Duration time_there{};   ///< from that caller
-  std::string_view inside; ///< the system function in which it spends most of its time, if any
+  PathId path;              ///< where it costs the most; ends at `name`
+  Duration time_there{};    ///< from that caller
+  std::string_view inside;  ///< the system function in which it spends most of its time, if any
 };
 
 /// The largest first.

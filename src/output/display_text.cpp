@@ -63,7 +63,8 @@ std::string shorten(std::string_view name, std::size_t width) {
   if (whole.ends_with('>')) {
     const std::string bare = without_scopes(whole);
     if (std::string text = elide_templates(bare, 2); columns(text) <= width) return text;
-    if (const std::string text = elide_templates(bare, 1); text.find('<') + 16 < width) return truncate(text, width);
+    if (const std::string text = elide_templates(bare, 1); text.find('<') + 16 < width)
+      return truncate(text, width);
   }
   const std::string plain = elide_templates(whole, 0);
   std::string_view text = plain;

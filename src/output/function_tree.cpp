@@ -13,7 +13,7 @@ FunctionTree::FunctionTree(const Report& report) {
   }
   nodes_ = Table<PathId, Node>(paths_.size());
 
-  const auto add = [&](const Ledger& profile, std::string_view kind, Duration Node::*total) {
+  const auto add = [&](const Ledger& profile, std::string_view kind, Duration Node::* total) {
     for (const auto& [path, cost] : profile) {
       Node& node = nodes_[fold(path)];
       node.own += cost;

@@ -25,7 +25,8 @@ class Writer {
 
   [[nodiscard]] Json callpaths() const {
     std::map<PathId, Entry> entries;
-    for (const Ledger* profile : {&report_.host_profile, &report_.kernel_profile, &report_.transfer_profile}) {
+    for (const Ledger* profile :
+         {&report_.host_profile, &report_.kernel_profile, &report_.transfer_profile}) {
       fold(*profile, entries);
     }
     Json list = Json::array();
@@ -84,7 +85,8 @@ class Writer {
     std::multimap<Duration, Json, std::greater<>> by_time;
     for (const auto& [source, time] : entry.sources) {
       const auto& [file, line, function] = source;
-      by_time.emplace(time, Json{{"function", function}, {"file", file}, {"line", line}, {"time_ns", time.count()}});
+      by_time.emplace(
+          time, Json{{"function", function}, {"file", file}, {"line", line}, {"time_ns", time.count()}});
     }
     Json sources = Json::array();
     for (auto& [time, source] : by_time) sources.push_back(std::move(source));
@@ -94,11 +96,13 @@ class Writer {
             {"sources", std::move(sources)}};
   }
 
-  [[nodiscard]] Json list(const Ledger& ledger, const std::function<void(const Cost&, Json&)>& add_more) const {
+  [[nodiscard]] Json list(const Ledger& ledger,
+                          const std::function<void(const Cost&, Json&)>& add_more) const {
     std::map<PathId, Entry> entries;
     fold(ledger, entries);
     std::map<std::pair<Duration, std::vector<std::string_view>>, PathId> largest_first;
-    for (const auto& [path, entry] : entries) largest_first[{-entry.cost.time, tree_.paths().names(path)}] = path;
+    for (const auto& [path, entry] : entries)
+      largest_first[{-entry.cost.time, tree_.paths().names(path)}] = path;
 
     Json result = Json::array();
     for (const auto& [order, path] : largest_first) {
@@ -158,7 +162,8 @@ std::string to_json(const Report& report) {
   result["parameters"] = report.parameters;
   result["window_ns"] = report.window.count();
   result["ranks"] = report.ranks;
-  result["sample_period_ns"] = report.sample_period > Duration{} ? Json(report.sample_period.count()) : Json();
+  result["sample_period_ns"] =
+      report.sample_period > Duration{} ? Json(report.sample_period.count()) : Json();
   result["health"] = health(report.health);
   result["notes"] = report.health.notes();
   result["totals"] = totals(report.totals);

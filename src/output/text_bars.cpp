@@ -83,7 +83,8 @@ void bars(const Report& report, const TextOptions& options, Page& page) {
     all.compute_busy += device.compute_busy;
     all.communication_busy += device.communication_busy;
   }
-  device_bar(page, fmt::format("{} devices", report.devices.size()), all, report.window * report.devices.size());
+  device_bar(page, fmt::format("{} devices", report.devices.size()), all,
+             report.window * report.devices.size());
 }
 
 }  // namespace hetscope::sections

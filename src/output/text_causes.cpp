@@ -32,7 +32,8 @@ class CauseWriter {
     Duration rest = total;
     for (const Cause& cause : causes) {
       if (shown == options_.top) break;
-      if (options_.top <= TextOptions{}.top && shown > 0 && ratio(cause.cost.time, total) < least_share) break;
+      if (options_.top <= TextOptions{}.top && shown > 0 && ratio(cause.cost.time, total) < least_share)
+        break;
       const Duration error = report_.sampling_error(cause.cost);
       row(fmt::format("{:>5} {:>8} {:<8}", format_share(cause.cost.time, total), format_time(cause.cost.time),
                       error > Duration{} ? "±" + format_time(error) : ""),
@@ -41,8 +42,8 @@ class CauseWriter {
       ++shown;
     }
     if (shown == causes.size() || ratio(rest, total) < least_share) return;
-    page_.line(page_.styled(fmt::format("{:>5} {:>8} {:<8} {}", format_share(rest, total), format_time(rest), "",
-                                        format_count(causes.size() - shown, "other", "others")),
+    page_.line(page_.styled(fmt::format("{:>5} {:>8} {:<8} {}", format_share(rest, total), format_time(rest),
+                                        "", format_count(causes.size() - shown, "other", "others")),
                             Style::dim));
   }
 
@@ -63,13 +64,16 @@ class CauseWriter {
     for (const Pattern& pattern : report_.patterns) {
       const Cost& total = pattern.instances.total();
       // The bars show the idle patterns.
-      const bool is_news = !pattern.name.ends_with("idle_device") && ratio(total.time, report_.window) >= least_share;
+      const bool is_news =
+          !pattern.name.ends_with("idle_device") && ratio(total.time, report_.window) >= least_share;
       if (total.count == 0 || !(is_news || options_.paths)) continue;
-      if (std::exchange(is_first, false)) page_.heading("Patterns, and where each costs most (they overlap):");
+      if (std::exchange(is_first, false))
+        page_.heading("Patterns, and where each costs most (they overlap):");
       const Cause cause = group_causes(paths_, pattern.instances).front();
-      const std::string figures =
-          fmt::format("  {:<24} {:>8} {:>8}×", pattern.name, format_time(total.time), format_count(total.count));
-      page_.line(fmt::format("{}  {}", figures, place(cause, cause.path, page_.width() - columns(figures) - 2)));
+      const std::string figures = fmt::format("  {:<24} {:>8} {:>8}×", pattern.name, format_time(total.time),
+                                              format_count(total.count));
+      page_.line(
+          fmt::format("{}  {}", figures, place(cause, cause.path, page_.width() - columns(figures) - 2)));
       if (options_.paths) whole_path(cause.path);
     }
   }
@@ -81,8 +85,10 @@ class CauseWriter {
     std::string remark = cause.inside.empty() ? "" : " › " + shorten(cause.inside, name_width / 2);
     if (ratio(cause.cost.startup, cause.cost.time) > 0.9) remark += " (start-up)";
     if (ratio(cause.cost.shutdown, cause.cost.time) > 0.9) remark += " (shutdown)";
-    const std::string name = shorten(cause.name, std::max(name_width, columns(remark) + 12) - columns(remark)) + remark;
-    const std::string where = place(cause, paths_.parent(cause.path), room - std::max(name_width, columns(name)));
+    const std::string name =
+        shorten(cause.name, std::max(name_width, columns(remark) + 12) - columns(remark)) + remark;
+    const std::string where =
+        place(cause, paths_.parent(cause.path), room - std::max(name_width, columns(name)));
     page_.line(fmt::format("{} {:<{}}  {}", figures, name, name_width, page_.styled(where, Style::dim)));
     if (options_.paths) whole_path(cause.path);
   }

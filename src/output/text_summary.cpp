@@ -44,8 +44,8 @@ void answer(const Report& report, Page& page) {
   const Duration device_time = report.window * report.devices.size();
   const Duration host_time = report.window * report.ranks;
   const Duration idle = report.device_idle.total().time;
-  std::string first = finding(report, report.devices.size() == 1 ? "The device idles" : "The devices idle", idle,
-                              device_time, report.device_idle);
+  std::string first = finding(report, report.devices.size() == 1 ? "The device idles" : "The devices idle",
+                              idle, device_time, report.device_idle);
   std::string second = finding(report, "The host waits", report.host.waiting, host_time, report.host_wait);
   if (ratio(report.host.waiting, host_time) > ratio(idle, device_time)) std::swap(first, second);
   page.paragraph(first, Style::bold);

@@ -24,8 +24,10 @@ void call_tree(const Report& report, const TextOptions& options, Page& page) {
     if (ratio(std::max(node.host_total, node.device_total), report.window) < options.tree_threshold) continue;
     // Past the margin, the depth is written out.
     const std::size_t depth = tree.paths().depth(path) - 1;
-    const std::string indent = depth <= room / 2 ? std::string(depth, ' ') : fmt::format("{:>{}} ", depth, room / 2);
-    page.line(fmt::format(layout, time(node.host_total), time(report.sampling_error({.sampled = node.sampled_total})),
+    const std::string indent =
+        depth <= room / 2 ? std::string(depth, ' ') : fmt::format("{:>{}} ", depth, room / 2);
+    page.line(fmt::format(layout, time(node.host_total),
+                          time(report.sampling_error({.sampled = node.sampled_total})),
                           time(node.device_total), node.own.count > 0 ? format_count(node.own.count) : "",
                           node.own.bytes > 0 ? format_bytes(node.own.bytes) : "") +
               indent +

@@ -4,7 +4,8 @@
 
 namespace hetscope::probe {
 
-ApiCall::ApiCall(std::string_view name, format::Operation operation, EntryId queue) : log_(this_thread()), busy_(log_) {
+ApiCall::ApiCall(std::string_view name, format::Operation operation, EntryId queue)
+    : log_(this_thread()), busy_(log_) {
   if (log_ == nullptr) return;
   const KeepErrno keep;
   const Time begin = now();

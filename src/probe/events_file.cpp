@@ -47,8 +47,8 @@ void EventsFile::create(std::string_view folder, Time start, Duration sample_per
   define(field(program_));
   define(field(host));
   put(Record::of(format::Process{field(start), field(read_clock(CLOCK_REALTIME) - (now() - start)),
-                                 static_cast<Field>(getpid()), static_cast<Field>(getppid()), field(sample_period),
-                                 field(program_), field(host)}));
+                                 static_cast<Field>(getpid()), static_cast<Field>(getppid()),
+                                 field(sample_period), field(program_), field(host)}));
 }
 
 void EventsFile::add(Field thread, const Record& record) {
@@ -95,8 +95,8 @@ void EventsFile::define(Field id) {
 void EventsFile::define_stack(EntryId id) {
   const auto frame = key_of<FrameKey>(id);
   for (const EntryId used : {frame.parent, frame.name, frame.module}) define(field(used));
-  put(Record::of(format::Frame{field(id), field(frame.parent), field(frame.name), field(frame.module), frame.address,
-                               frame.into_function}));
+  put(Record::of(format::Frame{field(id), field(frame.parent), field(frame.name), field(frame.module),
+                               frame.address, frame.into_function}));
 }
 
 // Not inlined, since its buffers would be part of each level of define_stack's recursion.

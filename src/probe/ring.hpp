@@ -28,7 +28,8 @@ class Ring {
   template <class Visitor>
   void drain(Visitor visit) {
     const std::uint32_t end = pushed_.load(std::memory_order_acquire);
-    for (std::uint32_t i = taken_.load(std::memory_order_relaxed); i != end; ++i) visit(records_[i % capacity]);
+    for (std::uint32_t i = taken_.load(std::memory_order_relaxed); i != end; ++i)
+      visit(records_[i % capacity]);
     taken_.store(end, std::memory_order_release);
   }
 

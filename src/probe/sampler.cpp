@@ -20,7 +20,8 @@ struct sigaction action_of_program{};
 void take_sample(ThreadLog& log, const ucontext_t& context) {
   // One signal stands for several periods if they passed in one system call.
   const Duration unsampled = read_clock(CLOCK_THREAD_CPUTIME_ID) - log.sampled_cpu_time;
-  const Duration weight = sample_period * std::max<Duration::rep>(1, (unsampled + sample_period / 2) / sample_period);
+  const Duration weight =
+      sample_period * std::max<Duration::rep>(1, (unsampled + sample_period / 2) / sample_period);
   log.sampled_cpu_time += weight;
   if (log.busy.load(std::memory_order_relaxed) != 0) return;  // an API call is timed exactly
   const Busy busy{&log};
@@ -101,7 +102,9 @@ void start(ThreadLog& log) {
     log.add(format::Notice{format::Problem::no_fast_timer, static_cast<Field>(perf_error)});
   }
 
-  sigevent event{.sigev_value = {.sival_ptr = &sample_period}, .sigev_signo = own_signal, .sigev_notify = SIGEV_THREAD_ID};
+  sigevent event{.sigev_value = {.sival_ptr = &sample_period},
+                 .sigev_signo = own_signal,
+                 .sigev_notify = SIGEV_THREAD_ID};
   event._sigev_un._tid = log.os_id;
   timer_t timer{};
   if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0) {
@@ -109,7 +112,8 @@ void start(ThreadLog& log) {
   }
   log.timer = timer;
   // A thread that lives less than a period must have its chance too.
-  const itimerspec times{to_timespec(sample_period), to_timespec(1ns + scatter(now(), sample_period - kernel_tick))};
+  const itimerspec times{to_timespec(sample_period),
+                         to_timespec(1ns + scatter(now(), sample_period - kernel_tick))};
   timer_settime(timer, 0, &times, nullptr);
 }
 

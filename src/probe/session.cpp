@@ -98,11 +98,13 @@ void start_session() {
   const KeepErrno keep;
   libc();
   const char* wanted_folder = std::getenv(format::folder_variable);
-  if (wanted_folder == nullptr || !open_catalogue() || pthread_key_create(&end_of_thread, end_thread) != 0) return;
+  if (wanted_folder == nullptr || !open_catalogue() || pthread_key_create(&end_of_thread, end_thread) != 0)
+    return;
   folder = entry(intern_text(wanted_folder)).key();  // a program may overwrite its environment
 
   unsigned rate = format::default_rate;
-  if (const char* text = std::getenv(format::rate_variable)) std::from_chars(text, text + std::strlen(text), rate);
+  if (const char* text = std::getenv(format::rate_variable))
+    std::from_chars(text, text + std::strlen(text), rate);
   sampler::set_up(std::clamp(rate, 1U, format::highest_rate));
 
   ThreadLog* log = ThreadLog::reserve(Role::main, 0);

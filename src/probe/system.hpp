@@ -62,17 +62,19 @@ inline Address address_of(const void* pointer) {
   return std::bit_cast<Address>(pointer);
 }
 
-/// Zeroed memory for an object whose initial state is all zeros. It costs nothing until touched. Null on failure.
+/// Zeroed memory for an object whose initial state is all zeros. It costs nothing until touched. Null on
+/// failure.
 template <class Object>
 Object* map_zeroed() {
-  void* memory =
-      mmap(nullptr, sizeof(Object), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void* memory = mmap(nullptr, sizeof(Object), PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED) return nullptr;
   madvise(memory, sizeof(Object), MADV_NOHUGEPAGE);
   return static_cast<Object*>(memory);
 }
 
-/// Sleeps while `word` is `value`, until woken or `deadline`. Unlike libc's waits, it is no cancellation point.
+/// Sleeps while `word` is `value`, until woken or `deadline`. Unlike libc's waits, it is no cancellation
+/// point.
 template <class Word>
 void wait_while(const std::atomic<Word>& word, Word value, Time deadline) {
   static_assert(sizeof word == 4);

@@ -12,7 +12,8 @@ constexpr Duration patience = 1s;
 ThreadLog* take_from_pool() {
   for (ThreadLog* log = ThreadLog::first(); log != nullptr; log = log->next) {
     auto expected = ThreadLog::State::free;
-    if (log->state == expected && log->state.compare_exchange_strong(expected, ThreadLog::State::reserved)) return log;
+    if (log->state == expected && log->state.compare_exchange_strong(expected, ThreadLog::State::reserved))
+      return log;
   }
   auto* log = map_zeroed<ThreadLog>();
   if (log == nullptr) return nullptr;
@@ -24,7 +25,8 @@ ThreadLog* take_from_pool() {
 }
 
 void hurry_writer() {
-  if (Writing expected = Writing::on; writing.compare_exchange_strong(expected, Writing::hurry)) wake_all(writing);
+  if (Writing expected = Writing::on; writing.compare_exchange_strong(expected, Writing::hurry))
+    wake_all(writing);
 }
 
 }  // namespace
@@ -48,7 +50,8 @@ void ThreadLog::add(const format::Record& record) {
   if (ring.size() == Ring::capacity / 2 || !has_room()) {
     const KeepErrno keep;
     hurry_writer();
-    for (const Time deadline = now() + patience; !has_room() && !is_losing && writing != Writing::off && now() < deadline;) {
+    for (const Time deadline = now() + patience;
+         !has_room() && !is_losing && writing != Writing::off && now() < deadline;) {
       nap();
     }
   }

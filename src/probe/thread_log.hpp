@@ -39,7 +39,8 @@ struct ThreadLog {
   /// All logs are linked from here by `next`.
   static ThreadLog* first();
 
-  /// For the thread, while it is Busy. With a full ring it waits a while for the writer, then drops the record.
+  /// For the thread, while it is Busy. With a full ring it waits a while for the writer, then drops the
+  /// record.
   template <class Typed>
   void add(const Typed& record) {
     add(format::Record::of(record));

@@ -95,7 +95,8 @@ std::optional<format::Sample> Watcher::observe(ThreadLog& log, Time time) {
   const Duration ran = cpu_time - std::exchange(watched.cpu_time, cpu_time);
   const Time last_reading = std::exchange(watched.last_reading, now());
   if (ran > 0ns) watched.ran_until = last_reading + ran;
-  if (ran == 0ns && watched.sample) return format::Sample{.stack = watched.sample->stack, .state = watched.sample->state};
+  if (ran == 0ns && watched.sample)
+    return format::Sample{.stack = watched.sample->stack, .state = watched.sample->state};
   return read_blocked(log, cpu_time);
 }
 
@@ -115,8 +116,9 @@ std::optional<format::Sample> Watcher::read_blocked(ThreadLog& log, Duration cpu
   const Stack stack = unwinder_.blocked(blocked->stack_pointer, blocked->pc, log.stack);
   // If the thread woke meanwhile, a broken stack says nothing.
   if (!stack.is_complete && read_clock(log.cpu_clock) != cpu_time) return std::nullopt;
-  return format::Sample{.stack = field(stack.id),
-                        .state = waits_for_other_code(blocked->system_call) ? format::State::parked : format::State::blocked};
+  return format::Sample{
+      .stack = field(stack.id),
+      .state = waits_for_other_code(blocked->system_call) ? format::State::parked : format::State::blocked};
 }
 
 /// Call it with the failure's errno still set.

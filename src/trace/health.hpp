@@ -89,7 +89,9 @@ static_assert([] {
 /// How far a run's data can be trusted.
 class Health {
  public:
-  void count(Anomaly anomaly, std::uint64_t times = 1) { counts_.at(static_cast<std::size_t>(anomaly)) += times; }
+  void count(Anomaly anomaly, std::uint64_t times = 1) {
+    counts_.at(static_cast<std::size_t>(anomaly)) += times;
+  }
   /// Counts one, with a sentence for the user.
   void explain(Anomaly anomaly, std::string note) {
     count(anomaly);

@@ -15,8 +15,8 @@ TaskId Shard::add_marker(Time at, std::span<const TaskId> before) {
 }
 
 DeviceId Trace::add_device(Shard& shard, Device device) {
-  const auto same =
-      device.identity.empty() ? devices.end() : std::ranges::find(devices, device.identity, &Device::identity);
+  const auto same = device.identity.empty() ? devices.end()
+                                            : std::ranges::find(devices, device.identity, &Device::identity);
   const DeviceId id = same == devices.end() ? devices.add(std::move(device))
                                             : DeviceId{static_cast<std::size_t>(same - devices.begin())};
   if (std::ranges::find(shard.devices, id) == shard.devices.end()) shard.devices.push_back(id);

@@ -24,7 +24,8 @@ std::optional<Duration> fit_fixed_cost(const std::map<std::uint64_t, std::vector
   const Duration small_time = median(times_by_size.begin()->second);
   if (large <= 2 * small) return small <= small_copy_bytes ? std::optional{small_time} : std::nullopt;
   const auto rise = static_cast<double>((median(times_by_size.rbegin()->second) - small_time).count());
-  return std::clamp(small_time - Duration{std::llround(rise * small / (large - small))}, Duration{}, small_time);
+  return std::clamp(small_time - Duration{std::llround(rise * small / (large - small))}, Duration{},
+                    small_time);
 }
 
 std::map<Direction, std::optional<Duration>> fit_fixed_costs(const DeviceLoad& device) {

@@ -8,8 +8,10 @@ namespace {
 /// Books each gap to the task that ends it, and the last gap to the task before it.
 void book_gaps(const Run& run, const IntervalSet& busy, const std::vector<TaskRef>& tasks, Ledger& ledger) {
   for (const Interval gap : busy.gaps(run.window)) {
-    const auto next = std::ranges::lower_bound(tasks, gap.end, {}, [](TaskRef task) { return task->time.begin; });
-    const PathId path = tasks.empty() ? run.named.unexplained : (next == tasks.end() ? tasks.back() : *next)->path;
+    const auto next =
+        std::ranges::lower_bound(tasks, gap.end, {}, [](TaskRef task) { return task->time.begin; });
+    const PathId path =
+        tasks.empty() ? run.named.unexplained : (next == tasks.end() ? tasks.back() : *next)->path;
     ledger.book(path, {.time = gap.length(), .count = 1});
   }
 }

@@ -11,7 +11,8 @@ Ledger kernel_startup(const Run& run) {
       if (task->kind != TaskKind::kernel) continue;
       const Interval delay{task.rank->submitted(task.id), task->time.begin};
       if (delay.empty() || task.rank->unblocked(task.id) > delay.begin) continue;
-      if (device.compute.overlap(delay) == Duration{}) ledger.book(task->path, {.time = delay.length(), .count = 1});
+      if (device.compute.overlap(delay) == Duration{})
+        ledger.book(task->path, {.time = delay.length(), .count = 1});
     }
   }
   return ledger;

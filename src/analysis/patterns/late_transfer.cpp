@@ -25,8 +25,9 @@ void find_late_transfers(const Run& run, const Rank& rank, Ledger& ledger) {
       if (task.kind != TaskKind::copy) continue;
       const Duration hidden = run.devices[task.device].compute.overlap(task.time);
       if (hidden == task.time.length()) continue;
-      ledger.book(task.path,
-                  {.time = task.time.length(), .overlapped = hidden, .count = 1, .bytes = task.bytes.value_or(0)});
+      ledger.book(
+          task.path,
+          {.time = task.time.length(), .overlapped = hidden, .count = 1, .bytes = task.bytes.value_or(0)});
     }
   }
 }

@@ -170,8 +170,8 @@ struct Step {
 
 }  // namespace
 
-void import_dependencies(const Document& document, const Table<CallId, ApiCall>& calls, const Streams& streams,
-                         Health& health, Shard& shard) {
+void import_dependencies(const Document& document, const Table<CallId, ApiCall>& calls,
+                         const Streams& streams, Health& health, Shard& shard) {
   std::vector<Step> steps;
   for (const auto& [key, stream] : streams) {
     const std::size_t first = steps.size();
@@ -188,7 +188,8 @@ void import_dependencies(const Document& document, const Table<CallId, ApiCall>&
     if (calls[call].kind == CudaCall::other) continue;
     steps.push_back({shard.calls[call].time.begin, calls[call].record->correlation, call});
   }
-  std::ranges::stable_sort(steps, {}, [](const Step& step) { return std::pair{step.time, step.correlation}; });
+  std::ranges::stable_sort(steps, {},
+                           [](const Step& step) { return std::pair{step.time, step.correlation}; });
 
   Replay replay{document, calls, health, shard};
   for (const Step& step : steps) {

@@ -87,7 +87,8 @@ class Reader {
     if (top.type() == json::json_type::array) return read_events(top, tick);
     for_each_field(top, [&](std::string_view key, json::value value) {
       if (key == "traceEvents") read_events(value, tick);
-      if (key == "baseTimeNanoseconds") base_ = Duration{std::max<std::int64_t>(integer_of(text_of(value)), 0)};
+      if (key == "baseTimeNanoseconds")
+        base_ = Duration{std::max<std::int64_t>(integer_of(text_of(value)), 0)};
       if (key == "deviceProperties" || key == "computeProperties") read_devices(value);
       if (key == "distributedInfo") read_rank(value);
     });
@@ -97,11 +98,14 @@ class Reader {
 
   Document finish() && {
     const Time latest = Time::max() - base_ - longest_span;
-    document_.bad_records += std::erase_if(document_.records, [&](const Record& r) { return r.time.end > latest; });
-    for (Record& record : document_.records) record.time = {record.time.begin + base_, record.time.end + base_};
+    document_.bad_records +=
+        std::erase_if(document_.records, [&](const Record& r) { return r.time.end > latest; });
+    for (Record& record : document_.records)
+      record.time = {record.time.begin + base_, record.time.end + base_};
 
     const auto tie_break = [&](const Record& r) {
-      return std::tuple{r.category, r.sequence, r.correlation, document_.texts[r.name], r.pid, r.tid, r.stream};
+      return std::tuple{r.category, r.sequence, r.correlation, document_.texts[r.name],
+                        r.pid,      r.tid,      r.stream};
     };
     std::ranges::sort(document_.records, [&](const Record& a, const Record& b) {
       if (a.time != b.time) return std::tie(a.time.begin, b.time.end) < std::tie(b.time.begin, a.time.end);
@@ -139,7 +143,8 @@ class Reader {
       if (key == "args") read_arguments(value, record);
     });
 
-    const auto* known = std::ranges::find(categories, category, [](const auto& entry) { return entry.first; });
+    const auto* known =
+        std::ranges::find(categories, category, [](const auto& entry) { return entry.first; });
     if (phase != "X" || known == categories.end()) return;
     record.category = known->second;
     if (!begin || !length || *begin < -longest_span || *length < Duration{} || *length > longest_span) {
@@ -195,7 +200,8 @@ Document read_document(const std::filesystem::path& file, const Progress& progre
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   constexpr std::string_view foreign = "neither a hetscope recording nor a PyTorch profiler trace";
   std::string bytes = read_file(file, progress);
-  if (bytes.starts_with(byte_order_mark)) bytes.replace(0, byte_order_mark.size(), byte_order_mark.size(), ' ');
+  if (bytes.starts_with(byte_order_mark))
+    bytes.replace(0, byte_order_mark.size(), byte_order_mark.size(), ' ');
   const std::size_t start = bytes.find_first_not_of(" \t\r\n");
   if (start == std::string::npos) throw ForeignFile(file, "the file is empty");
   if (bytes[start] != '{' && bytes[start] != '[') {

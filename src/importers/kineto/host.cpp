@@ -54,7 +54,8 @@ class HostImporter {
     const std::string_view name = document_.texts[record.name];
     // Nested operators repeat their caller's stack, and a user's range has that of the profiler's own code.
     if (record.call_stack && !scope.has_call_stack && name.find("::") != std::string_view::npos) {
-      for (const FrameId frame : call_stack(record.call_stack)) scope.path = trace_.paths.child(scope.path, frame);
+      for (const FrameId frame : call_stack(record.call_stack))
+        scope.path = trace_.paths.child(scope.path, frame);
       scope.has_call_stack = true;
     }
     FrameId& frame = frames_[record.name];

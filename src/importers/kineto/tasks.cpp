@@ -69,7 +69,8 @@ class TaskImporter {
     FrameId& frame = frames_[record.name];
     if (!frame) frame = trace_.paths.intern({.name = std::string{name}, .origin = Origin::device});
     task.path = trace_.paths.child(
-        task.launch ? shard_.calls[task.launch].path : trace_.paths.child(CallTree::root, "[no launch]"), frame);
+        task.launch ? shard_.calls[task.launch].path : trace_.paths.child(CallTree::root, "[no launch]"),
+        frame);
     streams_[{record.device, record.stream}].push_back({submitted, shard_.tasks.add(task)});
   }
 
@@ -132,7 +133,8 @@ class TaskImporter {
 
 }  // namespace
 
-Streams import_tasks(const Document& document, const Table<CallId, ApiCall>& calls, Trace& trace, Shard& shard) {
+Streams import_tasks(const Document& document, const Table<CallId, ApiCall>& calls, Trace& trace,
+                     Shard& shard) {
   TaskImporter importer{document, calls, trace, shard};
   for (const Record& record : document.records) {
     if (record.is_task()) importer.add(record);

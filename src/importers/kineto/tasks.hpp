@@ -21,6 +21,7 @@ struct Submission {
 using Streams = std::map<StreamKey, std::vector<Submission>>;
 
 /// Adds the devices and their tasks to `shard`, each task joined to its launch.
-Streams import_tasks(const Document& document, const Table<CallId, ApiCall>& calls, Trace& trace, Shard& shard);
+Streams import_tasks(const Document& document, const Table<CallId, ApiCall>& calls, Trace& trace,
+                     Shard& shard);
 
 }  // namespace hetscope::kineto

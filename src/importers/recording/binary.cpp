@@ -20,7 +20,8 @@ std::string readable(std::string name) {
   if (name.find("::") == std::string::npos) name.resize(std::min(name.size(), name.find_first_of(".@", 1)));
   if (name.starts_with("_Z")) return without_signature(demangle(name));
   constexpr std::string_view fortran_module = "_MOD_";
-  if (const std::size_t at = name.find(fortran_module); name.starts_with("__") && at != std::string::npos && at > 2) {
+  if (const std::size_t at = name.find(fortran_module);
+      name.starts_with("__") && at != std::string::npos && at > 2) {
     return name.replace(at, fortran_module.size(), "::").substr(2);
   }
   return name;

@@ -16,33 +16,30 @@ using format::Operation;
 struct Queue {
   DeviceId device;
   bool is_out_of_order = false;
-  TaskId barrier;                ///< what every later command follows; in order, that is the last command
+  TaskId barrier;                 ///< what every later command follows; in order, that is the last command
   std::vector<TaskId> unordered;  ///< the commands since
 };
 
 Task blank_task(Operation operation) {
   switch (operation) {
-    case Operation::kernel:
-      return {.kind = TaskKind::kernel};
-    case Operation::copy_to_device:
-      return {.kind = TaskKind::copy, .direction = Direction::to_device};
-    case Operation::copy_to_host:
-      return {.kind = TaskKind::copy, .direction = Direction::to_host};
-    case Operation::copy_on_device:
-      return {.kind = TaskKind::copy, .direction = Direction::on_device};
-    case Operation::copy:
-      return {.kind = TaskKind::copy};
-    case Operation::fill:
-      return {.kind = TaskKind::memset};
-    default:
-      return {.kind = TaskKind::marker};
+    case Operation::kernel: return {.kind = TaskKind::kernel};
+    case Operation::copy_to_device: return {.kind = TaskKind::copy, .direction = Direction::to_device};
+    case Operation::copy_to_host: return {.kind = TaskKind::copy, .direction = Direction::to_host};
+    case Operation::copy_on_device: return {.kind = TaskKind::copy, .direction = Direction::on_device};
+    case Operation::copy: return {.kind = TaskKind::copy};
+    case Operation::fill: return {.kind = TaskKind::memset};
+    default: return {.kind = TaskKind::marker};
   }
 }
 
 class Replay {
  public:
   Replay(const ProcessLog& log, Shard& shard, Trace& trace)
-      : log_(log), shard_(shard), trace_(trace), next_queue_(log.queues.begin()), first_task_(shard.tasks.size()) {
+      : log_(log),
+        shard_(shard),
+        trace_(trace),
+        next_queue_(log.queues.begin()),
+        first_task_(shard.tasks.size()) {
     for (const auto& [id, device] : log.devices) {
       const std::string_view identity = log.text(device.identity);
       devices_[id] = trace.add_device(
@@ -65,7 +62,8 @@ class Replay {
     } else if (call.operation == Operation::create_user_event) {
       made = shard_.add_marker(log_.time.end, {});
     } else if (call.operation == Operation::complete_user_event) {
-      if (!listed.empty() && listed.front()) shard_.tasks[listed.front()].time = {call.time().begin, call.time().begin};
+      if (!listed.empty() && listed.front())
+        shard_.tasks[listed.front()].time = {call.time().begin, call.time().begin};
     } else if (call.command.id != 0) {
       made = enqueue(call, id, std::move(listed));
     }
@@ -95,7 +93,8 @@ class Replay {
   /// A handle may be used again, so it takes its new meaning only when the call that made it has returned.
   void advance_to(Time now) {
     for (; next_queue_ != log_.queues.end() && to_time(next_queue_->time) <= now; ++next_queue_) {
-      queues_[next_queue_->id] = {devices_[next_queue_->device], (next_queue_->flags & format::queue_out_of_order) != 0};
+      queues_[next_queue_->id] = {devices_[next_queue_->device],
+                                  (next_queue_->flags & format::queue_out_of_order) != 0};
     }
     for (auto event = coming_events_.begin(); event != coming_events_.end() && event->first <= now;) {
       events_[event->second.first] = event->second.second;
@@ -123,7 +122,8 @@ class Replay {
     before.push_back(follows_all ? join(queue, call.time().begin) : queue.barrier);
 
     const TaskId task = add_marker(call.time().begin, before);
-    if (const Task work = blank_task(call.operation); work.is_work()) turn_to_work(task, work, call, id, queue.device);
+    if (const Task work = blank_task(call.operation); work.is_work())
+      turn_to_work(task, work, call, id, queue.device);
     if ((call.flags & format::call_blocks) != 0) shard_.awaits.add(id, task);
     if (queue.is_out_of_order) queue.unordered.push_back(task);
     if (is_barrier || !queue.is_out_of_order) queue.barrier = task;
@@ -135,17 +135,20 @@ class Replay {
     const auto found = log_.tasks.find(call.command.id);
     if (found == log_.tasks.end() || !device) return trace_.health.count(Anomaly::untimed_task);
     const format::Task& stamps = found->second;
-    task.time = {to_time(stamps.queued + stamps.delay), to_time(stamps.queued + stamps.delay + stamps.duration)};
+    task.time = {to_time(stamps.queued + stamps.delay),
+                 to_time(stamps.queued + stamps.delay + stamps.duration)};
     task.blocks_launch = (call.flags & format::call_blocks) != 0;
     task.device = device;
     task.launch = launch;
     task.path = trace_.paths.child(shard_.calls[launch].path, frame_of(call.command.name));
-    if (task.kind != TaskKind::kernel && call.command.bytes != format::unknown_size) task.bytes = call.command.bytes;
+    if (task.kind != TaskKind::kernel && call.command.bytes != format::unknown_size)
+      task.bytes = call.command.bytes;
     if (task.kind == TaskKind::copy && !task.bytes) trace_.health.count(Anomaly::copy_without_size);
     shard_.tasks[id] = task;
 
     Interval queued = call.time();
-    if (task.blocks_launch) queued.end = std::max(queued.begin, queued.end - to_duration(stamps.delay + stamps.duration));
+    if (task.blocks_launch)
+      queued.end = std::max(queued.begin, queued.end - to_duration(stamps.delay + stamps.duration));
     brackets_[device].push_back({to_duration(stamps.queued), queued});
   }
 

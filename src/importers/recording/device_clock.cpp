@@ -1,7 +1,6 @@
 #include "importers/recording/device_clock.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <tuple>
 
 namespace hetscope::recording {
@@ -27,8 +26,7 @@ Time DeviceClock::to_host(Duration device_time) const {
   const Anchor& last = *std::prev(next);
   if (next == anchors_.end()) return last.origin + device_time;
   const double way = ratio(device_time - last.device_time, next->device_time - last.device_time);
-  const auto drift = static_cast<double>((next->origin - last.origin).count());
-  return last.origin + Duration{std::llround(way * drift)} + device_time;
+  return last.origin + scaled(next->origin - last.origin, way) + device_time;
 }
 
 }  // namespace hetscope::recording

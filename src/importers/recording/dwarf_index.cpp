@@ -88,7 +88,8 @@ std::vector<Symbol> DwarfIndex::lookup(Dwarf_Addr address) {
     symbols.back().name = name_of(outermost);
     for (auto scope = inner_scope_at(outermost, address); scope; scope = inner_scope_at(*scope, address)) {
       if (dwarf_tag(&*scope) != DW_TAG_inlined_subroutine) continue;
-      set_line(symbols.back(), unit, dwarf_filesrc(files, number_of(*scope, DW_AT_call_file), nullptr, nullptr),
+      set_line(symbols.back(), unit,
+               dwarf_filesrc(files, number_of(*scope, DW_AT_call_file), nullptr, nullptr),
                number_of(*scope, DW_AT_call_line));
       symbols.push_back({name_of(*scope)});
     }
@@ -128,9 +129,7 @@ const DwarfIndex::Ranges& DwarfIndex::functions_of(Dwarf_Die unit) {
     open.pop_back();
     for (Dwarf_Die child : children_of(parent.die)) {
       switch (dwarf_tag(&child)) {
-        case DW_TAG_subprogram:
-          add_ranges(child, entry->second);
-          [[fallthrough]];
+        case DW_TAG_subprogram: add_ranges(child, entry->second); [[fallthrough]];
         case DW_TAG_namespace:
         case DW_TAG_module:
         case DW_TAG_class_type:
@@ -139,11 +138,8 @@ const DwarfIndex::Ranges& DwarfIndex::functions_of(Dwarf_Die unit) {
           if (parent.scope) scopes_.emplace(child.addr, *parent.scope);
           open.push_back({child, child});
           break;
-        case DW_TAG_lexical_block:
-          open.push_back({child, parent.scope});
-          break;
-        default:
-          break;
+        case DW_TAG_lexical_block: open.push_back({child, parent.scope}); break;
+        default: break;
       }
     }
   }
@@ -158,7 +154,8 @@ std::string DwarfIndex::name_of(Dwarf_Die function) {
     std::string_view mangled = string_of(function, DW_AT_linkage_name);
     if (mangled.empty()) mangled = string_of(function, DW_AT_MIPS_linkage_name);
     if (mangled.starts_with("_Z") && dwarf_tag(&function) != DW_TAG_structure_type) {
-      return name.empty() ? std::string{mangled} : without_signature(demangle(std::string{mangled})) + "::" + name;
+      return name.empty() ? std::string{mangled}
+                          : without_signature(demangle(std::string{mangled})) + "::" + name;
     }
     std::string own{string_of(function, DW_AT_name)};
     if (own.empty() && depth == 0) return {};

@@ -17,7 +17,8 @@ class DwarfIndex {
  public:
   explicit DwarfIndex(Dwarf* dwarf);
 
-  /// The function at the address, then those inlined there. C++ names are mangled where the compiler gave that.
+  /// The function at the address, then those inlined there. C++ names are mangled where the compiler gave
+  /// that.
   std::vector<Symbol> lookup(Dwarf_Addr address);
 
  private:

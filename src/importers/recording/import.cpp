@@ -52,7 +52,8 @@ std::string main_program(std::span<const ProcessLog> logs) {
   std::string cause = "no process loaded the probe";
   if (!manifest.unrecordable.empty()) cause = manifest.unrecordable;
   if (!logs.empty()) cause = "its events files are empty or damaged";
-  if (!logs.empty() && logs.front().damage.write_error != 0) cause = describe_errno(logs.front().damage.write_error);
+  if (!logs.empty() && logs.front().damage.write_error != 0)
+    cause = describe_errno(logs.front().damage.write_error);
   throw FileError(folder, "nothing was recorded: " + cause);
 }
 
@@ -65,8 +66,9 @@ void import(const fs::path& folder, Trace& trace, const Progress& progress) {
   trace.command = manifest.command;
   trace.parameters = manifest.parameters;
   if (!manifest.unrecordable.empty()) {
-    trace.health.explain(Anomaly::unrecorded_program,
-                         fmt::format("Only the program's children were recorded: {}.", manifest.unrecordable));
+    trace.health.explain(
+        Anomaly::unrecorded_program,
+        fmt::format("Only the program's children were recorded: {}.", manifest.unrecordable));
   }
   count_losses(logs, trace.health);
 
@@ -81,18 +83,20 @@ void import(const fs::path& folder, Trace& trace, const Progress& progress) {
   std::size_t done = 0;
   for (const ProcessLog& log : logs) {
     progress("building call paths", part_done(done++, logs.size()));
-    const PathId root =
-        log.program() == program ? CallTree::root : trace.paths.child(CallTree::root, "[" + log.program() + "]");
+    const PathId root = log.program() == program
+                            ? CallTree::root
+                            : trace.paths.child(CallTree::root, "[" + log.program() + "]");
     Stacks stacks{log, symbols, root, trace};
     const std::string_view host = log.text(log.process.host);
     ThreadId& main = main_threads[{host, log.process.pid}];  // set already if this is an exec
-    const AddedThreads added =
-        add_threads(log, stacks, main ? main : main_threads[{host, log.process.parent_pid}], shard, trace.health);
+    const AddedThreads added = add_threads(
+        log, stacks, main ? main : main_threads[{host, log.process.parent_pid}], shard, trace.health);
     main = added.main;
     add_commands(log, added.calls, shard, trace);
   }
   for (const std::string& path : symbols.missing()) {
-    trace.health.explain(Anomaly::missing_symbols, fmt::format("{} is gone or changed, so its names are lost.", path));
+    trace.health.explain(Anomaly::missing_symbols,
+                         fmt::format("{} is gone or changed, so its names are lost.", path));
   }
   trace.shards.push_back(std::move(shard));
 }
@@ -103,7 +107,8 @@ void store_symbols(const fs::path& folder, const Progress& progress) {
     std::map<Field, Module> modules;
     std::vector<format::Frame> frames;
     format::read_records(file, [&](const format::Record& record, std::string_view bytes) {
-      if (record.kind == format::Kind::module) modules[record.as<format::Module>().id] = to_module(record, bytes);
+      if (record.kind == format::Kind::module)
+        modules[record.as<format::Module>().id] = to_module(record, bytes);
       if (record.kind == format::Kind::frame) frames.push_back(record.as<format::Frame>());
     });
     for (std::size_t i = 0; i < frames.size(); ++i) {

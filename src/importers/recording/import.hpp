@@ -10,8 +10,8 @@ namespace hetscope::recording {
 /// Adds all processes of a recording to the trace, as one shard. Throws FileError.
 void import(const std::filesystem::path& folder, Trace& trace, const Progress& progress = no_progress);
 
-/// Stores the names and lines of a recording's addresses with it, so that it can be read without the binaries.
-/// Throws FileError.
+/// Stores the names and lines of a recording's addresses with it, so that it can be read without the
+/// binaries. Throws FileError.
 void store_symbols(const std::filesystem::path& folder, const Progress& progress = no_progress);
 
 }  // namespace hetscope::recording

@@ -20,12 +20,15 @@ void explain_end(const ProcessLog& log, Time start, Health& health) {
   const bool is_blank = log.time == never;
   const double seconds = is_blank ? 0 : std::chrono::duration<double>{log.time.end - start}.count();
   if (log.damage.write_error != 0) {
-    health.explain(Anomaly::stopped_recording, fmt::format("Recording of {} stopped at {:.2f} s: {}.", name_of(log),
-                                                           seconds, describe_errno(log.damage.write_error)));
+    health.explain(Anomaly::stopped_recording,
+                   fmt::format("Recording of {} stopped at {:.2f} s: {}.", name_of(log), seconds,
+                               describe_errno(log.damage.write_error)));
   } else if (is_blank) {
-    health.explain(Anomaly::stopped_recording, fmt::format("{} holds nothing: was the disk full?", name_of(log)));
+    health.explain(Anomaly::stopped_recording,
+                   fmt::format("{} holds nothing: was the disk full?", name_of(log)));
   } else if (!log.ended_in_order) {
-    const char* cause = log.damage.is_cut ? "its file is cut short" : "it was killed, crashed or is still running";
+    const char* cause =
+        log.damage.is_cut ? "its file is cut short" : "it was killed, crashed or is still running";
     health.explain(Anomaly::stopped_recording,
                    fmt::format("Recording of {} ends at {:.2f} s: {}.", name_of(log), seconds, cause));
   }
@@ -33,8 +36,7 @@ void explain_end(const ProcessLog& log, Time start, Health& health) {
 
 std::string_view describe(format::Problem problem) {
   switch (problem) {
-    case format::Problem::no_timer:
-      return "Running threads were not sampled";
+    case format::Problem::no_timer: return "Running threads were not sampled";
     case format::Problem::no_fast_timer:
       return "Sampled at the kernel's tick rate, since perf_event_open failed";
     case format::Problem::no_view_of_blocked_threads:
@@ -45,17 +47,20 @@ std::string_view describe(format::Problem problem) {
 
 void explain_unrecorded_programs(std::span<const ProcessLog> logs, Health& health) {
   std::map<std::pair<std::string_view, Field>, Field> last_starts;
-  for (const ProcessLog& log : logs) last_starts[{log.text(log.process.host), log.process.pid}] = log.process.time;
+  for (const ProcessLog& log : logs)
+    last_starts[{log.text(log.process.host), log.process.pid}] = log.process.time;
 
   std::set<std::string_view> programs;
   for (const ProcessLog& log : logs) {
     for (const format::Exec& exec : log.execs) {
-      if (last_starts[{log.text(log.process.host), exec.pid}] < exec.time) programs.insert(log.text(exec.program));
+      if (last_starts[{log.text(log.process.host), exec.pid}] < exec.time)
+        programs.insert(log.text(exec.program));
     }
   }
   for (const std::string_view program : programs) {
-    health.explain(Anomaly::unrecorded_program,
-                   fmt::format("{} ran unrecorded: it is static or setuid, or its environment was cleared.", program));
+    health.explain(
+        Anomaly::unrecorded_program,
+        fmt::format("{} ran unrecorded: it is static or setuid, or its environment was cleared.", program));
   }
 }
 
@@ -75,7 +80,8 @@ void count_losses(std::span<const ProcessLog> logs, Health& health) {
     health.count(Anomaly::lost_record, log.lost_records);
     explain_end(log, logs.front().time.begin, health);
     for (const format::Notice& notice : log.notices) {
-      notices.insert(fmt::format("{}: {}.", describe(notice.problem), describe_errno(static_cast<int>(notice.error))));
+      notices.insert(
+          fmt::format("{}: {}.", describe(notice.problem), describe_errno(static_cast<int>(notice.error))));
     }
   }
   for (const std::string& notice : notices) health.explain(Anomaly::unsampled_process, notice);

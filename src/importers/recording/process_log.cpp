@@ -18,58 +18,32 @@ class Reader {
 
   void read(const format::Record& record, std::string_view bytes) {
     switch (record.kind) {
-      case Kind::text:
-        log_.texts[record.as<format::Text>().id] = bytes;
-        break;
-      case Kind::module:
-        log_.modules[record.as<format::Module>().id] = to_module(record, bytes);
-        break;
-      case Kind::frame:
-        log_.frames.push_back(record.as<format::Frame>());
-        break;
-      case Kind::thread:
-        thread_ = record.as<format::Thread>().id;
-        break;
-      case Kind::command:
-        next_calls_[thread_].command = record.as<format::Command>();
-        break;
+      case Kind::text: log_.texts[record.as<format::Text>().id] = bytes; break;
+      case Kind::module: log_.modules[record.as<format::Module>().id] = to_module(record, bytes); break;
+      case Kind::frame: log_.frames.push_back(record.as<format::Frame>()); break;
+      case Kind::thread: thread_ = record.as<format::Thread>().id; break;
+      case Kind::command: next_calls_[thread_].command = record.as<format::Command>(); break;
       case Kind::wait_list:
         next_calls_[thread_].wait_list.push_back(record.as<format::WaitList>().handle);
         break;
-      case Kind::event:
-        next_calls_[thread_].event = record.as<format::Event>().handle;
-        break;
-      case Kind::device:
-        log_.devices[record.as<format::Device>().id] = record.as<format::Device>();
-        break;
+      case Kind::event: next_calls_[thread_].event = record.as<format::Event>().handle; break;
+      case Kind::device: log_.devices[record.as<format::Device>().id] = record.as<format::Device>(); break;
       case Kind::lost:
         log_.lost_records += record.as<format::Lost>().count;
         next_calls_.erase(thread_);
         break;
-      case Kind::notice:
-        log_.notices.push_back(record.as<format::Notice>());
-        break;
-      case Kind::task:
-        return add(record.as<format::Task>());
-      case Kind::process:
-        return add_timed(record.as<format::Process>());
-      case Kind::thread_start:
-        return add_timed(record.as<format::ThreadStart>());
-      case Kind::thread_end:
-        return add_timed(record.as<format::ThreadEnd>());
-      case Kind::sample:
-        return add_timed(record.as<format::Sample>());
-      case Kind::call:
-        return add(record.as<format::Call>());
-      case Kind::queue:
-        return add_timed(record.as<format::Queue>());
-      case Kind::exec:
-        return add_timed(record.as<format::Exec>());
-      case Kind::alive:
-        return add_timed(record.as<format::Alive>());
+      case Kind::notice: log_.notices.push_back(record.as<format::Notice>()); break;
+      case Kind::task: return add(record.as<format::Task>());
+      case Kind::process: return add_timed(record.as<format::Process>());
+      case Kind::thread_start: return add_timed(record.as<format::ThreadStart>());
+      case Kind::thread_end: return add_timed(record.as<format::ThreadEnd>());
+      case Kind::sample: return add_timed(record.as<format::Sample>());
+      case Kind::call: return add(record.as<format::Call>());
+      case Kind::queue: return add_timed(record.as<format::Queue>());
+      case Kind::exec: return add_timed(record.as<format::Exec>());
+      case Kind::alive: return add_timed(record.as<format::Alive>());
       case Kind::symbol:
-      case Kind::manifest:
-        ++log_.bad_records;
+      case Kind::manifest: ++log_.bad_records;
     }
   }
 
@@ -132,7 +106,8 @@ std::vector<format::Exec> without_failures(std::vector<format::Exec> attempts) {
   for (const format::Exec& attempt : attempts) {
     if (attempt.program != 0) {
       execs.push_back(attempt);
-    } else if (const auto last = std::ranges::find(execs.rbegin(), execs.rend(), attempt.pid, &format::Exec::pid);
+    } else if (const auto last =
+                   std::ranges::find(execs.rbegin(), execs.rend(), attempt.pid, &format::Exec::pid);
                last != execs.rend()) {
       execs.erase(std::next(last).base());
     }
@@ -161,7 +136,8 @@ ProcessLog read_process_log(const std::filesystem::path& file) {
   Reader reader{log};
   log.damage = format::read_records(
       file, [&](const format::Record& record, std::string_view bytes) { reader.read(record, bytes); });
-  std::ranges::stable_sort(log.calls, {}, [](const LoggedCall& call) { return std::pair{call.begin, ~call.duration}; });
+  std::ranges::stable_sort(log.calls, {},
+                           [](const LoggedCall& call) { return std::pair{call.begin, ~call.duration}; });
   std::ranges::stable_sort(log.queues, {}, &format::Queue::time);
   log.execs = without_failures(std::move(log.execs));
   return log;

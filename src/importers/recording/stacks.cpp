@@ -14,8 +14,8 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
 
 Origin origin_of(const std::filesystem::path& module, const Symbol& symbol) {
   if (starts_with_any(module.filename().string(),
-                      {"libc.so", "libm.so", "libmvec.so", "ld-linux", "linux-vdso", "libstdc++", "libc++", "libgcc_s",
-                       "libgfortran", "libgomp", "libomp.", "libOpenCL", "libpocl"}) ||
+                      {"libc.so", "libm.so", "libmvec.so", "ld-linux", "linux-vdso", "libstdc++", "libc++",
+                       "libgcc_s", "libgfortran", "libgomp", "libomp.", "libOpenCL", "libpocl"}) ||
       starts_with_any(symbol.name, {"std::", "__gnu_cxx::"}) || symbol.file.starts_with("/usr/lib/gcc/") ||
       symbol.file.find("/include/c++/") != std::string::npos ||
       symbol.file.find("-linux-gnu/bits/") != std::string::npos) {
@@ -38,7 +38,8 @@ std::vector<Frame> functions_at(const format::Frame& frame, const ProcessLog& lo
   for (const Symbol& symbol : found) {
     functions.push_back({symbol.name, symbol.file, symbol.line, origin_of(path, symbol)});
     if (!symbol.name.empty()) continue;
-    functions.back().name = fmt::format("{}+{:#x}", path.filename().string(), frame.address - frame.into_function);
+    functions.back().name =
+        fmt::format("{}+{:#x}", path.filename().string(), frame.address - frame.into_function);
   }
   return functions;
 }
@@ -48,7 +49,8 @@ std::vector<Frame> functions_at(const format::Frame& frame, const ProcessLog& lo
 Stacks::Stacks(const ProcessLog& log, Symbols& symbols, PathId root, Trace& trace)
     : trace_(trace),
       root_(root),
-      truncated_{.path = trace.paths.child(root, format::truncated_frame), .is_truncated = true, .has_begun = true} {
+      truncated_{
+          .path = trace.paths.child(root, format::truncated_frame), .is_truncated = true, .has_begun = true} {
   for (const format::Frame& frame : log.frames) {
     const auto parent = stacks_.find(frame.parent);
     Stack stack = truncated_;
@@ -58,7 +60,8 @@ Stacks::Stacks(const ProcessLog& log, Symbols& symbols, PathId root, Trace& trac
   }
 }
 
-Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbols, const format::Frame& frame) {
+Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbols,
+                             const format::Frame& frame) {
   CallTree& paths = trace_.paths;
   if (frame.name != 0) {
     const std::string name{log.text(frame.name)};
@@ -74,7 +77,8 @@ Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbol
     if (frame.parent == 0) function.origin = Origin::system;
     if (!stack.has_begun && function.origin != Origin::system) {
       // In a stripped program, main is known only by its place.
-      if (stack.below_libc_start_main == 2 && function.name.find("+0x") != std::string::npos) function.name = "main";
+      if (stack.below_libc_start_main == 2 && function.name.find("+0x") != std::string::npos)
+        function.name = "main";
       stack = {.path = root_, .has_begun = true};
     }
     stack.path = paths.child(stack.path, paths.intern(function));

@@ -20,7 +20,7 @@ class Stacks {
   struct Stack {
     PathId path;
     bool is_truncated = false;
-    bool has_begun = false;           // whether it has left the runtime's start-up code
+    bool has_begun = false;          // whether it has left the runtime's start-up code
     int below_libc_start_main = -1;  // how many frames
   };
 

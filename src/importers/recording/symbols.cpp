@@ -9,7 +9,8 @@ format::Damage Symbols::load(const std::filesystem::path& file) {
   std::unordered_map<Field, Module> modules;
   return format::read_records(file, [&](const format::Record& record, std::string_view bytes) {
     if (record.kind == format::Kind::text) texts[record.as<format::Text>().id] = bytes;
-    if (record.kind == format::Kind::module) modules[record.as<format::Module>().id] = to_module(record, bytes);
+    if (record.kind == format::Kind::module)
+      modules[record.as<format::Module>().id] = to_module(record, bytes);
     if (record.kind != format::Kind::symbol) return;
     const auto symbol = record.as<format::Symbol>();
     known_[modules[symbol.module]][symbol.address].push_back(

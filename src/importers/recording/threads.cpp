@@ -18,21 +18,14 @@ Meaning meaning_of(Operation operation) {
     case Operation::copy_to_host:
     case Operation::copy_on_device:
     case Operation::copy:
-    case Operation::fill:
-      return Meaning::launch;
+    case Operation::fill: return Meaning::launch;
     case Operation::wait_queue:
-    case Operation::wait_events:
-      return Meaning::wait;
-    case Operation::test:
-      return Meaning::test;
-    case Operation::allocate:
-      return Meaning::allocate;
-    case Operation::free:
-      return Meaning::free;
-    case Operation::build:
-      return Meaning::build;
-    default:
-      return Meaning::other;
+    case Operation::wait_events: return Meaning::wait;
+    case Operation::test: return Meaning::test;
+    case Operation::allocate: return Meaning::allocate;
+    case Operation::free: return Meaning::free;
+    case Operation::build: return Meaning::build;
+    default: return Meaning::other;
   }
 }
 
@@ -53,7 +46,8 @@ Thread make_thread(const ProcessLog& log, const LoggedThread& logged, Stacks& st
   if (is_runtime(logged)) return thread;
 
   thread.life = {logged.start ? to_time(start.time) : log.time.begin, logged.end.value_or(log.time.end)};
-  thread.sample_period = std::clamp<Duration>(to_duration(log.process.sample_period), Duration{1}, std::chrono::hours{1});
+  thread.sample_period =
+      std::clamp<Duration>(to_duration(log.process.sample_period), Duration{1}, std::chrono::hours{1});
   for (const format::Sample& sample : logged.samples) {
     thread.samples.push_back(
         {to_time(sample.time), to_duration(sample.weight), stacks.use(sample.stack), state_of(sample.state)});
@@ -78,7 +72,8 @@ void nest_spans(Thread& thread, Health& health) {
 
 }  // namespace
 
-AddedThreads add_threads(const ProcessLog& log, Stacks& stacks, ThreadId parent, Shard& shard, Health& health) {
+AddedThreads add_threads(const ProcessLog& log, Stacks& stacks, ThreadId parent, Shard& shard,
+                         Health& health) {
   std::set<Field> callers;
   for (const LoggedCall& call : log.calls) callers.insert(call.thread);
 

@@ -14,6 +14,7 @@ struct AddedThreads {
 };
 
 /// Adds a process's threads with their samples and calls. `parent` is the thread that started the process.
-AddedThreads add_threads(const ProcessLog& log, Stacks& stacks, ThreadId parent, Shard& shard, Health& health);
+AddedThreads add_threads(const ProcessLog& log, Stacks& stacks, ThreadId parent, Shard& shard,
+                         Health& health);
 
 }  // namespace hetscope::recording

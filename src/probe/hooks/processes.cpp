@@ -109,7 +109,8 @@ int execlp(const char* file, const char* first, ...) noexcept {
 int execle(const char* path, const char* first, ...) noexcept {
   va_list rest;
   va_start(rest, first);
-  const int failure = with_array(first, rest, [&](char** words) { return execve(path, words, va_arg(rest, char**)); });
+  const int failure =
+      with_array(first, rest, [&](char** words) { return execve(path, words, va_arg(rest, char**)); });
   va_end(rest);
   return failure;
 }

@@ -11,7 +11,8 @@ format::Role role_of_new_thread() {
   if (creator == nullptr) return format::Role::program;
   const KeepErrno keep;
   const Busy busy{creator};
-  const bool is_runtime = creator->role == format::Role::device_runtime || creator->open_call != EntryId::none ||
+  const bool is_runtime = creator->role == format::Role::device_runtime ||
+                          creator->open_call != EntryId::none ||
                           creator->unwinder.here(creator->stack).passes_device_runtime;
   return is_runtime ? format::Role::device_runtime : format::Role::program;
 }
@@ -39,13 +40,15 @@ int create_thread(Result (*routine)(void*), void* argument, Create create) {
 
 extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*routine)(void*),
                               void* argument) noexcept {
-  return create_thread(routine, argument,
-                       [&](auto start, void* value) { return libc().pthread_create(thread, attributes, start, value); });
+  return create_thread(routine, argument, [&](auto start, void* value) {
+    return libc().pthread_create(thread, attributes, start, value);
+  });
 }
 
 extern "C" int thrd_create(thrd_t* thread, thrd_start_t routine, void* argument) {
   static_assert(thrd_success == 0);
-  return create_thread(routine, argument, [&](auto start, void* value) { return libc().thrd_create(thread, start, value); });
+  return create_thread(routine, argument,
+                       [&](auto start, void* value) { return libc().thrd_create(thread, start, value); });
 }
 
 extern "C" int dlclose(void* library) noexcept {

@@ -49,7 +49,8 @@ std::atomic<const cl_icd_dispatch*> below = nullptr;
 void find_library() {
   // A library that came with a plugin is not in the global scope.
   void* library = dlsym(RTLD_NEXT, "clFinish") != nullptr ? RTLD_NEXT : dlopen("libOpenCL.so.1", RTLD_LAZY);
-#define HETSCOPE_FIND(name) below_wrappers.name = reinterpret_cast<decltype(below_wrappers.name)>(dlsym(library, #name));
+#define HETSCOPE_FIND(name) \
+  below_wrappers.name = reinterpret_cast<decltype(below_wrappers.name)>(dlsym(library, #name));
   HETSCOPE_OPENCL_HOOKS(HETSCOPE_FIND)
   HETSCOPE_OPENCL_HELPERS(HETSCOPE_FIND)
 #undef HETSCOPE_FIND
@@ -59,7 +60,8 @@ void find_library() {
 
 /// A process may hold two loaders. The first serves both, so it must stay.
 void keep_loaded(void* function) {
-  if (Dl_info library; dladdr(function, &library) != 0) dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  if (Dl_info library; dladdr(function, &library) != 0)
+    dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
 }  // namespace
@@ -78,7 +80,8 @@ cl_int clGetLayerInfo(cl_layer_info name, size_t room, void* value, size_t* size
   return CL_INVALID_VALUE;
 }
 
-cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch* target, cl_uint* own_entries, const cl_icd_dispatch** own) {
+cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch* target, cl_uint* own_entries,
+                   const cl_icd_dispatch** own) {
   if (target == nullptr || own_entries == nullptr || own == nullptr) return CL_INVALID_VALUE;
   // A list of layers that names the probe twice, as under a nested `record`, would make a loop.
   if (target->clFinish == clFinish) return CL_INVALID_OPERATION;

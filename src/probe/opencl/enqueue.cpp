@@ -11,7 +11,9 @@ namespace {
 std::atomic<Field> last_command = 0;
 
 void on_complete(cl_event event, cl_int status, void* command) {
-  const auto stamp = [&](cl_profiling_info name) { return info<cl_ulong>(next().clGetEventProfilingInfo, event, name); };
+  const auto stamp = [&](cl_profiling_info name) {
+    return info<cl_ulong>(next().clGetEventProfilingInfo, event, name);
+  };
   const cl_ulong queued = stamp(CL_PROFILING_COMMAND_QUEUED);
   const cl_ulong start = stamp(CL_PROFILING_COMMAND_START);
   const cl_ulong end = stamp(CL_PROFILING_COMMAND_END);
@@ -28,7 +30,8 @@ void time_command(cl_event event, Field command) {
   if (!awaits_at_exit && !awaits_at_exit.exchange(true)) std::atexit(await_open_tasks);
 
   ++open_tasks;
-  if (next().clSetEventCallback(event, CL_COMPLETE, on_complete, std::bit_cast<void*>(command)) != CL_SUCCESS) --open_tasks;
+  if (next().clSetEventCallback(event, CL_COMPLETE, on_complete, std::bit_cast<void*>(command)) != CL_SUCCESS)
+    --open_tasks;
 }
 
 }  // namespace
@@ -50,7 +53,8 @@ cl_int Enqueue::end(cl_int status) {
   if (own_event_ != nullptr) next().clReleaseEvent(own_event_);  // it lives until its callback has run
 
   EntryId name = EntryId::none;
-  if (work_.kernel != nullptr) name = text_info(next().clGetKernelInfo, work_.kernel, CL_KERNEL_FUNCTION_NAME);
+  if (work_.kernel != nullptr)
+    name = text_info(next().clGetKernelInfo, work_.kernel, CL_KERNEL_FUNCTION_NAME);
   if (name == EntryId::none) name = intern_text(work_.name);
   call_.describe(format::Command{command, field(name), work_.bytes});
   describe_wait_list(call_, {events_.wait_list, events_.count});

@@ -10,14 +10,23 @@ using Notify = void (*)(cl_program, void*);
 
 extern "C" {
 
-cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
-                              const size_t* global, const size_t* local, cl_uint count, const cl_event* list, cl_event* event) {
-  Enqueue call{__func__, queue, {count, list, event}, {.operation = Operation::kernel, .name = "kernel", .kernel = kernel}};
-  return call.end(next().clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, count, list, call.event()));
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                              const size_t* offset, const size_t* global, const size_t* local, cl_uint count,
+                              const cl_event* list, cl_event* event) {
+  Enqueue call{__func__,
+               queue,
+               {count, list, event},
+               {.operation = Operation::kernel, .name = "kernel", .kernel = kernel}};
+  return call.end(next().clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, count, list,
+                                                call.event()));
 }
 
-cl_int clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* list, cl_event* event) {
-  Enqueue call{__func__, queue, {count, list, event}, {.operation = Operation::kernel, .name = "kernel", .kernel = kernel}};
+cl_int clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* list,
+                     cl_event* event) {
+  Enqueue call{__func__,
+               queue,
+               {count, list, event},
+               {.operation = Operation::kernel, .name = "kernel", .kernel = kernel}};
   return call.end(next().clEnqueueTask(queue, kernel, count, list, call.event()));
 }
 
@@ -25,17 +34,19 @@ cl_int clEnqueueNativeKernel(cl_command_queue queue, void (*function)(void*), vo
                              cl_uint buffer_count, const cl_mem* buffers, const void** places, cl_uint count,
                              const cl_event* list, cl_event* event) {
   Enqueue call{__func__, queue, {count, list, event}, {Operation::kernel, "native kernel"}};
-  return call.end(next().clEnqueueNativeKernel(queue, function, arguments, size, buffer_count, buffers, places, count, list,
-                                               call.event()));
+  return call.end(next().clEnqueueNativeKernel(queue, function, arguments, size, buffer_count, buffers,
+                                               places, count, list, call.event()));
 }
 
-cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts, const size_t* sizes, cl_int* status) {
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts,
+                                     const size_t* sizes, cl_int* status) {
   const ApiCall call{__func__, Operation::build};
   return next().clCreateProgramWithSource(context, count, texts, sizes, status);
 }
 
-cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id* devices, const size_t* sizes,
-                                     const unsigned char** binaries, cl_int* statuses, cl_int* status) {
+cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id* devices,
+                                     const size_t* sizes, const unsigned char** binaries, cl_int* statuses,
+                                     cl_int* status) {
   const ApiCall call{__func__, Operation::build};
   return next().clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses, status);
 }
@@ -45,19 +56,23 @@ cl_program clCreateProgramWithIL(cl_context context, const void* code, size_t si
   return next().clCreateProgramWithIL(context, code, size, status);
 }
 
-cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options, Notify notify, void* data) {
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
+                      Notify notify, void* data) {
   const ApiCall call{__func__, Operation::build};
   return next().clBuildProgram(program, count, devices, options, notify, data);
 }
 
 cl_int clCompileProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
-                        cl_uint header_count, const cl_program* headers, const char** names, Notify notify, void* data) {
+                        cl_uint header_count, const cl_program* headers, const char** names, Notify notify,
+                        void* data) {
   const ApiCall call{__func__, Operation::build};
-  return next().clCompileProgram(program, count, devices, options, header_count, headers, names, notify, data);
+  return next().clCompileProgram(program, count, devices, options, header_count, headers, names, notify,
+                                 data);
 }
 
 cl_program clLinkProgram(cl_context context, cl_uint count, const cl_device_id* devices, const char* options,
-                         cl_uint part_count, const cl_program* parts, Notify notify, void* data, cl_int* status) {
+                         cl_uint part_count, const cl_program* parts, Notify notify, void* data,
+                         cl_int* status) {
   const ApiCall call{__func__, Operation::build};
   return next().clLinkProgram(context, count, devices, options, part_count, parts, notify, data, status);
 }

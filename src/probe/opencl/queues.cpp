@@ -31,12 +31,14 @@ QueueNote note_of(cl_command_queue queue) {
 /// What proves two processes' devices the same. All CPU devices of a machine may share one UUID.
 EntryId identity_of(cl_device_id device) {
   using Uuid = std::array<unsigned char, CL_UUID_SIZE_KHR>;
-  if ((info<cl_device_type>(next().clGetDeviceInfo, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0) return {};
+  if ((info<cl_device_type>(next().clGetDeviceInfo, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0)
+    return {};
   const auto uuid = info<Uuid>(next().clGetDeviceInfo, device, CL_DEVICE_UUID_KHR);
   if (uuid == Uuid{}) return {};
   constexpr std::string_view digits = "0123456789abcdef";
   std::array<char, 2 * sizeof uuid> text{};
-  for (std::size_t i = 0; i < text.size(); ++i) text[i] = digits[i % 2 == 0 ? uuid[i / 2] >> 4U : uuid[i / 2] & 15U];
+  for (std::size_t i = 0; i < text.size(); ++i)
+    text[i] = digits[i % 2 == 0 ? uuid[i / 2] >> 4U : uuid[i / 2] & 15U];
   return intern_text({text.data(), text.size()});
 }
 
@@ -45,9 +47,12 @@ void describe(cl_command_queue queue, QueueNote note) {
   const EntryId id = intern_handle(queue, "queue");
   if (device == nullptr || id == EntryId::none) return;
   const Field device_id = field(intern_handle(device, "device"));
-  const auto properties = info<cl_command_queue_properties>(next().clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES);
-  const Field flags = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0 ? Field{format::queue_out_of_order} : 0;
-  record(format::Record::of(format::Device{device_id, field(text_info(next().clGetDeviceInfo, device, CL_DEVICE_NAME)),
+  const auto properties =
+      info<cl_command_queue_properties>(next().clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES);
+  const Field flags =
+      (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0 ? Field{format::queue_out_of_order} : 0;
+  record(format::Record::of(format::Device{device_id,
+                                           field(text_info(next().clGetDeviceInfo, device, CL_DEVICE_NAME)),
                                            field(identity_of(device))}));
   record(format::Record::of(format::Queue{field(now()), field(id), device_id, flags}));
   note.is_described = 1;
@@ -68,7 +73,9 @@ class ProfilingList {
     list_[at] = CL_QUEUE_PROPERTIES;
     list_[at + 1] |= CL_QUEUE_PROFILING_ENABLE;
     note_.hides_profiling = 1;
-    if (asked != nullptr) note_.asked_properties = intern_text({reinterpret_cast<const char*>(asked), (size + 1) * sizeof *asked});
+    if (asked != nullptr)
+      note_.asked_properties =
+          intern_text({reinterpret_cast<const char*>(asked), (size + 1) * sizeof *asked});
   }
 
   [[nodiscard]] const cl_queue_properties* or_else(const cl_queue_properties* asked) const {
@@ -92,11 +99,12 @@ EntryId queue_id(cl_command_queue queue) {
 
 extern "C" {
 
-cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties,
-                                      cl_int* status) {
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
+                                      cl_command_queue_properties properties, cl_int* status) {
   const ApiCall call{__func__, format::Operation::other};
   if (!call.is_recorded()) return next().clCreateCommandQueue(context, device, properties, status);
-  cl_command_queue queue = next().clCreateCommandQueue(context, device, properties | CL_QUEUE_PROFILING_ENABLE, status);
+  cl_command_queue queue =
+      next().clCreateCommandQueue(context, device, properties | CL_QUEUE_PROFILING_ENABLE, status);
   if (queue != nullptr) describe(queue, {.hides_profiling = (properties & CL_QUEUE_PROFILING_ENABLE) == 0});
   return queue;
 }
@@ -104,14 +112,17 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device, c
 cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
                                                     const cl_queue_properties* properties, cl_int* status) {
   const ApiCall call{__func__, format::Operation::other};
-  if (!call.is_recorded()) return next().clCreateCommandQueueWithProperties(context, device, properties, status);
+  if (!call.is_recorded())
+    return next().clCreateCommandQueueWithProperties(context, device, properties, status);
   const ProfilingList list{properties};
-  cl_command_queue queue = next().clCreateCommandQueueWithProperties(context, device, list.or_else(properties), status);
+  cl_command_queue queue =
+      next().clCreateCommandQueueWithProperties(context, device, list.or_else(properties), status);
   if (queue != nullptr) describe(queue, list.note());
   return queue;
 }
 
-cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t room, void* value, size_t* size) {
+cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t room, void* value,
+                             size_t* size) {
   const QueueNote note = note_of(queue);
   if (note.hides_profiling != 0 && name == CL_QUEUE_PROPERTIES_ARRAY) {
     const cl_int status = next().clGetCommandQueueInfo(queue, name, 0, nullptr, nullptr);
@@ -119,12 +130,14 @@ cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name,
   }
   const cl_int status = next().clGetCommandQueueInfo(queue, name, room, value, size);
   if (note.hides_profiling != 0 && name == CL_QUEUE_PROPERTIES && status == CL_SUCCESS && value != nullptr) {
-    *static_cast<cl_command_queue_properties*>(value) &= ~cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE};
+    *static_cast<cl_command_queue_properties*>(value) &=
+        ~cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE};
   }
   return status;
 }
 
-cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t room, void* value, size_t* size) {
+cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t room, void* value,
+                               size_t* size) {
   auto* queue = info<cl_command_queue>(next().clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE);
   if (note_of(queue).hides_profiling != 0) return CL_PROFILING_INFO_NOT_AVAILABLE;
   return next().clGetEventProfilingInfo(event, name, room, value, size);

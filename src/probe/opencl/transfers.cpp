@@ -23,8 +23,8 @@ Work fill(Field bytes) {
   return {Operation::fill, "fill", bytes};
 }
 Work migration(Field bytes, cl_mem_migration_flags flags) {
-  return {(flags & CL_MIGRATE_MEM_OBJECT_HOST) != 0 ? Operation::copy_to_host : Operation::copy_to_device, "migrate",
-          (flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) != 0 ? 0 : bytes};
+  return {(flags & CL_MIGRATE_MEM_OBJECT_HOST) != 0 ? Operation::copy_to_host : Operation::copy_to_device,
+          "migrate", (flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) != 0 ? 0 : bytes};
 }
 
 Field volume(const size_t* region) {
@@ -65,157 +65,186 @@ void* end_mapping(Enqueue& call, Field bytes, cl_map_flags flags, cl_int* wanted
 
 extern "C" {
 
-cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size, void* host,
-                           cl_uint count, const cl_event* list, cl_event* event) {
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size,
+                           void* host, cl_uint count, const cl_event* list, cl_event* event) {
   Enqueue call{__func__, queue, {count, list, event}, download(size, blocks)};
-  return call.end(next().clEnqueueReadBuffer(queue, buffer, blocks, offset, size, host, count, list, call.event()));
+  return call.end(
+      next().clEnqueueReadBuffer(queue, buffer, blocks, offset, size, host, count, list, call.event()));
 }
 
-cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size, const void* host,
-                            cl_uint count, const cl_event* list, cl_event* event) {
+cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size,
+                            const void* host, cl_uint count, const cl_event* list, cl_event* event) {
   Enqueue call{__func__, queue, {count, list, event}, upload(size, blocks)};
-  return call.end(next().clEnqueueWriteBuffer(queue, buffer, blocks, offset, size, host, count, list, call.event()));
+  return call.end(
+      next().clEnqueueWriteBuffer(queue, buffer, blocks, offset, size, host, count, list, call.event()));
 }
 
-cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, size_t to_offset, size_t size,
-                           cl_uint count, const cl_event* list, cl_event* event) {
+cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset,
+                           size_t to_offset, size_t size, cl_uint count, const cl_event* list,
+                           cl_event* event) {
   Enqueue call{__func__, queue, {count, list, event}, copy_on_device(size)};
-  return call.end(next().clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size, count, list, call.event()));
+  return call.end(
+      next().clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size, count, list, call.event()));
 }
 
-cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset,
-                           size_t size, cl_uint count, const cl_event* list, cl_event* event) {
+cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t pattern_size,
+                           size_t offset, size_t size, cl_uint count, const cl_event* list, cl_event* event) {
   Enqueue call{__func__, queue, {count, list, event}, fill(size)};
-  return call.end(next().clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size, count, list, call.event()));
+  return call.end(next().clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size, count, list,
+                                             call.event()));
 }
 
 cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocks, const size_t* origin,
-                               const size_t* host_origin, const size_t* region, size_t row, size_t slice, size_t host_row,
-                               size_t host_slice, void* host, cl_uint count, const cl_event* list, cl_event* event) {
+                               const size_t* host_origin, const size_t* region, size_t row, size_t slice,
+                               size_t host_row, size_t host_slice, void* host, cl_uint count,
+                               const cl_event* list, cl_event* event) {
   Enqueue call{__func__, queue, {count, list, event}, download(volume(region), blocks)};
-  return call.end(next().clEnqueueReadBufferRect(queue, buffer, blocks, origin, host_origin, region, row, slice, host_row,
-                                                 host_slice, host, count, list, call.event()));
+  return call.end(next().clEnqueueReadBufferRect(queue, buffer, blocks, origin, host_origin, region, row,
+                                                 slice, host_row, host_slice, host, count, list,
+                                                 call.event()));
 }
 
 cl_int clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocks, const size_t* origin,
-                                const size_t* host_origin, const size_t* region, size_t row, size_t slice, size_t host_row,
-                                size_t host_slice, const void* host, cl_uint count, const cl_event* list, cl_event* event) {
+                                const size_t* host_origin, const size_t* region, size_t row, size_t slice,
+                                size_t host_row, size_t host_slice, const void* host, cl_uint count,
+                                const cl_event* list, cl_event* event) {
   Enqueue call{__func__, queue, {count, list, event}, upload(volume(region), blocks)};
-  return call.end(next().clEnqueueWriteBufferRect(queue, buffer, blocks, origin, host_origin, region, row, slice, host_row,
-                                                  host_slice, host, count, list, call.event()));
+  return call.end(next().clEnqueueWriteBufferRect(queue, buffer, blocks, origin, host_origin, region, row,
+                                                  slice, host_row, host_slice, host, count, list,
+                                                  call.event()));
 }
 
-cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* from_origin, const size_t* to_origin,
-                               const size_t* region, size_t from_row, size_t from_slice, size_t to_row, size_t to_slice,
-                               cl_uint count, const cl_event* list, cl_event* event) {
+cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* from_origin,
+                               const size_t* to_origin, const size_t* region, size_t from_row,
+                               size_t from_slice, size_t to_row, size_t to_slice, cl_uint count,
+                               const cl_event* list, cl_event* event) {
   Enqueue call{__func__, queue, {count, list, event}, copy_on_device(volume(region))};
-  return call.end(next().clEnqueueCopyBufferRect(queue, from, to, from_origin, to_origin, region, from_row, from_slice, to_row,
-                                                 to_slice, count, list, call.event()));
+  return call.end(next().clEnqueueCopyBufferRect(queue, from, to, from_origin, to_origin, region, from_row,
+                                                 from_slice, to_row, to_slice, count, list, call.event()));
 }
 
-cl_int clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool blocks, const size_t* origin, const size_t* region,
-                          size_t row, size_t slice, void* host, cl_uint count, const cl_event* list, cl_event* event) {
+cl_int clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool blocks, const size_t* origin,
+                          const size_t* region, size_t row, size_t slice, void* host, cl_uint count,
+                          const cl_event* list, cl_event* event) {
   Enqueue call{__func__, queue, {count, list, event}, download(volume(image, region), blocks)};
-  return call.end(next().clEnqueueReadImage(queue, image, blocks, origin, region, row, slice, host, count, list, call.event()));
+  return call.end(next().clEnqueueReadImage(queue, image, blocks, origin, region, row, slice, host, count,
+                                            list, call.event()));
 }
 
-cl_int clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blocks, const size_t* origin, const size_t* region,
-                           size_t row, size_t slice, const void* host, cl_uint count, const cl_event* list, cl_event* event) {
+cl_int clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blocks, const size_t* origin,
+                           const size_t* region, size_t row, size_t slice, const void* host, cl_uint count,
+                           const cl_event* list, cl_event* event) {
   Enqueue call{__func__, queue, {count, list, event}, upload(volume(image, region), blocks)};
-  return call.end(next().clEnqueueWriteImage(queue, image, blocks, origin, region, row, slice, host, count, list, call.event()));
+  return call.end(next().clEnqueueWriteImage(queue, image, blocks, origin, region, row, slice, host, count,
+                                             list, call.event()));
 }
 
-cl_int clEnqueueCopyImage(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* from_origin, const size_t* to_origin,
-                          const size_t* region, cl_uint count, const cl_event* list, cl_event* event) {
+cl_int clEnqueueCopyImage(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* from_origin,
+                          const size_t* to_origin, const size_t* region, cl_uint count, const cl_event* list,
+                          cl_event* event) {
   Enqueue call{__func__, queue, {count, list, event}, copy_on_device(volume(from, region))};
-  return call.end(next().clEnqueueCopyImage(queue, from, to, from_origin, to_origin, region, count, list, call.event()));
+  return call.end(
+      next().clEnqueueCopyImage(queue, from, to, from_origin, to_origin, region, count, list, call.event()));
 }
 
-cl_int clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void* colour, const size_t* origin, const size_t* region,
-                          cl_uint count, const cl_event* list, cl_event* event) {
+cl_int clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void* colour, const size_t* origin,
+                          const size_t* region, cl_uint count, const cl_event* list, cl_event* event) {
   Enqueue call{__func__, queue, {count, list, event}, fill(volume(image, region))};
   return call.end(next().clEnqueueFillImage(queue, image, colour, origin, region, count, list, call.event()));
 }
 
-cl_int clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem image, cl_mem buffer, const size_t* origin, const size_t* region,
-                                  size_t offset, cl_uint count, const cl_event* list, cl_event* event) {
+cl_int clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem image, cl_mem buffer, const size_t* origin,
+                                  const size_t* region, size_t offset, cl_uint count, const cl_event* list,
+                                  cl_event* event) {
   Enqueue call{__func__, queue, {count, list, event}, copy_on_device(volume(image, region))};
-  return call.end(next().clEnqueueCopyImageToBuffer(queue, image, buffer, origin, region, offset, count, list, call.event()));
+  return call.end(next().clEnqueueCopyImageToBuffer(queue, image, buffer, origin, region, offset, count, list,
+                                                    call.event()));
 }
 
-cl_int clEnqueueCopyBufferToImage(cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset, const size_t* origin,
-                                  const size_t* region, cl_uint count, const cl_event* list, cl_event* event) {
+cl_int clEnqueueCopyBufferToImage(cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset,
+                                  const size_t* origin, const size_t* region, cl_uint count,
+                                  const cl_event* list, cl_event* event) {
   Enqueue call{__func__, queue, {count, list, event}, copy_on_device(volume(image, region))};
-  return call.end(next().clEnqueueCopyBufferToImage(queue, buffer, image, offset, origin, region, count, list, call.event()));
+  return call.end(next().clEnqueueCopyBufferToImage(queue, buffer, image, offset, origin, region, count, list,
+                                                    call.event()));
 }
 
-void* clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, cl_map_flags flags, size_t offset, size_t size,
-                         cl_uint count, const cl_event* list, cl_event* event, cl_int* status) {
+void* clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, cl_map_flags flags,
+                         size_t offset, size_t size, cl_uint count, const cl_event* list, cl_event* event,
+                         cl_int* status) {
   Enqueue call{__func__, queue, {count, list, event}, map(size, flags, blocks)};
   return end_mapping(call, size, flags, status, [&](cl_int* own_status) {
-    return next().clEnqueueMapBuffer(queue, buffer, blocks, flags, offset, size, count, list, call.event(), own_status);
+    return next().clEnqueueMapBuffer(queue, buffer, blocks, flags, offset, size, count, list, call.event(),
+                                     own_status);
   });
 }
 
-void* clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool blocks, cl_map_flags flags, const size_t* origin,
-                        const size_t* region, size_t* row, size_t* slice, cl_uint count, const cl_event* list, cl_event* event,
-                        cl_int* status) {
+void* clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool blocks, cl_map_flags flags,
+                        const size_t* origin, const size_t* region, size_t* row, size_t* slice, cl_uint count,
+                        const cl_event* list, cl_event* event, cl_int* status) {
   const Field size = volume(image, region);
   Enqueue call{__func__, queue, {count, list, event}, map(size, flags, blocks)};
   return end_mapping(call, size, flags, status, [&](cl_int* own_status) {
-    return next().clEnqueueMapImage(queue, image, blocks, flags, origin, region, row, slice, count, list, call.event(), own_status);
+    return next().clEnqueueMapImage(queue, image, blocks, flags, origin, region, row, slice, count, list,
+                                    call.event(), own_status);
   });
 }
 
-cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void* address, cl_uint count, const cl_event* list,
-                               cl_event* event) {
+cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void* address, cl_uint count,
+                               const cl_event* list, cl_event* event) {
   Enqueue call{__func__, queue, {count, list, event}, unmap(address)};
   return call.end(next().clEnqueueUnmapMemObject(queue, memory, address, count, list, call.event()));
 }
 
 cl_int clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint object_count, const cl_mem* objects,
-                                  cl_mem_migration_flags flags, cl_uint count, const cl_event* list, cl_event* event) {
+                                  cl_mem_migration_flags flags, cl_uint count, const cl_event* list,
+                                  cl_event* event) {
   Field bytes = 0;
   for (cl_mem object : std::span{objects, objects == nullptr ? 0 : object_count}) {
     bytes += info<size_t>(next().clGetMemObjectInfo, object, CL_MEM_SIZE);
   }
   Enqueue call{__func__, queue, {count, list, event}, migration(bytes, flags)};
-  return call.end(next().clEnqueueMigrateMemObjects(queue, object_count, objects, flags, count, list, call.event()));
+  return call.end(
+      next().clEnqueueMigrateMemObjects(queue, object_count, objects, flags, count, list, call.event()));
 }
 
-cl_int clEnqueueSVMMemcpy(cl_command_queue queue, cl_bool blocks, void* to, const void* from, size_t size, cl_uint count,
-                          const cl_event* list, cl_event* event) {
+cl_int clEnqueueSVMMemcpy(cl_command_queue queue, cl_bool blocks, void* to, const void* from, size_t size,
+                          cl_uint count, const cl_event* list, cl_event* event) {
   Enqueue call{__func__, queue, {count, list, event}, {Operation::copy, "copy", size, blocks}};
   return call.end(next().clEnqueueSVMMemcpy(queue, blocks, to, from, size, count, list, call.event()));
 }
 
-cl_int clEnqueueSVMMemFill(cl_command_queue queue, void* address, const void* pattern, size_t pattern_size, size_t size,
-                           cl_uint count, const cl_event* list, cl_event* event) {
+cl_int clEnqueueSVMMemFill(cl_command_queue queue, void* address, const void* pattern, size_t pattern_size,
+                           size_t size, cl_uint count, const cl_event* list, cl_event* event) {
   Enqueue call{__func__, queue, {count, list, event}, fill(size)};
-  return call.end(next().clEnqueueSVMMemFill(queue, address, pattern, pattern_size, size, count, list, call.event()));
+  return call.end(
+      next().clEnqueueSVMMemFill(queue, address, pattern, pattern_size, size, count, list, call.event()));
 }
 
-cl_int clEnqueueSVMMap(cl_command_queue queue, cl_bool blocks, cl_map_flags flags, void* address, size_t size, cl_uint count,
-                       const cl_event* list, cl_event* event) {
+cl_int clEnqueueSVMMap(cl_command_queue queue, cl_bool blocks, cl_map_flags flags, void* address, size_t size,
+                       cl_uint count, const cl_event* list, cl_event* event) {
   Enqueue call{__func__, queue, {count, list, event}, map(size, flags, blocks)};
   note_mapping(address, size, flags);
   return call.end(next().clEnqueueSVMMap(queue, blocks, flags, address, size, count, list, call.event()));
 }
 
-cl_int clEnqueueSVMUnmap(cl_command_queue queue, void* address, cl_uint count, const cl_event* list, cl_event* event) {
+cl_int clEnqueueSVMUnmap(cl_command_queue queue, void* address, cl_uint count, const cl_event* list,
+                         cl_event* event) {
   Enqueue call{__func__, queue, {count, list, event}, unmap(address)};
   return call.end(next().clEnqueueSVMUnmap(queue, address, count, list, call.event()));
 }
 
-cl_int clEnqueueSVMMigrateMem(cl_command_queue queue, cl_uint block_count, const void** blocks, const size_t* sizes,
-                              cl_mem_migration_flags flags, cl_uint count, const cl_event* list, cl_event* event) {
+cl_int clEnqueueSVMMigrateMem(cl_command_queue queue, cl_uint block_count, const void** blocks,
+                              const size_t* sizes, cl_mem_migration_flags flags, cl_uint count,
+                              const cl_event* list, cl_event* event) {
   // No size, or zero, stands for a whole allocation.
   Field bytes = sizes == nullptr ? format::unknown_size : 0;
   for (cl_uint i = 0; i < block_count && bytes != format::unknown_size; ++i) {
     bytes = sizes[i] == 0 ? format::unknown_size : bytes + sizes[i];
   }
   Enqueue call{__func__, queue, {count, list, event}, migration(bytes, flags)};
-  return call.end(next().clEnqueueSVMMigrateMem(queue, block_count, blocks, sizes, flags, count, list, call.event()));
+  return call.end(
+      next().clEnqueueSVMMigrateMem(queue, block_count, blocks, sizes, flags, count, list, call.event()));
 }
 
 }  // extern "C"

@@ -38,10 +38,12 @@ cl_int clWaitForEvents(cl_uint count, const cl_event* list) {
 }
 
 cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t room, void* value, size_t* size) {
-  if (name != CL_EVENT_COMMAND_EXECUTION_STATUS || value == nullptr) return next().clGetEventInfo(event, name, room, value, size);
+  if (name != CL_EVENT_COMMAND_EXECUTION_STATUS || value == nullptr)
+    return next().clGetEventInfo(event, name, room, value, size);
   ApiCall call{__func__, Operation::test};
   const cl_int status = next().clGetEventInfo(event, name, room, value, size);
-  if (status == CL_SUCCESS && *static_cast<cl_int*>(value) > CL_COMPLETE) call.flag(format::call_found_unfinished);
+  if (status == CL_SUCCESS && *static_cast<cl_int*>(value) > CL_COMPLETE)
+    call.flag(format::call_found_unfinished);
   return end(call, status, 1, &event);
 }
 
@@ -62,7 +64,8 @@ cl_int clEnqueueMarker(cl_command_queue queue, cl_event* event) {
   return call.end(next().clEnqueueMarker(queue, event));
 }
 
-cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint count, const cl_event* list, cl_event* event) {
+cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint count, const cl_event* list,
+                                   cl_event* event) {
   Enqueue call{__func__, queue, {count, list, event}, {Operation::marker}};
   return call.end(next().clEnqueueMarkerWithWaitList(queue, count, list, event));
 }
@@ -72,7 +75,8 @@ cl_int clEnqueueBarrier(cl_command_queue queue) {
   return call.end(next().clEnqueueBarrier(queue));
 }
 
-cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, cl_uint count, const cl_event* list, cl_event* event) {
+cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, cl_uint count, const cl_event* list,
+                                    cl_event* event) {
   Enqueue call{__func__, queue, {count, list, event}, {Operation::barrier}};
   return call.end(next().clEnqueueBarrierWithWaitList(queue, count, list, event));
 }

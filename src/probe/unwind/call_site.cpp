@@ -10,7 +10,8 @@ namespace {
 using Bytes = std::array<std::uint8_t, 7>;
 
 Address relative_to(Address next_instruction) {
-  return next_instruction + static_cast<Address>(Memory::peek<std::int32_t>(next_instruction - 4).value_or(0));
+  return next_instruction +
+         static_cast<Address>(Memory::peek<std::int32_t>(next_instruction - 4).value_or(0));
 }
 
 /// Where a PLT entry jumps to; any other address stays.
@@ -48,7 +49,8 @@ Callee callee_before(Address return_address, Address function) {
   const std::optional<Bytes> bytes = Memory::peek<Bytes>(return_address - sizeof(Bytes));
   if (!bytes) return Callee::none;
   if ((*bytes)[2] == direct_call) {
-    return through_plt(relative_to(return_address)) == function ? Callee::this_function : Callee::other_function;
+    return through_plt(relative_to(return_address)) == function ? Callee::this_function
+                                                                : Callee::other_function;
   }
   return ends_in_indirect_call(*bytes) ? Callee::unknown : Callee::none;
 }

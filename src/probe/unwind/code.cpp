@@ -22,7 +22,9 @@ constexpr Rule frame_pointer_rule{.cfa_offset = 16,
                                   .return_address = {Saved::Place::at_cfa, -8}};
 
 BuildId find_build_id(Address notes, const Elf64_Phdr& segment) {
-  const auto aligned = [&](Address address) { return segment.p_align == 8 ? (address + 7) & ~7UL : (address + 3) & ~3UL; };
+  const auto aligned = [&](Address address) {
+    return segment.p_align == 8 ? (address + 7) & ~7UL : (address + 3) & ~3UL;
+  };
   for (const Address end = notes + segment.p_memsz; notes + sizeof(Elf64_Nhdr) <= end;) {
     const Elf64_Nhdr& note = *pointer_to<Elf64_Nhdr>(notes);
     const std::string_view owner{pointer_to<char>(notes + sizeof note), note.n_namesz};
@@ -37,16 +39,20 @@ BuildId find_build_id(Address notes, const Elf64_Phdr& segment) {
   return {};
 }
 
-/// A module's first page holds its ELF header and, unless a tool such as patchelf moved them, its program headers.
+/// A module's first page holds its ELF header and, unless a tool such as patchelf moved them, its program
+/// headers.
 BuildId find_build_id(const dl_find_object& object) {
   constexpr std::size_t page = 4096;
   const Address start = address_of(object.dlfo_map_start) & ~(page - 1);
   const Elf64_Ehdr& header = *pointer_to<Elf64_Ehdr>(start);
   if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) return {};
   if (header.e_phoff + (header.e_phnum * sizeof(Elf64_Phdr)) > page) return {};
-  for (const Elf64_Phdr& segment : std::span{pointer_to<Elf64_Phdr>(start + header.e_phoff), header.e_phnum}) {
+  for (const Elf64_Phdr& segment :
+       std::span{pointer_to<Elf64_Phdr>(start + header.e_phoff), header.e_phnum}) {
     if (segment.p_type != PT_NOTE) continue;
-    if (const BuildId id = find_build_id(object.dlfo_link_map->l_addr + segment.p_vaddr, segment); id.size > 0) return id;
+    if (const BuildId id = find_build_id(object.dlfo_link_map->l_addr + segment.p_vaddr, segment);
+        id.size > 0)
+      return id;
   }
   return {};
 }
@@ -55,7 +61,8 @@ Owner owner_of(const link_map& module) {
   if (module.l_ld == _DYNAMIC) return Owner::probe;
   std::string_view name{module.l_name};
   name.remove_prefix(name.rfind('/') + 1);
-  return name.starts_with("libOpenCL") || name.starts_with("libpocl") ? Owner::device_runtime : Owner::program;
+  return name.starts_with("libOpenCL") || name.starts_with("libpocl") ? Owner::device_runtime
+                                                                      : Owner::program;
 }
 
 }  // namespace

@@ -40,14 +40,10 @@ struct Cursor {
   Address pointer(std::uint8_t encoding) {
     const Address base = (encoding & 0x70U) == DW_EH_PE_pcrel ? at : 0;
     switch (encoding & 0x0FU) {
-      case DW_EH_PE_uleb128:
-        return base + uleb();
-      case DW_EH_PE_udata4:
-        return base + take<std::uint32_t>();
-      case DW_EH_PE_sdata4:
-        return base + static_cast<Address>(take<std::int32_t>());
-      default:
-        return base + take<Address>();
+      case DW_EH_PE_uleb128: return base + uleb();
+      case DW_EH_PE_udata4: return base + take<std::uint32_t>();
+      case DW_EH_PE_sdata4: return base + static_cast<Address>(take<std::int32_t>());
+      default: return base + take<Address>();
     }
   }
 
@@ -99,7 +95,9 @@ Common read_common(Cursor cursor) {
 class Interpreter {
  public:
   Interpreter(const Common& common, Address function, Address pc)
-      : common_(common), location_(function), pc_(pc),
+      : common_(common),
+        location_(function),
+        pc_(pc),
         rule_{.function = function, .is_signal_frame = common.is_signal_frame} {}
 
   std::optional<Rule> run(Cursor program, Address end) {
@@ -114,17 +112,12 @@ class Interpreter {
       const std::uint8_t code = program.byte();
       const std::uint8_t operand = code & 0x3FU;
       switch (code & 0xC0U) {
-        case DW_CFA_advance_loc:
-          advance(operand);
-          break;
-        case DW_CFA_offset:
-          save(operand, at_cfa(static_cast<std::int64_t>(program.uleb())));
-          break;
-        case DW_CFA_restore:
-          restore(operand);
-          break;
+        case DW_CFA_advance_loc: advance(operand); break;
+        case DW_CFA_offset: save(operand, at_cfa(static_cast<std::int64_t>(program.uleb()))); break;
+        case DW_CFA_restore: restore(operand); break;
         default:
-          if (!step_location(code, program) && !step_cfa(code, program) && !step_register(code, program)) return false;
+          if (!step_location(code, program) && !step_cfa(code, program) && !step_register(code, program))
+            return false;
       }
     }
     return true;
@@ -132,23 +125,12 @@ class Interpreter {
 
   bool step_location(std::uint8_t code, Cursor& program) {
     switch (code) {
-      case DW_CFA_nop:
-        return true;
-      case DW_CFA_GNU_args_size:
-        program.uleb();
-        return true;
-      case DW_CFA_set_loc:
-        location_ = program.pointer(common_.encoding);
-        return true;
-      case DW_CFA_advance_loc1:
-        advance(program.byte());
-        return true;
-      case DW_CFA_advance_loc2:
-        advance(program.take<std::uint16_t>());
-        return true;
-      case DW_CFA_advance_loc4:
-        advance(program.take<std::uint32_t>());
-        return true;
+      case DW_CFA_nop: return true;
+      case DW_CFA_GNU_args_size: program.uleb(); return true;
+      case DW_CFA_set_loc: location_ = program.pointer(common_.encoding); return true;
+      case DW_CFA_advance_loc1: advance(program.byte()); return true;
+      case DW_CFA_advance_loc2: advance(program.take<std::uint16_t>()); return true;
+      case DW_CFA_advance_loc4: advance(program.take<std::uint32_t>()); return true;
       case DW_CFA_remember_state:
         if (remembered_count_ == remembered_.size()) return false;
         remembered_[remembered_count_++] = rule_;
@@ -157,8 +139,7 @@ class Interpreter {
         if (remembered_count_ == 0) return false;
         rule_ = remembered_[--remembered_count_];
         return true;
-      default:
-        return false;
+      default: return false;
     }
   }
 
@@ -204,35 +185,23 @@ class Interpreter {
     const std::uint64_t number = program.uleb();
     Saved saved{Saved::Place::lost};
     switch (code) {
-      case DW_CFA_restore_extended:
-        restore(number);
-        return true;
-      case DW_CFA_offset_extended:
-        saved = at_cfa(static_cast<std::int64_t>(program.uleb()));
-        break;
-      case DW_CFA_offset_extended_sf:
-        saved = at_cfa(program.sleb());
-        break;
-      case DW_CFA_same_value:
-        saved = {};
-        break;
-      case DW_CFA_undefined:
-        save(number, saved);
-        return true;
+      case DW_CFA_restore_extended: restore(number); return true;
+      case DW_CFA_offset_extended: saved = at_cfa(static_cast<std::int64_t>(program.uleb())); break;
+      case DW_CFA_offset_extended_sf: saved = at_cfa(program.sleb()); break;
+      case DW_CFA_same_value: saved = {}; break;
+      case DW_CFA_undefined: save(number, saved); return true;
       case DW_CFA_register:
       case DW_CFA_val_offset:
-      case DW_CFA_val_offset_sf:
-        program.uleb();
-        break;
+      case DW_CFA_val_offset_sf: program.uleb(); break;
       case DW_CFA_expression:
       case DW_CFA_val_expression:
-        if (auto [expression, end] = program.block(); code == DW_CFA_expression && expression.byte() == DW_OP_breg6) {
+        if (auto [expression, end] = program.block();
+            code == DW_CFA_expression && expression.byte() == DW_OP_breg6) {
           const auto offset = static_cast<std::int32_t>(expression.sleb());
           if (expression.at == end) saved = {Saved::Place::at_rbp, offset};
         }
         break;
-      default:
-        return false;
+      default: return false;
     }
     // A return address that is merely beyond us must not pass for the end of the stack.
     save(number, number == rip && saved.place == Saved::Place::lost ? Saved{} : saved);
@@ -272,7 +241,8 @@ class Interpreter {
 /// The last Frame Description Entry that begins at or before `pc`, from the table that linkers sort.
 std::optional<Cursor> find_description(Address header, Address pc) {
   Cursor cursor{header};
-  const auto [version, frames_encoding, count_encoding, table_encoding] = cursor.take<std::array<std::uint8_t, 4>>();
+  const auto [version, frames_encoding, count_encoding, table_encoding] =
+      cursor.take<std::array<std::uint8_t, 4>>();
   if (version != 1 || table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4)) return std::nullopt;
   cursor.pointer(frames_encoding);
   const std::size_t count = cursor.pointer(count_encoding);
@@ -290,7 +260,8 @@ std::optional<Cursor> find_description(Address header, Address pc) {
 }  // namespace
 
 std::optional<Rule> find_rule(Address eh_frame_header, Address pc) {
-  const std::optional<Cursor> description = eh_frame_header != 0 ? find_description(eh_frame_header, pc) : std::nullopt;
+  const std::optional<Cursor> description =
+      eh_frame_header != 0 ? find_description(eh_frame_header, pc) : std::nullopt;
   if (!description) return std::nullopt;
   Cursor cursor = *description;
   const auto size = cursor.take<std::uint32_t>();

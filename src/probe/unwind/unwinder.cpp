@@ -11,8 +11,9 @@ class Unwinder::Registers {
  public:
   Registers() = default;
   explicit Registers(const gregset_t& saved) {
-    constexpr std::array by_number{REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
-                                   REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+    constexpr std::array by_number{REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
+                                   REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                   REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
     for (unsigned number = 0; number < register_count; ++number) {
       set(number, static_cast<Address>(saved[by_number[number]]));
     }
@@ -68,7 +69,8 @@ Stack Unwinder::blocked(Address stack_pointer, Address pc, StackBounds bounds) {
   memory_.trust(0, 0);
   depth_ = 0;
   const End end = walk(registers, bounds);
-  return intern_found(end == End::outermost || (end == End::needs_rbp && walk_with_guessed_rbp(registers, bounds)));
+  return intern_found(end == End::outermost ||
+                      (end == End::needs_rbp && walk_with_guessed_rbp(registers, bounds)));
 }
 
 bool Unwinder::walk_from_here(StackBounds bounds) {
@@ -103,7 +105,8 @@ bool Unwinder::walk_own(Registers registers, StackBounds bounds) {
 
 const Code& Unwinder::code_at(Address pc) {
   Cached& cached = cache_[(pc * 0x9E3779B97F4A7C15U >> 40U) % cache_.size()];
-  if (const std::uint32_t generation = code_generation(); cached.pc != pc || cached.generation != generation) {
+  if (const std::uint32_t generation = code_generation();
+      cached.pc != pc || cached.generation != generation) {
     cached = {pc, generation, describe_code(pc)};
   }
   return cached.code;
@@ -112,7 +115,8 @@ const Code& Unwinder::code_at(Address pc) {
 Unwinder::End Unwinder::walk(Registers& registers, StackBounds bounds) {
   while (depth_ < found_.size()) {
     const Code& code = code_at(registers.instruction());
-    const Address into_function = code.module == EntryId::none ? 0 : registers.instruction() - code.rule.function;
+    const Address into_function =
+        code.module == EntryId::none ? 0 : registers.instruction() - code.rule.function;
     found_[depth_++] = {code.address, static_cast<std::uint32_t>(into_function), code.module, code.owner};
 
     if (code.rule.return_address.place == Saved::Place::lost) return End::outermost;
@@ -126,7 +130,8 @@ Unwinder::End Unwinder::walk(Registers& registers, StackBounds bounds) {
 
 bool Unwinder::step(const Rule& rule, Registers& registers) {
   if (rule.is_signal_frame) {
-    const auto saved = memory_.read<mcontext_t>(registers.stack_pointer() + offsetof(ucontext_t, uc_mcontext));
+    const auto saved =
+        memory_.read<mcontext_t>(registers.stack_pointer() + offsetof(ucontext_t, uc_mcontext));
     if (saved) registers = Registers{saved->gregs};
     return saved.has_value();
   }
@@ -134,7 +139,9 @@ bool Unwinder::step(const Rule& rule, Registers& registers) {
   const auto plus = [](std::optional<Address> address, std::int32_t offset) {
     return address ? std::optional{*address + static_cast<Address>(offset)} : std::nullopt;
   };
-  const auto load = [&](std::optional<Address> address) { return address ? memory_.read(*address) : std::nullopt; };
+  const auto load = [&](std::optional<Address> address) {
+    return address ? memory_.read(*address) : std::nullopt;
+  };
   std::optional<Address> cfa = plus(registers[rule.cfa_base], rule.cfa_offset);
   if (rule.cfa_is_indirect) cfa = plus(load(cfa), rule.cfa_addend);
   const auto restore = [&](Saved saved, std::optional<Address> unchanged) {
@@ -159,13 +166,15 @@ bool Unwinder::walk_with_guessed_rbp(const Registers& registers, StackBounds bou
   const Rule rule = code_at(registers.instruction()).rule;
   const std::size_t depth = depth_;
   for (const Callee wanted : {Callee::this_function, Callee::unknown}) {
-    for (Address base = registers.stack_pointer(); base - registers.stack_pointer() < largest_frame; base += 8) {
+    for (Address base = registers.stack_pointer(); base - registers.stack_pointer() < largest_frame;
+         base += 8) {
       const std::optional<Address> return_address = memory_.read(base + 8);
       if (!return_address) break;
       if (callee_before(*return_address, rule.function) != wanted) continue;
       Registers guess = registers;
       guess.set(rbp, base);
-      if (step(rule, guess) && guess.pc() == *return_address && walk(guess, bounds) == End::outermost) return true;
+      if (step(rule, guess) && guess.pc() == *return_address && walk(guess, bounds) == End::outermost)
+        return true;
       depth_ = depth;
     }
   }

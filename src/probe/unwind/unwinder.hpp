@@ -23,8 +23,9 @@ struct Stack {
 
 /// Turns a thread's state into a stack in the catalogue, without the probe's own frames.
 ///
-/// It takes no lock, so a signal may interrupt anything to call it: libunwind hangs in a signal during dlopen,
-/// and libgcc during a throw. One thread at a time may use an Unwinder. All zeros is its initial state.
+/// It takes no lock, so a signal may interrupt anything to call it: libunwind hangs in a signal during
+/// dlopen, and libgcc during a throw. One thread at a time may use an Unwinder. All zeros is its initial
+/// state.
 class Unwinder {
  public:
   /// The stack of this thread as the signal found it.
