@@ -15,6 +15,7 @@ struct Cost {
   Duration overlapped{};  ///< the part during which the other side was busy too
   Duration startup{};     ///< the part before the device's first task
   Duration shutdown{};    ///< the part after its last
+  Duration standby{};     ///< the part that a thread which drives no device spent parked
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
 
@@ -24,6 +25,7 @@ struct Cost {
     overlapped += other.overlapped;
     startup += other.startup;
     shutdown += other.shutdown;
+    standby += other.standby;
     count += other.count;
     bytes += other.bytes;
     return *this;

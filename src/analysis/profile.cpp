@@ -78,6 +78,8 @@ void profile_threads(const Run& run, const Rank& rank, const Table<ThreadId, Int
       Cost cost{.time = time.length(), .sampled = slice.is_sampled ? time.length() : Duration{}};
       if (slice.state != ThreadState::parked) {
         for (const Interval part : waits[thread].gaps(time)) cost.overlapped += device_busy.overlap(part);
+      } else if (!std::ranges::binary_search(rank.drivers, thread)) {
+        cost.standby = cost.time;
       }
       ledger.book(slice.path, cost);
     }

@@ -61,7 +61,7 @@ std::vector<Cause> group_causes(const CallTree& paths, const Ledger& ledger) {
     PathId path = leaf;
     std::string_view system_function;
     for (; paths.frame(path).origin == Origin::system && paths.depth(path) > 1; path = paths.parent(path)) {
-      system_function = paths.frame(path).name;
+      if (paths.frame(path).is_named) system_function = paths.frame(path).name;
     }
     Group& group = groups[{paths.frame(path).name, paths.frame(path).file}];
     group.cost += cost;

@@ -12,6 +12,9 @@ FunctionTree::FunctionTree(const Report& report) {
                     : paths_.child(folded_[report.paths.parent(path)], report.paths.frame(path).name));
   }
   nodes_ = Table<PathId, Node>(paths_.size());
+  for (const PathId path : report.paths.ids()) {
+    nodes_[fold(path)].is_system = report.paths.frame(path).origin == Origin::system;
+  }
 
   const auto add = [&](const Ledger& profile, std::string_view kind, Duration Node::* total) {
     for (const auto& [path, cost] : profile) {
@@ -20,6 +23,7 @@ FunctionTree::FunctionTree(const Report& report) {
       node.kind = kind;
       node.*total += cost.time;
       node.sampled_total += cost.sampled;
+      node.standby_total += cost.standby;
     }
   };
   add(report.host_profile, "host", &Node::host_total);
@@ -32,12 +36,13 @@ FunctionTree::FunctionTree(const Report& report) {
     Node& parent = nodes_[paths_.parent(PathId{index})];
     parent.host_total += node.host_total;
     parent.sampled_total += node.sampled_total;
+    parent.standby_total += node.standby_total;
     parent.device_total += node.device_total;
     parent.children.push_back(PathId{index});
   }
   for (Node& node : nodes_) {
     std::ranges::sort(node.children, {}, [&](PathId child) {
-      return std::tuple{-(nodes_[child].host_total + nodes_[child].device_total),
+      return std::tuple{-(nodes_[child].active_total() + nodes_[child].device_total),
                         std::string_view{paths_.frame(child).name}};
     });
   }

@@ -14,8 +14,13 @@ class FunctionTree {
     std::string_view kind = "host";  ///< or "kernel" or "transfer"
     Duration host_total{};           ///< with its callees
     Duration sampled_total{};        ///< the sampled part of that
+    Duration standby_total{};        ///< the part that idle workers spent parked
     Duration device_total{};         ///< the tasks at or below it
-    std::vector<PathId> children;    ///< those with any time or visit; the most time first
+    bool is_system = false;
+    std::vector<PathId> children;  ///< those with any time or visit; the most time first
+
+    /// The host time that is of interest.
+    [[nodiscard]] Duration active_total() const { return host_total - standby_total; }
   };
 
   explicit FunctionTree(const Report& report);

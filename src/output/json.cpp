@@ -37,6 +37,7 @@ class Writer {
       item["kind"] = node.kind;
       item["bytes"] = node.own.bytes;
       item["overlap_ns"] = node.own.overlapped.count();
+      item["standby_ns"] = node.own.standby.count();
       item["host_total_ns"] = node.host_total.count();
       item["device_total_ns"] = node.device_total.count();
       list.push_back(std::move(item));

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 #include "output/causes.hpp"
@@ -18,6 +19,23 @@ std::string location(const Frame& frame) {
   return fmt::format("{}:{}", printable(frame.file.substr(frame.file.rfind('/') + 1)), frame.line);
 }
 
+Ledger without_standby(const Ledger& profile) {
+  Ledger active;
+  for (const auto& [path, cost] : profile) {
+    if (cost.time == cost.standby) continue;
+    active.book(path, {.time = cost.time - cost.standby, .sampled = cost.sampled - cost.standby});
+  }
+  return active;
+}
+
+/// The cause's name, with where in it and when the time goes.
+std::string label(const Cause& cause, std::size_t width) {
+  std::string remark = cause.inside.empty() ? "" : " › " + shorten(cause.inside, width / 2);
+  if (ratio(cause.cost.startup, cause.cost.time) > 0.9) remark += " (start-up)";
+  if (ratio(cause.cost.shutdown, cause.cost.time) > 0.9) remark += " (shutdown)";
+  return shorten(cause.name, std::max(width, columns(remark) + 12) - columns(remark)) + remark;
+}
+
 class CauseWriter {
  public:
   CauseWriter(const Report& report, const TextOptions& options, Page& page)
@@ -28,20 +46,14 @@ class CauseWriter {
     if (total == Duration{}) return;
     page_.heading(fmt::format(fmt::runtime(heading), format_time(total)));
     const std::vector<Cause> causes = group_causes(paths_, ledger);
-    std::size_t shown = 0;
-    Duration rest = total;
-    for (const Cause& cause : causes) {
-      if (shown == options_.top) break;
-      if (options_.top <= TextOptions{}.top && shown > 0 && ratio(cause.cost.time, total) < least_share)
-        break;
-      const Duration error = report_.sampling_error(cause.cost);
-      row(fmt::format("{:>5} {:>8} {:<8}", format_share(cause.cost.time, total), format_time(cause.cost.time),
-                      error > Duration{} ? "±" + format_time(error) : ""),
-          cause);
-      rest -= cause.cost.time;
-      ++shown;
+    std::size_t shown = std::min(options_.top, causes.size());
+    if (options_.top <= TextOptions{}.top) {
+      while (shown > 1 && ratio(causes[shown - 1].cost.time, total) < least_share) --shown;
     }
-    if (shown == causes.size() || ratio(rest, total) < least_share) return;
+    rows(std::span{causes}.first(shown), total);
+    Duration rest{};
+    for (const Cause& cause : std::span{causes}.subspan(shown)) rest += cause.cost.time;
+    if (ratio(rest, total) < least_share) return;
     page_.line(page_.styled(fmt::format("{:>5} {:>8} {:<8} {}", format_share(rest, total), format_time(rest),
                                         "", format_count(causes.size() - shown, "other", "others")),
                             Style::dim));
@@ -52,7 +64,7 @@ class CauseWriter {
     const std::vector<Cause> kernels = group_causes(paths_, report_.kernel_profile);
     if (kernels.empty()) return;
     const Cost& cost = kernels.front().cost;
-    if (ratio(cost.overlapped, cost.time) < 0.8) return;
+    if (ratio(cost.overlapped, cost.time) < 0.8 || ratio(cost.time, report_.window) < least_share) return;
     page_.paragraph(fmt::format("The longest kernel, {} ({}), is {} hidden behind host work.",
                                 shorten(kernels.front().name, page_.width() - 66), format_time(cost.time),
                                 format_share(cost.overlapped, cost.time)),
@@ -79,18 +91,23 @@ class CauseWriter {
   }
 
  private:
-  void row(const std::string& figures, const Cause& cause) {
-    const std::size_t room = page_.width() - columns(figures) - 3;
-    const std::size_t name_width = room / 2;
-    std::string remark = cause.inside.empty() ? "" : " › " + shorten(cause.inside, name_width / 2);
-    if (ratio(cause.cost.startup, cause.cost.time) > 0.9) remark += " (start-up)";
-    if (ratio(cause.cost.shutdown, cause.cost.time) > 0.9) remark += " (shutdown)";
-    const std::string name =
-        shorten(cause.name, std::max(name_width, columns(remark) + 12) - columns(remark)) + remark;
-    const std::string where =
-        place(cause, paths_.parent(cause.path), room - std::max(name_width, columns(name)));
-    page_.line(fmt::format("{} {:<{}}  {}", figures, name, name_width, page_.styled(where, Style::dim)));
-    if (options_.paths) whole_path(cause.path);
+  void rows(std::span<const Cause> causes, Duration total) {
+    constexpr std::size_t figures_width = 24;
+    const std::size_t room = page_.width() - figures_width - 2;
+    std::size_t name_width = 0;
+    for (const Cause& cause : causes) name_width = std::max(name_width, columns(label(cause, room / 2)));
+    name_width = std::min(name_width, room / 2);
+
+    for (const Cause& cause : causes) {
+      const Duration error = report_.sampling_error(cause.cost);
+      const std::string name = label(cause, room / 2);
+      const std::string where =
+          place(cause, paths_.parent(cause.path), room - std::max(name_width, columns(name)));
+      page_.line(fmt::format("{:>5} {:>8} {:<8} {:<{}}  {}", format_share(cause.cost.time, total),
+                             format_time(cause.cost.time), error > Duration{} ? "±" + format_time(error) : "",
+                             name, name_width, page_.styled(where, Style::dim)));
+      if (options_.paths) whole_path(cause.path);
+    }
   }
 
   /// "in step, jacobi.c:12": the innermost function from `path` outwards that is no API call or task.
@@ -127,7 +144,10 @@ class CauseWriter {
 
 void causes(const Report& report, const TextOptions& options, Page& page) {
   CauseWriter writer{report, options, page};
-  if (report.devices.empty()) writer.list("Host time, {} over all threads:", report.host_profile);
+  if (report.devices.empty()) {
+    writer.list("Host time ({} over all threads, idle workers left out):",
+                without_standby(report.host_profile));
+  }
   writer.list("What starves the device ({} idle):", report.device_idle);
   writer.list("What holds up the host ({} waiting):", report.host_wait);
   writer.credit_hidden_kernel();

@@ -12,18 +12,25 @@ namespace hetscope::sections {
 void call_tree(const Report& report, const TextOptions& options, Page& page) {
   const FunctionTree tree{report};
   const auto time = [](Duration value) { return value > Duration{} ? format_time(value) : ""; };
-  page.heading(fmt::format("Call tree (times with callees; nodes under {:g}% of the run left out):",
-                           100 * options.tree_threshold));
+  page.heading(
+      fmt::format("Call tree (times with callees; idle workers and nodes under {:g}% of the run left out):",
+                  100 * options.tree_threshold));
   constexpr std::string_view layout = "{:>8} {:>8} {:>8} {:>9} {:>8}  ";
   const std::string header = fmt::format(layout, "host", "±", "device", "visits", "bytes");
   page.line(page.styled(header, Style::dim));
 
   const std::size_t room = page.width() - columns(header);
+  Table<PathId, std::size_t> shown_depths(tree.paths().size());
   for (const PathId path : tree.depth_first()) {
     const FunctionTree::Node& node = tree[path];
-    if (ratio(std::max(node.host_total, node.device_total), report.window) < options.tree_threshold) continue;
+    const PathId parent = tree.paths().parent(path);
+    const bool is_internal = node.is_system && tree[parent].is_system && !options.paths;
+    const std::size_t depth = shown_depths[parent];
+    shown_depths[path] = is_internal ? depth : depth + 1;
+    if (is_internal) continue;
+    if (ratio(std::max(node.active_total(), node.device_total), report.window) < options.tree_threshold)
+      continue;
     // Past the margin, the depth is written out.
-    const std::size_t depth = tree.paths().depth(path) - 1;
     const std::string indent =
         depth <= room / 2 ? std::string(depth, ' ') : fmt::format("{:>{}} ", depth, room / 2);
     page.line(fmt::format(layout, time(node.host_total),

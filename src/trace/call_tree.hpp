@@ -28,6 +28,7 @@ struct Frame {
   std::string file;
   std::uint32_t line = 0;
   Origin origin = Origin::program;
+  bool is_named = true;  ///< false if the name only says where the code lies
 
   friend auto operator<=>(const Frame&, const Frame&) = default;
 };

@@ -4,27 +4,36 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <tuple>
 
 #include "base/cpp_names.hpp"
 #include "importers/recording/dwarf_index.hpp"
+#include "importers/recording/origin.hpp"
 
 namespace hetscope::recording {
 namespace {
 
 const Dwfl_Callbacks callbacks{.find_debuginfo = dwfl_standard_find_debuginfo};
 
+std::string without_anonymous_scopes(std::string name) {
+  constexpr std::string_view anonymous = "(anonymous namespace)::";
+  for (std::size_t at = 0; (at = name.find(anonymous, at)) != std::string::npos;)
+    name.erase(at, anonymous.size());
+  return name;
+}
+
 /// A symbol as a programmer would write it.
 std::string readable(std::string name) {
-  // Drops symbol versions, and the marks of GCC's clones: f.constprop.0, f.cold, f._omp_fn.1.
-  if (name.find("::") == std::string::npos) name.resize(std::min(name.size(), name.find_first_of(".@", 1)));
-  if (name.starts_with("_Z")) return without_signature(demangle(name));
+  // Drops the marks of GCC's clones: f.constprop.0, f.cold, f._omp_fn.1.
+  if (name.find("::") == std::string::npos) name.resize(std::min(name.size(), name.find('.', 1)));
+  if (name.starts_with("_Z")) name = without_signature(demangle(name));
   constexpr std::string_view fortran_module = "_MOD_";
   if (const std::size_t at = name.find(fortran_module);
       name.starts_with("__") && at != std::string::npos && at > 2) {
     return name.replace(at, fortran_module.size(), "::").substr(2);
   }
-  return name;
+  return without_anonymous_scopes(std::move(name));
 }
 
 }  // namespace
@@ -47,6 +56,8 @@ std::unique_ptr<Binary> Binary::open(const Module& module) {
   if (std::string(id, id + id_size) != module.build_id) return nullptr;
 
   binary->read_functions(elf);
+  // Reports fold the system's internals, and unpacking glibc's debug information costs more than all else.
+  if (is_system(module.path)) return binary;
   if (Dwarf* dwarf = dwfl_module_getdwarf(elf, &binary->dwarf_bias_)) {
     binary->dwarf_ = std::make_unique<DwarfIndex>(dwarf);
   }
@@ -60,7 +71,8 @@ void Binary::read_functions(Dwfl_Module* module) {
     GElf_Addr address = 0;
     const char* name = dwfl_module_getsym_info(module, index, &symbol, &address, nullptr, nullptr, nullptr);
     if (name != nullptr && symbol.st_size > 0 && GELF_ST_TYPE(symbol.st_info) == STT_FUNC) {
-      functions_.push_back({address, address + symbol.st_size, name});
+      functions_.push_back(
+          {address, address + symbol.st_size, {name, std::strcspn(name, "@")}});  // no version
     }
   }
   // Of a function's aliases, the one that programs call has the fewest underscores: fread, not _IO_fread.
@@ -77,9 +89,7 @@ std::vector<Symbol> Binary::lookup(std::uint64_t address) {
   if (symbols.empty()) symbols.emplace_back();
   if (const auto after = std::ranges::upper_bound(functions_, address, {}, &Function::begin);
       after != functions_.begin() && address < std::prev(after)->end) {
-    // Debug information knows glibc's functions by their inner names, such as __GI___libc_malloc.
-    std::string& name = symbols.front().name;
-    if (name.empty() || (name.starts_with('_') && !name.starts_with("_Z"))) name = std::prev(after)->name;
+    if (symbols.front().name.empty()) symbols.front().name = std::prev(after)->name;
   }
   for (Symbol& symbol : symbols) symbol.name = readable(std::move(symbol.name));
   return symbols;

@@ -2,41 +2,24 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <initializer_list>
+#include "importers/recording/origin.hpp"
 
 namespace hetscope::recording {
 namespace {
 
-bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
-}
-
-Origin origin_of(const std::filesystem::path& module, const Symbol& symbol) {
-  if (starts_with_any(module.filename().string(),
-                      {"libc.so", "libm.so", "libmvec.so", "ld-linux", "linux-vdso", "libstdc++", "libc++",
-                       "libgcc_s", "libgfortran", "libgomp", "libomp.", "libOpenCL", "libpocl"}) ||
-      starts_with_any(symbol.name, {"std::", "__gnu_cxx::"}) || symbol.file.starts_with("/usr/lib/gcc/") ||
-      symbol.file.find("/include/c++/") != std::string::npos ||
-      symbol.file.find("-linux-gnu/bits/") != std::string::npos) {
-    return Origin::system;
-  }
-  const bool is_installed = starts_with_any(module.native(), {"/usr/lib", "/lib"}) ||
-                            module.native().find("/site-packages/") != std::string::npos;
-  return is_installed || symbol.file.starts_with("/usr/include/") ? Origin::library : Origin::program;
-}
-
 /// The functions at a frame's address, outermost first.
 std::vector<Frame> functions_at(const format::Frame& frame, const ProcessLog& log, Symbols& symbols) {
   const auto module = log.modules.find(frame.module);
-  if (module == log.modules.end()) return {{.name = "[generated code]", .origin = Origin::system}};
+  if (module == log.modules.end())
+    return {{.name = "[generated code]", .origin = Origin::system, .is_named = false}};
   std::vector<Symbol> found = symbols.lookup(module->second, frame.address);
   if (found.empty()) found.emplace_back();
 
   const std::filesystem::path path = module->second.path;
   std::vector<Frame> functions;
   for (const Symbol& symbol : found) {
-    functions.push_back({symbol.name, symbol.file, symbol.line, origin_of(path, symbol)});
+    functions.push_back(
+        {symbol.name, symbol.file, symbol.line, origin_of(path, symbol), !symbol.name.empty()});
     if (!symbol.name.empty()) continue;
     functions.back().name =
         fmt::format("{}+{:#x}", path.filename().string(), frame.address - frame.into_function);
@@ -70,15 +53,20 @@ Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbol
     return stack;
   }
 
+  if (const auto module = log.modules.find(frame.module); module != log.modules.end()) {
+    stack.is_in_device_runtime |= is_device_runtime(module->second.path);
+  }
   if (stack.below_libc_start_main >= 0) ++stack.below_libc_start_main;
   for (Frame& function : functions_at(frame, log, symbols)) {
     if (function.name.starts_with("__libc_start_main")) stack.below_libc_start_main = 0;
     // The outermost frame is the entry point, which is linked into the program but is not its code.
     if (frame.parent == 0) function.origin = Origin::system;
+    // Nobody can act on these, so they count to their caller.
+    const bool is_internal = stack.is_in_device_runtime || (stack.has_begun && !function.is_named);
+    if (is_internal && function.origin == Origin::library) function.origin = Origin::system;
     if (!stack.has_begun && function.origin != Origin::system) {
       // In a stripped program, main is known only by its place.
-      if (stack.below_libc_start_main == 2 && function.name.find("+0x") != std::string::npos)
-        function.name = "main";
+      if (stack.below_libc_start_main == 2 && !function.is_named) function.name = "main";
       stack = {.path = root_, .has_begun = true};
     }
     stack.path = paths.child(stack.path, paths.intern(function));

@@ -20,8 +20,9 @@ class Stacks {
   struct Stack {
     PathId path;
     bool is_truncated = false;
-    bool has_begun = false;          // whether it has left the runtime's start-up code
-    int below_libc_start_main = -1;  // how many frames
+    bool is_in_device_runtime = false;  // whose libraries, such as a compiler, are not the program's
+    bool has_begun = false;             // whether it has left the runtime's start-up code
+    int below_libc_start_main = -1;     // how many frames
   };
 
   Stack extend(Stack stack, const ProcessLog& log, Symbols& symbols, const format::Frame& frame);

@@ -1,0 +1,15 @@
+# Drivers of programs that we did not write; benchmarks/overhead builds and runs them.
+find_library(openmm_library OpenMM)
+if(openmm_library)
+  cmake_path(GET openmm_library PARENT_PATH openmm_folder)
+  add_executable(openmm_plasma EXCLUDE_FROM_ALL openmm_plasma.cpp)
+  target_link_libraries(openmm_plasma PRIVATE ${openmm_library})
+  target_compile_options(openmm_plasma PRIVATE -g)
+  target_compile_definitions(openmm_plasma PRIVATE OPENMM_PLUGINS="${openmm_folder}/openmm/plugins")
+endif()
+
+find_library(clblast_library clblast)
+if(clblast_library)
+  add_executable(clblast_sgemm EXCLUDE_FROM_ALL clblast_sgemm.cpp)
+  target_link_libraries(clblast_sgemm PRIVATE example_support ${clblast_library})
+endif()

@@ -1,0 +1,41 @@
+#include "importers/recording/origin.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+
+namespace hetscope::recording {
+namespace {
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
+
+bool is_standard_header(std::string_view file) {
+  return file.starts_with("/usr/lib/gcc/") || file.find("/include/c++/") != std::string::npos ||
+         file.find("-linux-gnu/bits/") != std::string::npos;
+}
+
+}  // namespace
+
+bool is_system(const std::filesystem::path& module) {
+  return is_device_runtime(module) ||
+         starts_with_any(module.filename().string(),
+                         {"libc.so", "libm.so", "libmvec.so", "ld-linux", "linux-vdso", "libstdc++", "libc++",
+                          "libgcc_s", "libgfortran", "libgomp", "libomp."});
+}
+
+bool is_device_runtime(const std::filesystem::path& module) {
+  return starts_with_any(module.filename().string(), {"libOpenCL", "libpocl"});
+}
+
+Origin origin_of(const std::filesystem::path& module, const Symbol& symbol) {
+  if (is_system(module) || starts_with_any(symbol.name, {"std::", "__gnu_cxx::"}) ||
+      is_standard_header(symbol.file)) {
+    return Origin::system;
+  }
+  const bool is_installed = starts_with_any(module.native(), {"/usr/lib", "/lib"}) ||
+                            module.native().find("/site-packages/") != std::string::npos;
+  return is_installed || symbol.file.starts_with("/usr/include/") ? Origin::library : Origin::program;
+}
+
+}  // namespace hetscope::recording

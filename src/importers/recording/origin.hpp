@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+
+#include "importers/recording/binary.hpp"
+#include "trace/call_tree.hpp"
+
+namespace hetscope::recording {
+
+/// Whether the module is a runtime of the operating system, a language or a device.
+bool is_system(const std::filesystem::path& module);
+bool is_device_runtime(const std::filesystem::path& module);
+
+Origin origin_of(const std::filesystem::path& module, const Symbol& symbol);
+
+}  // namespace hetscope::recording
