@@ -10,7 +10,7 @@ struct alignas(Entry) Cell {
   std::array<char, sizeof(Entry)> bytes;
 };
 
-constexpr unsigned bucket_bits = 17;
+constexpr unsigned bucket_bits = 16;
 
 struct Catalogue {
   std::atomic<std::size_t> cells_used;

@@ -49,6 +49,8 @@ struct FrameKey {
   EntryId module;
   EntryId name;
   EntryId parent;
+
+  friend bool operator==(const FrameKey&, const FrameKey&) = default;
 };
 EntryId intern_frame(const FrameKey& key);
 

@@ -11,7 +11,7 @@ namespace hetscope::probe {
 /// Carries records from one thread to the writer. All zeros is its initial state.
 class Ring {
  public:
-  static constexpr std::uint32_t capacity = 1U << 14U;
+  static constexpr std::uint32_t capacity = 1U << 12U;
 
   /// For the thread.
   [[nodiscard]] std::uint32_t size() const {

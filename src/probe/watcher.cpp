@@ -111,6 +111,7 @@ std::optional<format::Sample> Watcher::read_blocked(ThreadLog& log, Duration cpu
   const std::optional<Blocked> blocked = parse({line.data(), static_cast<std::size_t>(size)});
   if (!blocked || blocked->pc == 0) return std::nullopt;
 
+  last_news_ = log.watched.last_reading;
   const KeepLoaded code;
   if (!code.is_granted()) return std::nullopt;
   const Stack stack = unwinder_.blocked(blocked->stack_pointer, blocked->pc, log.stack);

@@ -18,6 +18,9 @@ class Watcher {
   void settle(ThreadLog& log);
   void forget(ThreadLog& log);
 
+  /// When it last found that a thread had blocked anew.
+  [[nodiscard]] Time last_news() const { return last_news_; }
+
  private:
   void adopt(ThreadLog& log);
   std::optional<format::Sample> observe(ThreadLog& log, Time time);
@@ -26,6 +29,7 @@ class Watcher {
 
   EventsFile& file_;
   Unwinder& unwinder_;
+  Time last_news_ = now();
   unsigned reported_ = 0;  // a bit for each Problem
 };
 

@@ -15,6 +15,9 @@ namespace {
 constexpr Duration flush_period = 400ms;
 /// With hundreds of threads the watcher looks less often, so that it stays near one percent of a core.
 constexpr Duration rest_per_thread = 100us;
+/// Waking up is most of the watcher's cost, so it looks less often while no thread blocks anew.
+constexpr Duration calm_time = 250ms;
+constexpr int calm_slowdown = 4;
 /// How long an ending process waits for a stalled disk.
 constexpr Duration patience = 10s;
 
@@ -73,7 +76,8 @@ class Loop {
     }
 
     if (looks) {
-      const Duration period = std::max(sampler::period(), threads * rest_per_thread);
+      const int slowdown = time - watcher_.last_news() > calm_time ? calm_slowdown : 1;
+      const Duration period = std::max(sampler::period() * slowdown, threads * rest_per_thread);
       // Late looks are caught up with, or their delays would decide which moments are seen.
       slot_ = {slot_.end, std::max(slot_.end + period, time - 25 * period)};
       next_look_ = slot_.begin + scatter(time, slot_.length());

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <ranges>
 #include <tuple>
 
 #include "base/cpp_names.hpp"
@@ -71,26 +72,30 @@ void Binary::read_functions(Dwfl_Module* module) {
     GElf_Addr address = 0;
     const char* name = dwfl_module_getsym_info(module, index, &symbol, &address, nullptr, nullptr, nullptr);
     if (name != nullptr && symbol.st_size > 0 && GELF_ST_TYPE(symbol.st_info) == STT_FUNC) {
-      functions_.push_back(
-          {address, address + symbol.st_size, {name, std::strcspn(name, "@")}});  // no version
+      functions_.push_back({address, address + symbol.st_size, name});
     }
   }
-  // Of a function's aliases, the one that programs call has the fewest underscores: fread, not _IO_fread.
-  std::ranges::sort(functions_, {}, [](const Function& f) {
-    return std::tuple{f.begin, f.name.find_first_not_of('_'), f.name.size(), f.name};
+  std::ranges::sort(functions_, {}, &Function::begin);
+}
+
+std::string_view Binary::name_at(std::uint64_t address) const {
+  const auto after = std::ranges::upper_bound(functions_, address, {}, &Function::begin);
+  if (after == functions_.begin() || address >= std::prev(after)->end) return {};
+  const auto aliases = std::ranges::equal_range(functions_, std::prev(after)->begin, {}, &Function::begin);
+  const auto without_version = [](const Function& f) {
+    return std::string_view{f.name, std::strcspn(f.name, "@")};
+  };
+  // The alias that programs call has the fewest underscores: fread, not _IO_fread.
+  return std::ranges::min(aliases | std::views::transform(without_version), {}, [](std::string_view name) {
+    return std::tuple{name.find_first_not_of('_'), name.size(), name};
   });
-  const auto aliases = std::ranges::unique(functions_, {}, &Function::begin);
-  functions_.erase(aliases.begin(), aliases.end());
 }
 
 std::vector<Symbol> Binary::lookup(std::uint64_t address) {
   std::vector<Symbol> symbols;
   if (dwarf_) symbols = dwarf_->lookup(address - dwarf_bias_);
   if (symbols.empty()) symbols.emplace_back();
-  if (const auto after = std::ranges::upper_bound(functions_, address, {}, &Function::begin);
-      after != functions_.begin() && address < std::prev(after)->end) {
-    if (symbols.front().name.empty()) symbols.front().name = std::prev(after)->name;
-  }
+  if (symbols.front().name.empty()) symbols.front().name = name_at(address);
   for (Symbol& symbol : symbols) symbol.name = readable(std::move(symbol.name));
   return symbols;
 }

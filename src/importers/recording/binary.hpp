@@ -35,11 +35,12 @@ class Binary {
   struct Function {
     std::uint64_t begin;
     std::uint64_t end;
-    std::string_view name;
+    const char* name;
   };
 
   Binary();
   void read_functions(Dwfl_Module* module);
+  [[nodiscard]] std::string_view name_at(std::uint64_t address) const;
 
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
   std::vector<Function> functions_;  // by begin

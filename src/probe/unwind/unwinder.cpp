@@ -188,7 +188,10 @@ Stack Unwinder::intern_found(bool is_complete, std::size_t innermost) {
     const Found& frame = found_[i];
     stack.passes_device_runtime |= frame.owner == Owner::device_runtime;
     if (frame.owner == Owner::probe) continue;
-    stack.id = intern_frame({frame.address, frame.into_function, frame.module, EntryId::none, stack.id});
+    const FrameKey key{frame.address, frame.into_function, frame.module, EntryId::none, stack.id};
+    Interned& last = last_interned_[depth_ - 1 - i];
+    if (last.key != key || last.id == EntryId::none) last = {key, intern_frame(key)};
+    stack.id = last.id;
     if (stack.id == EntryId::none) break;
   }
   return stack;

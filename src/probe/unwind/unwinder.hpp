@@ -38,6 +38,8 @@ class Unwinder {
   Stack blocked(Address stack_pointer, Address pc, StackBounds bounds);
 
  private:
+  static constexpr std::size_t max_depth = 768;
+
   class Registers;
   struct Cached {
     Address pc;
@@ -49,6 +51,10 @@ class Unwinder {
     std::uint32_t into_function;
     EntryId module;
     Owner owner;
+  };
+  struct Interned {
+    FrameKey key;
+    EntryId id;
   };
   enum class End : std::uint8_t { outermost, failed, needs_rbp };
 
@@ -62,7 +68,8 @@ class Unwinder {
 
   Memory memory_;
   std::array<Cached, 1024> cache_;
-  std::array<Found, 768> found_;  // innermost first
+  std::array<Found, max_depth> found_;             // innermost first
+  std::array<Interned, max_depth> last_interned_;  // outermost first; a stack mostly begins as the last did
   std::size_t depth_;
 };
 
