@@ -28,3 +28,6 @@ if(OpenCL_FOUND)
   add_subdirectory(examples)
   add_subdirectory(benchmarks)
 endif()
+
+enable_testing()
+add_subdirectory(tests)

@@ -28,15 +28,15 @@ int main() {
   const example::OpenCl cl{source};
   float x = 0;
   cl_mem value = cl.buffer(sizeof x, &x);
-  constexpr int rounds = 3'000'000;
+  constexpr int rounds = 8'000'000;
   cl_kernel hidden = cl.kernel("long_and_hidden", value, rounds);
   cl_kernel exposed = cl.kernel("short_and_exposed", value, rounds);
 
   example::Stopwatch waiting{"waiting"};
-  Clock::duration last_wait = std::chrono::milliseconds{20};
-  for (int step = 0; step < 25; ++step) {
+  Clock::duration last_wait = std::chrono::milliseconds{40};
+  for (int step = 0; step < 15; ++step) {
     example::launch(cl.queue, hidden, 1);
-    write_results(std::min<Clock::duration>(5 * last_wait, std::chrono::milliseconds{200}));
+    write_results(std::min<Clock::duration>(5 * last_wait, std::chrono::milliseconds{500}));
     example::launch(cl.queue, exposed, 1);
 
     const Clock::time_point begin = Clock::now();

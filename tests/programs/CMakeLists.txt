@@ -1,0 +1,41 @@
+# Programs for the tests to record.
+add_compile_options(-O2 -g -fomit-frame-pointer -U_FORTIFY_SOURCE)
+add_compile_definitions(_GNU_SOURCE)
+add_custom_target(test_programs)
+
+function(test_program name)
+  add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})
+  add_dependencies(test_programs ${name})
+endfunction()
+
+function(test_library name)
+  add_library(${name} MODULE EXCLUDE_FROM_ALL ${ARGN})
+  add_dependencies(test_programs ${name})
+endfunction()
+
+test_program(stacks stacks.c)
+test_program(stacks_unoptimised stacks.c)
+target_compile_options(stacks_unoptimised PRIVATE -O0 -fno-omit-frame-pointer)
+test_program(stacks_stripped stacks.c)
+target_link_options(stacks_stripped PRIVATE -s)
+test_program(stacks_static stacks.c)
+target_link_options(stacks_static PRIVATE -static)
+test_program(manners manners.c)
+test_program(names names.cpp)
+test_program(hazards hazards.cpp)
+test_library(plugin plugin.cpp)
+test_program(load_plugin load_plugin.c)
+
+test_program(opencl_cases opencl_cases.cpp)
+target_link_libraries(opencl_cases PRIVATE example_support)
+test_library(opencl_plugin opencl_plugin.cpp)
+target_link_libraries(opencl_plugin PRIVATE example_support)
+
+include(CheckLanguage)
+check_language(Fortran)
+if(CMAKE_Fortran_COMPILER)
+  enable_language(Fortran)
+  test_program(solver solver.f90)
+else()
+  unset(CMAKE_Fortran_COMPILER CACHE) # so that a later install is found
+endif()
