@@ -20,7 +20,8 @@ TEST(Record, NeverOverwrites) {
 
 TEST(Record, NumbersItsFoldersAndReportReadsTheNewest) {
   Scratch scratch;
-  const Outcome outcome = scratch.run("hetscope record true 1; sleep 0.1; hetscope record true 2; hetscope report --json");
+  const Outcome outcome =
+      scratch.run("hetscope record true 1; sleep 0.1; hetscope record true 2; hetscope report --json");
   EXPECT_THAT(outcome.err, HasSubstr("reading hetscope-true-2"));
   EXPECT_EQ(Facts{outcome.out}.text("/command"), R"(["true","2"])");
 }
@@ -34,7 +35,8 @@ TEST(Record, PassesArgumentsAndInputOnUntouched) {
 }
 
 TEST(Record, PassesOnASignal) {
-  const Recorded run{R"(bash -c 'trap "exit 5" TERM; kill -TERM $PPID; while true; do sleep 0.1; done')"};
+  const Recorded run{
+      R"(bash -c 'trap "exit 5" TERM; (kill -TERM $PPID); for i in {1..100}; do sleep 0.1; done')"};
   EXPECT_EQ(run.outcome.status, 5);
 }
 
@@ -58,7 +60,8 @@ TEST(Record, SaysWhyAStaticProgramCannotBeRecorded) {
 
 TEST(Record, SaysWhyASetgidProgramCannotBeRecorded) {
   Scratch scratch;
-  if (scratch.run("cp $PROGRAMS/stacks own && chgrp 1 own && chmod g+s own").status != 0) GTEST_SKIP() << "needs root";
+  if (scratch.run("cp $PROGRAMS/stacks own && chgrp 1 own && chmod g+s own").status != 0)
+    GTEST_SKIP() << "needs root";
   EXPECT_THAT(scratch.run("hetscope record -- ./own").err, HasSubstr("setuid or setgid"));
 }
 
@@ -72,8 +75,9 @@ TEST(Record, LeavesNoFolderForAMissingProgram) {
 
 TEST(Usage, MistakesGiveStatus2) {
   Scratch scratch;
-  for (const std::string arguments : {"", "dance", "record", "record --", "record --rate 0 -- true", "record --fast -- true",
-                                      "record --param n -- true", "report", "report --top many x"}) {
+  for (const std::string arguments :
+       {"", "dance", "record", "record --", "record --rate 0 -- true", "record --fast -- true",
+        "record --param n -- true", "report", "report --top many x"}) {
     const Outcome outcome = scratch.run("hetscope " + arguments);
     EXPECT_EQ(outcome.status, 2) << arguments;
     EXPECT_NE(outcome.err, "") << arguments;
@@ -89,8 +93,13 @@ TEST(Report, NamesABadInputAndTheCause) {
   scratch.write("newer/manifest", std::string{"HETSCOPE\x02\0\0\0\0\0\0\0", 16});
   std::filesystem::create_directory(scratch / "folder");
   for (const auto& [input, cause] : std::initializer_list<std::pair<std::string, std::string>>{
-           {"missing", "No such file"}, {"empty.json", "empty"}, {"notes.txt", "no "}, {"other.json", "no "},
-           {"cut.json.gz", "cut short"}, {"newer", "use a newer hetscope"}, {"newer/manifest", "give the folder"},
+           {"missing", "No such file"},
+           {"empty.json", "empty"},
+           {"notes.txt", "neither a hetscope recording"},
+           {"other.json", "traceEvents"},
+           {"cut.json.gz", "cut short"},
+           {"newer", "use a newer hetscope"},
+           {"newer/manifest", "give the folder"},
            {"folder", "holds no files"}}) {
     const Outcome outcome = scratch.run("hetscope report " + input);
     EXPECT_EQ(outcome.status, 1) << input;
@@ -102,7 +111,8 @@ TEST(Report, NamesABadInputAndTheCause) {
 TEST(Report, FitsOneScreenAndHasNoColourInAPipe) {
   Scratch scratch;
   const Outcome outcome = scratch.run("hetscope report '" SOURCE_FOLDER "/tests/fixtures/heat-v1'");
-  EXPECT_THAT(outcome.out, AllOf(HasSubstr("The device idles"), HasSubstr("heat.cpp:"), testing::Not(HasSubstr("\x1b"))));
+  EXPECT_THAT(outcome.out,
+              AllOf(HasSubstr("The device idles"), HasSubstr("heat.cpp:"), testing::Not(HasSubstr("\x1b"))));
   EXPECT_LE(std::ranges::count(outcome.out, '\n'), 32);
   EXPECT_EQ(outcome.err, "");
 }

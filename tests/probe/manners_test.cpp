@@ -10,12 +10,13 @@ using testing::StartsWith;
 
 /// A command, and the rate at which to record it.
 class Unchanged : public testing::TestWithParam<std::tuple<std::string, std::string>> {};
-INSTANTIATE_TEST_SUITE_P(Manners, Unchanged,
-                         testing::Combine(testing::Values("manners sleeps", "manners own_handlers", "manners list_files",
-                                                          "manners main_leaves_first", "manners many_threads",
-                                                          "hazards dlopen $PROGRAMS/libplugin.so", "hazards throw",
-                                                          "load_plugin $PROGRAMS/libplugin.so"),
-                                          testing::Values("250", "10000")));
+INSTANTIATE_TEST_SUITE_P(
+    Manners, Unchanged,
+    testing::Combine(testing::Values("manners sleeps", "manners own_handlers", "manners list_files",
+                                     "manners main_leaves_first", "manners many_threads",
+                                     "hazards dlopen $PROGRAMS/libplugin.so", "hazards throw",
+                                     "load_plugin $PROGRAMS/libplugin.so"),
+                     testing::Values("250", "10000")));
 
 TEST_P(Unchanged, RunsAsWithoutTheProbe) {
   const auto& [command, rate] = GetParam();

@@ -18,7 +18,9 @@ Recorded warmed_up(const std::string& command, const std::string& variables = ""
 TEST(PlantedCauses, HostCodeAndASleepStarveTheDevice) {
   const Recorded run = warmed_up("heat");
   for (const char* cause : {"residual", "read_heater"}) {
-    EXPECT_THAT(seconds(run.facts.sum("/blame/device_idle", {"main", cause})), within_15_percent_of(run.printed(cause))) << cause;
+    EXPECT_THAT(seconds(run.facts.sum("/blame/device_idle", {"main", cause})),
+                within_15_percent_of(run.printed(cause)))
+        << cause;
   }
   EXPECT_THAT(run.facts.path(run.facts.largest("/callpaths", {"diffuse"})),
               ElementsAre("main", "advance", "example::launch", "clEnqueueNDRangeKernel", "diffuse"));
@@ -28,7 +30,8 @@ TEST(PlantedCauses, TheLongestKernelIsHidden) {
   Recorded run = warmed_up("hidden_kernel");
   const double waiting = run.printed("waiting");
   EXPECT_GT(run.facts.seconds_in({"long_and_hidden"}), run.facts.seconds_in({"short_and_exposed"}));
-  EXPECT_THAT(seconds(run.facts.sum("/blame/host_wait", {"short_and_exposed"})), within_15_percent_of(waiting));
+  EXPECT_THAT(seconds(run.facts.sum("/blame/host_wait", {"short_and_exposed"})),
+              within_15_percent_of(waiting));
   EXPECT_LT(seconds(run.facts.sum("/blame/host_wait", {"long_and_hidden"})), 0.15 * waiting);
   EXPECT_THAT(run.scratch.run("hetscope report run").out, HasSubstr("The longest kernel, long_and_hidden"));
 }
@@ -43,17 +46,24 @@ TEST(PlantedCauses, AllocatingAndFreeingInEachStepStarvesTheDevice) {
 TEST(OpenCl, RecordsEveryKindOfTransferWithItsBytes) {
   const Recorded run{"opencl_cases transfers"};
   EXPECT_EQ(run.outcome.out, "-30\n");  // the failed call's status
-  for (const auto& [call, bytes] : std::initializer_list<std::pair<const char*, int>>{
-           {"clEnqueueWriteBuffer", 1000}, {"clEnqueueCopyBuffer", 2000}, {"clEnqueueFillBuffer", 3000},
-           {"clEnqueueReadBuffer", 4000}, {"clEnqueueReadBufferRect", 32}, {"clEnqueueMapBuffer", 5000},
-           {"clEnqueueUnmapMemObject", 5000}, {"clEnqueueWriteImage", 32 * 16}, {"clEnqueueSVMMemcpy", 6000}}) {
+  for (const auto& [call, bytes] :
+       std::initializer_list<std::pair<const char*, int>>{{"clEnqueueWriteBuffer", 1000},
+                                                          {"clEnqueueCopyBuffer", 2000},
+                                                          {"clEnqueueFillBuffer", 3000},
+                                                          {"clEnqueueReadBuffer", 4000},
+                                                          {"clEnqueueReadBufferRect", 32},
+                                                          {"clEnqueueMapBuffer", 5000},
+                                                          {"clEnqueueUnmapMemObject", 5000},
+                                                          {"clEnqueueWriteImage", 32 * 16},
+                                                          {"clEnqueueSVMMemcpy", 6000}}) {
     EXPECT_EQ(run.facts.sum("/callpaths", {"main", call}, "bytes"), bytes) << call;
   }
   EXPECT_EQ(run.facts["/totals/copies"], 8);
   EXPECT_EQ(run.facts["/totals/memsets"], 1);
   EXPECT_EQ(run.facts["/patterns/host_synchronous_offload/count"], 5);
   EXPECT_EQ(run.facts["/health/untimed_task"], 0);
-  for (const char* call : {"clBuildProgram", "clCreateImage", "clSVMAlloc", "clSVMFree", "clReleaseMemObject"}) {
+  for (const char* call :
+       {"clBuildProgram", "clCreateImage", "clSVMAlloc", "clSVMFree", "clReleaseMemObject"}) {
     EXPECT_EQ(run.facts.sum("/callpaths", {call}, "visits"), 1) << call;
   }
 }
@@ -74,7 +84,8 @@ TEST(OpenCl, FollowsAnEventFromOneDeviceToAnother) {
   const Recorded run = warmed_up("opencl_cases two_devices", "POCL_DEVICES='pthread pthread'");
   ASSERT_EQ(run.facts.size("/devices"), 2);
   for (const char* kernel : {"first", "second"}) {
-    EXPECT_THAT(seconds(run.facts.sum("/blame/host_wait", {kernel})), within_15_percent_of(run.facts.seconds_in({kernel})));
+    EXPECT_THAT(seconds(run.facts.sum("/blame/host_wait", {kernel})),
+                within_15_percent_of(run.facts.seconds_in({kernel})));
   }
   EXPECT_GT(run.facts.sum("/blame/device_idle", {"[dependency]"}), run.facts["/devices/0/busy_ns"] / 2);
 }
@@ -103,14 +114,16 @@ TEST(OpenCl, PlacesATaskInsideTheCallThatRunsIt) {
   const Recorded run = warmed_up("opencl_cases launch_and_finish", "POCL_DEVICES=basic");
   const std::int64_t kernel = run.facts["/totals/kernel_ns"];
   EXPECT_GT(kernel, 0);
-  EXPECT_NEAR(seconds(run.facts.sum("/callpaths", {"clEnqueueTask"}, "overlap_ns")), 2 * seconds(kernel), 0.001);
+  EXPECT_NEAR(seconds(run.facts.sum("/callpaths", {"clEnqueueTask"}, "overlap_ns")), 2 * seconds(kernel),
+              0.001);
 }
 
 TEST(OpenCl, LosesNoneOfManyLaunchesAndStaysUnder16BytesEach) {
   Recorded run{"opencl_cases many_launches"};
   EXPECT_EQ(run.facts["/totals/kernels"], 50'000);
   EXPECT_EQ(run.facts["/health/lost_record"], 0);
-  EXPECT_LE(std::stoll(run.scratch.run("cat run/* | wc -c").out), 16 * run.facts.sum("/callpaths", {}, "visits"));
+  EXPECT_LE(std::stoll(run.scratch.run("cat run/* | wc -c").out),
+            16 * run.facts.sum("/callpaths", {}, "visits"));
 }
 
 TEST(OpenCl, ShowsTheWaitInWhichAProgramWasKilled) {
@@ -126,7 +139,8 @@ TEST(OpenCl, TheLayerSeesAPluginAndDlsymOnce) {
 
 TEST(OpenCl, TheWrappersStandInForTheLayer) {
   EXPECT_EQ(Recorded{"env -u OPENCL_LAYERS opencl_cases transfers"}.facts["/totals/copies"], 8);
-  EXPECT_EQ(Recorded{"env -u OPENCL_LAYERS load_plugin $PROGRAMS/libopencl_plugin.so"}.facts["/totals/kernels"], 3);
+  EXPECT_EQ(
+      Recorded{"env -u OPENCL_LAYERS load_plugin $PROGRAMS/libopencl_plugin.so"}.facts["/totals/kernels"], 3);
 }
 
 TEST(OpenCl, TheLayerWorksWithoutThePreload) {
@@ -136,7 +150,8 @@ TEST(OpenCl, TheLayerWorksWithoutThePreload) {
 TEST(OpenCl, ANestedRecordCountsEachCallOnce) {
   Scratch scratch;
   const Outcome outcome = scratch.run(
-      "hetscope record -o outer -- hetscope record -o inner -- opencl_cases transfers >&2 && hetscope report inner --json");
+      "hetscope record -o outer -- hetscope record -o inner -- opencl_cases transfers >&2 && hetscope report "
+      "inner --json");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_EQ(Facts{outcome.out}["/totals/copies"], 8);
 }

@@ -19,24 +19,31 @@ INSTANTIATE_TEST_SUITE_P(Stacks, EachBuild, testing::Values("stacks", "stacks_un
 TEST_P(EachBuild, AttributesTimeOnAndOffTheCpu) {
   const Recorded run{GetParam() + " blocking"};
   ASSERT_EQ(run.outcome.status, 0) << run.outcome.err;
-  EXPECT_THAT(run.facts.seconds_in({"main", "blocking", "read_input", "fread"}), within_15_percent_of(run.printed("read_input")));
+  EXPECT_THAT(run.facts.seconds_in({"main", "blocking", "read_input", "fread"}),
+              within_15_percent_of(run.printed("read_input")));
   for (const char* function : {"take_lock", "doze", "compute"}) {
-    EXPECT_THAT(run.facts.seconds_in({"main", "blocking", function}), within_15_percent_of(run.printed(function))) << function;
+    EXPECT_THAT(run.facts.seconds_in({"main", "blocking", function}),
+                within_15_percent_of(run.printed(function)))
+        << function;
   }
   EXPECT_EQ(run.facts.path(run.facts.largest("/callpaths", {"compute"})).front(), "main");
 }
 
 TEST_P(EachBuild, IsNotMisledByStaleFramesOfABlockedThread) {
   const Recorded run{GetParam() + " stale"};
-  EXPECT_THAT(run.facts.path(run.facts.largest("/callpaths")), ElementsAre("main", "stale", "doze_over_stale_frames", "syscall"));
+  EXPECT_THAT(run.facts.path(run.facts.largest("/callpaths")),
+              ElementsAre("main", "stale", "doze_over_stale_frames", "syscall"));
 }
 
 TEST_P(EachBuild, UnwindsARealignedFrame) {
-  EXPECT_GT(Recorded{GetParam() + " realigned"}.facts.seconds_in({"main", "realigned", "work_aligned", "work"}), most_of_the_work);
+  EXPECT_GT(
+      Recorded{GetParam() + " realigned"}.facts.seconds_in({"main", "realigned", "work_aligned", "work"}),
+      most_of_the_work);
 }
 
 TEST(Stacks, UnwindsThroughASignalHandlerOnItsOwnStack) {
-  EXPECT_GT(Recorded{"stacks in_handler"}.facts.seconds_in({"main", "in_handler", "on_alarm", "work"}), most_of_the_work);
+  EXPECT_GT(Recorded{"stacks in_handler"}.facts.seconds_in({"main", "in_handler", "on_alarm", "work"}),
+            most_of_the_work);
 }
 
 TEST(Stacks, UnwindsACoroutineAsFarAsItGoes) {
@@ -87,11 +94,13 @@ TEST(Stacks, SamplesAtTheRateAskedFor) {
 TEST(Names, AreDemangledWithInlinedFramesAndLines) {
   const Recorded run{"names"};
   const std::string hot = run.facts.largest("/callpaths", {"main", "simulate"});
-  EXPECT_THAT(run.facts.path(hot), ElementsAre("main", "simulate", "physics::Solver<unsigned long>::step", "physics::mix"));
+  EXPECT_THAT(run.facts.path(hot),
+              ElementsAre("main", "simulate", "physics::Solver<unsigned long>::step", "physics::mix"));
   const std::string file = run.facts.text(hot + "/sources/0/file");
   EXPECT_THAT(file, EndsWith("tests/programs/names.cpp"));
   Scratch scratch;
-  EXPECT_THAT(scratch.run("sed -n " + run.facts.text(hot + "/sources/0/line") + "p '" + file + "'").out, HasSubstr("the hot line"));
+  EXPECT_THAT(scratch.run("sed -n " + run.facts.text(hot + "/sources/0/line") + "p '" + file + "'").out,
+              HasSubstr("the hot line"));
   EXPECT_GT(run.facts.seconds_in({"main::{lambda}::operator()", "simulate"}), 0);
 }
 
@@ -112,7 +121,8 @@ TEST(Names, OfAStrippedProgramAreItsFunctionsAddresses) {
 
 TEST(Names, AreStoredWithTheRecording) {
   Recorded run{"./copy compute", "cp $PROGRAMS/stacks copy &&"};
-  EXPECT_GT(Facts{run.scratch.run("rm copy; hetscope report run --json").out}.seconds_in({"compute", "work"}), 0);
+  EXPECT_GT(Facts{run.scratch.run("rm copy; hetscope report run --json").out}.seconds_in({"compute", "work"}),
+            0);
 }
 
 TEST(Names, AreNeverTakenFromARebuiltProgram) {

@@ -11,7 +11,8 @@
 #include <string_view>
 #include <thread>
 
-extern "C" void __register_frame(void* table);  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" void __register_frame(
+    void* table);  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace {
 
@@ -46,7 +47,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
     repeat_on_two_threads([&] { load_and_unload(arguments[2]); });
     return 0;
   }
-  // A table with one CIE and no function, as a JIT would register. From now on, each throw takes libgcc's lock.
+  // A table with one CIE and no function, as a JIT would register. From now on, each throw takes libgcc's
+  // lock.
   alignas(8) static std::array<std::uint8_t, 20> table{12, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1, 0x78, 16};
   __register_frame(table.data());
   repeat_on_two_threads(throw_and_catch);

@@ -43,22 +43,25 @@ void transfers(const OpenCl& cl) {
   check(clEnqueueCopyBuffer(cl.queue, a, b, 0, 0, 2000, 0, nullptr, nullptr));
   check(clEnqueueFillBuffer(cl.queue, a, host.data(), 1, 0, 3000, 0, nullptr, nullptr));
   check(clEnqueueReadBuffer(cl.queue, b, CL_TRUE, 0, 4000, host.data(), 0, nullptr, nullptr));
-  check(clEnqueueReadBufferRect(cl.queue, b, CL_TRUE, origin.data(), origin.data(), region.data(), 0, 0, 0, 0, host.data(), 0,
-                                nullptr, nullptr));
-  void* mapped = clEnqueueMapBuffer(cl.queue, a, CL_TRUE, CL_MAP_WRITE, 0, 5000, 0, nullptr, nullptr, nullptr);
+  check(clEnqueueReadBufferRect(cl.queue, b, CL_TRUE, origin.data(), origin.data(), region.data(), 0, 0, 0, 0,
+                                host.data(), 0, nullptr, nullptr));
+  void* mapped =
+      clEnqueueMapBuffer(cl.queue, a, CL_TRUE, CL_MAP_WRITE, 0, 5000, 0, nullptr, nullptr, nullptr);
   check(clEnqueueUnmapMemObject(cl.queue, a, mapped, 0, nullptr, nullptr));
 
   const cl_image_format format{CL_RGBA, CL_FLOAT};
   const cl_image_desc shape{.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 8, .image_height = 4};
   cl_mem image = clCreateImage(cl.context, 0, &format, &shape, nullptr, nullptr);
-  check(clEnqueueWriteImage(cl.queue, image, CL_TRUE, origin.data(), region.data(), 0, 0, host.data(), 0, nullptr, nullptr));
+  check(clEnqueueWriteImage(cl.queue, image, CL_TRUE, origin.data(), region.data(), 0, 0, host.data(), 0,
+                            nullptr, nullptr));
   void* shared = clSVMAlloc(cl.context, CL_MEM_READ_WRITE, 6000, 0);
   check(clEnqueueSVMMemcpy(cl.queue, CL_TRUE, shared, host.data(), 6000, 0, nullptr, nullptr));
   clSVMFree(cl.context, shared);
   check(clReleaseMemObject(image));
 
   // Beyond the buffer's end.
-  std::printf("%d\n", clEnqueueReadBuffer(cl.queue, b, CL_TRUE, host.size(), 1, host.data(), 0, nullptr, nullptr));
+  std::printf("%d\n",
+              clEnqueueReadBuffer(cl.queue, b, CL_TRUE, host.size(), 1, host.data(), 0, nullptr, nullptr));
 }
 
 void print_queue(cl_command_queue queue, cl_kernel kernel) {
@@ -67,7 +70,8 @@ void print_queue(cl_command_queue queue, cl_kernel kernel) {
   size_t size = 0;
   cl_ulong start = 0;
   check(clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr));
-  const cl_int list_status = clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES_ARRAY, sizeof list, list.data(), &size);
+  const cl_int list_status =
+      clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES_ARRAY, sizeof list, list.data(), &size);
   cl_event event = enqueue(queue, kernel);
   check(clFinish(queue));
   std::printf("%lu %d %zu %lu %d\n", properties, list_status, size, list[1],
@@ -77,7 +81,8 @@ void print_queue(cl_command_queue queue, cl_kernel kernel) {
 void queue_properties(const OpenCl& cl) {
   cl_kernel nothing = cl.kernel("nothing");
   cl_device_id device = cl.devices.front();
-  constexpr std::array<cl_queue_properties, 3> unordered{CL_QUEUE_PROPERTIES, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};
+  constexpr std::array<cl_queue_properties, 3> unordered{CL_QUEUE_PROPERTIES,
+                                                         CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};
   print_queue(cl.queue, nothing);
   print_queue(cl.new_queue(device, CL_QUEUE_PROFILING_ENABLE), nothing);
   print_queue(clCreateCommandQueueWithProperties(cl.context, device, nullptr, nullptr), nothing);
@@ -168,9 +173,15 @@ void launch_and_finish(const OpenCl& cl) {
 }  // namespace
 
 int main(int /*argc*/, char** argv) {
-  const std::map<std::string_view, void (*)(const OpenCl&)> cases{
-      {"transfers", transfers},   {"queue_properties", queue_properties}, {"out_of_order", out_of_order},
-      {"two_devices", two_devices}, {"polling", polling}, {"user_event", user_event}, {"callback", callback},
-      {"many_launches", many_launches}, {"killed_in_wait", killed_in_wait}, {"launch_and_finish", launch_and_finish}};
+  const std::map<std::string_view, void (*)(const OpenCl&)> cases{{"transfers", transfers},
+                                                                  {"queue_properties", queue_properties},
+                                                                  {"out_of_order", out_of_order},
+                                                                  {"two_devices", two_devices},
+                                                                  {"polling", polling},
+                                                                  {"user_event", user_event},
+                                                                  {"callback", callback},
+                                                                  {"many_launches", many_launches},
+                                                                  {"killed_in_wait", killed_in_wait},
+                                                                  {"launch_and_finish", launch_and_finish}};
   cases.at(argv[1])(OpenCl{source});
 }

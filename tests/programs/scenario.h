@@ -29,9 +29,9 @@ __attribute__((always_inline)) static inline void burn(double seconds) {
 }
 
 /// Runs the statement and prints "NAME SECONDS".
-#define TIMED(name, statement)                                       \
-  do {                                                               \
-    const double begin = seconds_of(CLOCK_MONOTONIC);                \
-    statement;                                                       \
-    printf("%s %f\n", name, seconds_of(CLOCK_MONOTONIC) - begin);    \
+#define TIMED(name, statement)                                    \
+  do {                                                            \
+    const double begin = seconds_of(CLOCK_MONOTONIC);             \
+    statement;                                                    \
+    printf("%s %f\n", name, seconds_of(CLOCK_MONOTONIC) - begin); \
   } while (0)

@@ -164,7 +164,8 @@ OPAQUE static void after_exec(void) {
 
 static void processes(void) {
   if (fork() == 0) in_forked_child();
-  REQUIRE(posix_spawn(NULL, "/proc/self/exe", NULL, NULL, (char*[]){"stacks", "spawned", NULL}, environ) == 0);
+  REQUIRE(posix_spawn(NULL, "/proc/self/exe", NULL, NULL, (char*[]){"stacks", "spawned", NULL}, environ) ==
+          0);
   if (vfork() == 0) _exit(0);
   while (wait(NULL) > 0) {
   }

@@ -20,7 +20,8 @@ bool has_frames(const nlohmann::json& entry, const Path& frames) {
 
 }  // namespace
 
-Facts::Facts(const std::string& json) : json_(std::make_shared<nlohmann::json>(nlohmann::json::parse(json))) {}
+Facts::Facts(const std::string& json)
+    : json_(std::make_shared<nlohmann::json>(nlohmann::json::parse(json))) {}
 
 Facts Facts::of(const std::filesystem::path& input) {
   return Facts{to_json(analyse(load_trace(std::array{input})))};
@@ -55,7 +56,8 @@ std::string Facts::largest(const std::string& list, const Path& frames) const {
   const auto time = [&](const nlohmann::json& entry) {
     return has_frames(entry, frames) ? entry.at("time_ns").get<std::int64_t>() : -1;
   };
-  const auto most = std::max_element(entries.begin(), entries.end(), [&](auto& a, auto& b) { return time(a) < time(b); });
+  const auto most =
+      std::max_element(entries.begin(), entries.end(), [&](auto& a, auto& b) { return time(a) < time(b); });
   if (most == entries.end() || time(*most) < 0) throw std::out_of_range("no such path in " + list);
   return list + "/" + std::to_string(most - entries.begin());
 }

@@ -23,7 +23,8 @@ class Facts {
   [[nodiscard]] std::size_t size(const std::string& place) const;
 
   /// The sum of `key` over the list's entries whose path has these frames, in this order.
-  [[nodiscard]] std::int64_t sum(const std::string& list, const Path& frames = {}, const std::string& key = "time_ns") const;
+  [[nodiscard]] std::int64_t sum(const std::string& list, const Path& frames = {},
+                                 const std::string& key = "time_ns") const;
   /// The place of the entry with the most time among them.
   [[nodiscard]] std::string largest(const std::string& list, const Path& frames = {}) const;
   [[nodiscard]] Path path(const std::string& entry) const;
@@ -31,7 +32,9 @@ class Facts {
   [[nodiscard]] std::vector<std::string> anomalies() const;
 
   /// The exclusive time of all call paths with these frames.
-  [[nodiscard]] double seconds_in(const Path& frames) const { return static_cast<double>(sum("/callpaths", frames)) / 1e9; }
+  [[nodiscard]] double seconds_in(const Path& frames) const {
+    return static_cast<double>(sum("/callpaths", frames)) / 1e9;
+  }
 
  private:
   [[nodiscard]] const nlohmann::json& at(const std::string& place) const;

@@ -12,7 +12,8 @@ namespace hetscope::test {
 /// A command recorded and reported by the hetscope executable, as a user would.
 struct Recorded {
   /// `before` goes in front of `hetscope record`, and `options` behind it.
-  explicit Recorded(const std::string& command, const std::string& before = "", const std::string& options = "")
+  explicit Recorded(const std::string& command, const std::string& before = "",
+                    const std::string& options = "")
       : outcome(scratch.run(before + " hetscope record -o run " + options + " -- " + command)),
         facts(scratch.run("hetscope report run --json").out) {}
 

@@ -22,7 +22,8 @@ class Scratch {
 
   std::filesystem::path operator/(const std::filesystem::path& name) const { return folder_ / name; }
   std::filesystem::path write(const std::filesystem::path& name, std::string_view content);
-  /// Runs a line of bash. hetscope, the examples and the test programs are on its PATH; $PROGRAMS holds the last.
+  /// Runs a line of bash. hetscope, the examples and the test programs are on its PATH; $PROGRAMS holds the
+  /// last.
   Outcome run(const std::string& line);
 
  private:

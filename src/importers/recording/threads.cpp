@@ -56,6 +56,16 @@ Thread make_thread(const ProcessLog& log, const LoggedThread& logged, Stacks& st
   return thread;
 }
 
+/// If main leaves by pthread_exit, the process waits for its last thread, which then is no bystander.
+void hand_over_main(const std::map<Field, ThreadId>& ids, ThreadId main, Shard& shard) {
+  if (!main) return;
+  ThreadId last = main;
+  for (const auto& [number, id] : ids) {
+    if (shard.threads[id].life.end > shard.threads[last].life.end) last = id;
+  }
+  shard.threads[last].is_main = true;
+}
+
 /// A callback can make one call inside another.
 void nest_spans(Thread& thread, Health& health) {
   std::vector<Interval> times;
@@ -101,6 +111,7 @@ AddedThreads add_threads(const ProcessLog& log, Stacks& stacks, ThreadId parent,
     added.calls.push_back(shard.calls.add(call));
   }
   for (const auto& [number, id] : ids) nest_spans(shard.threads[id], health);
+  hand_over_main(ids, added.main, shard);
   return added;
 }
 

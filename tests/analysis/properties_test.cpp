@@ -1,0 +1,95 @@
+#include <algorithm>
+#include <array>
+#include <random>
+
+#include "support/kineto_file.hpp"
+#include "support/property.hpp"
+
+namespace hetscope::test {
+namespace {
+
+struct Step {
+  int kind;
+  int stream;
+  int other_stream;
+  int length;
+  int gap;
+};
+
+std::vector<Step> pick_program() {
+  std::vector<Step> steps{{1, 1, 1, 5, 0}};
+  for (int left = pick(0, 60); left > 0; --left)
+    steps.push_back({pick(0, 4), pick(1, 3), pick(1, 3), pick(1, 90), pick(0, 3)});
+  return steps;
+}
+
+struct Simulation {
+  KinetoFile file;
+  std::int64_t waited = 0;
+};
+
+/// Plays one host thread and three streams.
+Simulation simulate(const std::vector<Step>& steps, std::int64_t offset = 1000) {
+  Simulation result{KinetoFile{offset}};
+  KinetoFile& file = result.file;
+  std::array<std::int64_t, 4> free_at{};
+  std::int64_t now = 0;
+  for (const auto& [kind, stream, other_stream, length, gap] : steps) {
+    now += gap;
+    std::int64_t& free = free_at.at(stream);
+    const std::int64_t start = std::max(free, now + 2 + gap);
+    const std::string name = std::to_string(length % 5);
+    if (kind == 0) {
+      file.op("op" + name, {now, now + length});
+      now += length;
+      continue;
+    }
+    if (kind == 1) file.kernel("kernel" + name, {now, now + 2}, {start, free = start + length}, stream);
+    if (kind == 2) {
+      file.copy("cudaMemcpyAsync", "Memcpy HtoD (Pinned -> Device)", {now, now + 2},
+                {start, free = start + length}, length, stream);
+    }
+    if (kind == 3) {
+      file.order_streams(now, stream, other_stream);
+      free = std::max(free, free_at.at(other_stream));
+    }
+    if (kind == 4) {
+      file.wait_for_stream({now, std::max(now, free) + 2}, stream);
+      result.waited += std::max(now, free) - now;
+      now = std::max(now, free);
+    }
+    now += 2;
+  }
+  return result;
+}
+
+TEST(Properties, BlameIsConserved) {
+  for_all([] {
+    const Simulation simulation = simulate(pick_program());
+    const Facts facts = simulation.file.report();
+    RC_ASSERT(facts.sum("/blame/host_wait") == facts["/blame/host_wait_ns"]);
+    RC_ASSERT(facts.sum("/blame/device_idle") == facts["/blame/device_idle_ns"]);
+    RC_ASSERT(facts["/blame/device_idle_ns"] == facts["/window_ns"] - facts["/devices/0/busy_ns"]);
+    RC_ASSERT(facts["/blame/host_wait_ns"] == simulation.waited * 1000);
+  });
+}
+
+TEST(Properties, ShiftingAllTimesChangesNothing) {
+  for_all([] {
+    const std::vector<Step> steps = pick_program();
+    const std::int64_t up_to_2026 = std::int64_t{pick(1, 1'770'000'000)} * 1'000'003;
+    RC_ASSERT(simulate(steps).file.report().text("") == simulate(steps, up_to_2026).file.report().text(""));
+  });
+}
+
+TEST(Properties, ReorderingRecordsChangesNothing) {
+  for_all([] {
+    KinetoFile file = simulate(pick_program()).file;
+    const std::string in_order = file.report().text("");
+    std::ranges::shuffle(file.events, std::mt19937{static_cast<unsigned>(pick(0, 1'000'000))});
+    RC_ASSERT(file.report().text("") == in_order);
+  });
+}
+
+}  // namespace
+}  // namespace hetscope::test

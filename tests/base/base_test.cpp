@@ -1,0 +1,50 @@
+#include <bitset>
+
+#include "base/cpp_names.hpp"
+#include "base/interval_set.hpp"
+#include "support/property.hpp"
+
+namespace hetscope {
+namespace {
+
+using test::pick;
+
+TEST(CppNames, LoseTheirSignature) {
+  for (const auto& [whole, bare] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"void ns::f<int>(int) const", "ns::f<int>"},
+           {"std::pair<int, int> f<a<b> >(c (*)(int))", "f<a<b> >"},
+           {"Vec::operator<(Vec const&)", "Vec::operator<"},
+           {"main::{lambda(int)#1}::operator()(int) const", "main::{lambda(int)#1}::operator()"},
+           {"name[abi:cxx11]()", "name"},
+           {"Memcpy DtoH (Device -> Pageable)", "Memcpy DtoH (Device -> Pageable)"}}) {
+    EXPECT_EQ(without_signature(whole), bare);
+  }
+  EXPECT_EQ(demangle("_ZN2ns1fEi"), "ns::f(int)");
+  EXPECT_EQ(demangle("f"), "f");  // not the type float
+}
+
+TEST(IntervalSet, AgreesWithCountingTicks) {
+  test::for_all([] {
+    const auto pick_interval = [] {
+      return Interval{Time{Duration{pick(0, 64)}}, Time{Duration{pick(0, 64)}}};
+    };
+    const auto ticks_of = [](const std::vector<Interval>& intervals) {
+      std::bitset<64> ticks;
+      for (const Interval interval : intervals) {
+        for (Time time = interval.begin; time < interval.end; ++time)
+          ticks.set(time.time_since_epoch().count());
+      }
+      return ticks;
+    };
+    std::vector<Interval> intervals(pick(0, 5));
+    std::ranges::generate(intervals, pick_interval);
+    const IntervalSet set{intervals};
+    const Interval range = pick_interval();
+    RC_ASSERT(static_cast<std::size_t>(set.overlap(range).count()) ==
+              (ticks_of(intervals) & ticks_of({range})).count());
+    RC_ASSERT(ticks_of(set.gaps(range)) == (~ticks_of(intervals) & ticks_of({range})));
+  });
+}
+
+}  // namespace
+}  // namespace hetscope

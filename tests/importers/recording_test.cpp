@@ -1,0 +1,152 @@
+#include <gmock/gmock.h>
+
+#include "base/error.hpp"
+#include "format/file.hpp"
+#include "importers/recording/device_clock.hpp"
+#include "support/facts.hpp"
+#include "support/property.hpp"
+#include "support/scratch.hpp"
+
+namespace hetscope::test {
+namespace {
+
+using namespace std::chrono_literals;
+using format::Field;
+using format::Operation;
+
+/// An events file with one thread, device and queue. Its times begin at `start`.
+struct Events {
+  explicit Events(Field flags = 0, Field start_time = 1'000'000) : start(start_time) {
+    file.add(format::Process{.time = start, .pid = 7, .sample_period = 4'000'000});
+    file.add(format::Thread{1});
+    file.add(format::ThreadStart{start, 7, format::Role::main});
+    file.add(format::Device{1});
+    file.add(format::Queue{start, 1, 1, flags});
+  }
+
+  Field name(std::string_view text) {
+    file.add(format::Text{++last_id}, text);
+    return last_id;
+  }
+  void call(Operation operation, Field begin, Field end) {
+    const Field text = name("call");
+    file.add(format::Frame{.id = ++last_id, .name = text});
+    file.add(format::Call{start + begin, end - begin, last_id, operation, 1});
+  }
+  /// The device's clock is a day ahead. The call takes 10 ns and stamps the command at once.
+  void kernel(std::string_view text, Field launch, Field begin, Field end) {
+    const Field id = name(text);
+    file.add(format::Command{id, id});
+    call(Operation::kernel, launch, launch + 10);
+    file.add(format::Task{id, 86'400'000'000'000 + launch, begin - launch, end - begin});
+  }
+  Facts report(Field end) {
+    file.add(format::Alive{start + end, 1});
+    const Scratch scratch;
+    file.save(scratch / "a.events");
+    return Facts::of(scratch / ".");
+  }
+
+  Field start;
+  Field last_id = 0;
+  format::FileBuilder file;
+};
+
+TEST(Recording, AnEventHandleMeansItsLatestCommand) {
+  for (const Field start : {Field{0}, Field{1} << 55U}) {
+    Events events{format::queue_out_of_order, start};
+    events.file.add(format::Event{0xABC});
+    events.kernel("old", 0, 20, 900);
+    events.file.add(format::Event{0xABC});
+    events.kernel("new", 30, 50, 500);
+    events.file.add(format::WaitList{0xABC});
+    events.call(Operation::wait_events, 100, 510);
+    const Facts facts = events.report(1000);
+    EXPECT_EQ(facts.sum("/blame/host_wait", {"new"}), 400);
+    EXPECT_EQ(facts["/blame/host_wait_ns"], 400);
+    EXPECT_THAT(facts.anomalies(), testing::IsEmpty());
+  }
+}
+
+TEST(Recording, ABarrierOrdersAnOutOfOrderQueue) {
+  Events events{format::queue_out_of_order};
+  events.kernel("a", 0, 10, 300);
+  events.kernel("b", 10, 20, 200);
+  events.file.add(format::Command{99});
+  events.call(Operation::barrier, 20, 30);
+  events.file.add(format::Event{1});
+  events.kernel("c", 30, 300, 400);
+  events.file.add(format::WaitList{1});
+  events.call(Operation::wait_events, 100, 410);
+  const Facts facts = events.report(500);
+  EXPECT_EQ(facts.sum("/blame/host_wait", {"a"}), 150);
+  EXPECT_EQ(facts.sum("/blame/host_wait", {"b"}), 50);
+  EXPECT_EQ(facts.sum("/blame/host_wait", {"c"}), 100);
+}
+
+TEST(Recording, NonsenseInIntactChunksGivesAnErrorOrConservedBlame) {
+  for_all([] {
+    Events events{0, 0};
+    events.kernel("k", 0, 5, 20);
+    for (int left = pick(1, 80); left > 0; --left) {
+      format::Record record{static_cast<format::Kind>(pick(1, 21))};
+      for (Field& field : record.fields) field = pick(0, 30) == 0 ? ~Field{0} >> pick(0, 20) : pick(0, 12);
+      events.file.add(record, "text");
+    }
+    const Facts facts = events.report(30);
+    RC_ASSERT(facts.sum("/blame/host_wait") == facts["/blame/host_wait_ns"]);
+    RC_ASSERT(facts.sum("/blame/device_idle") == facts["/blame/device_idle_ns"]);
+  });
+}
+
+TEST(DeviceClock, FollowsAnInjectedOffsetAndDrift) {
+  for_all([] {
+    const Duration offset = std::chrono::seconds{pick(0, 1'000'000)};
+    const double drift = pick(-200, 200) * 1e-6;
+    const auto device_time = [&](Time time) { return offset + scaled(time.time_since_epoch(), 1 + drift); };
+
+    std::vector<recording::Bracket> brackets;
+    std::vector<Time> stamps;
+    for (Time now{1s}; now < Time{2s}; now += std::chrono::microseconds{pick(100, 5000)}) {
+      stamps.push_back(now + Duration{pick(0, 3000)});
+      brackets.push_back({device_time(stamps.back()), {now, stamps.back() + Duration{pick(0, 10'000)}}});
+      if (stamps.size() % 50 == 0) brackets.back().host_time.begin -= 4ms;  // the thread lost its core
+    }
+    const recording::DeviceClock clock{brackets};
+    for (const Time stamp : stamps)
+      RC_ASSERT(std::chrono::abs(clock.to_host(device_time(stamp)) - stamp).count() < 15'000);
+  });
+}
+
+// Recordings of every released version must open, whole. Never replace a fixture; add one.
+TEST(Recording, OfVersion1Opens) {
+  const Facts facts = Facts::of(SOURCE_FOLDER "/tests/fixtures/heat-v1");
+  EXPECT_THAT(facts.anomalies(), testing::IsEmpty());
+  EXPECT_EQ(facts.text("/parameters/side"), "1024");
+  EXPECT_EQ(facts["/totals/kernels"], 160);
+  EXPECT_EQ(facts["/totals/bytes_copied"], 80 * 1024 * 1024 * 4);
+  EXPECT_EQ(facts["/totals/kernel_ns"], 432'765'807);
+  const std::string top = facts.largest("/blame/device_idle");
+  EXPECT_EQ(facts.path(top).at(1), "residual");
+  EXPECT_EQ(facts.text(top + "/sources/0/file"), "examples/heat.cpp");
+}
+
+TEST(Recording, WithDamagedOrCutFilesIsReadAndSaysSo) {
+  Scratch scratch;
+  std::filesystem::copy(SOURCE_FOLDER "/tests/fixtures/heat-v1", scratch / "run");
+  const std::string file = "run/" + scratch.run("cd run; printf %s *.events").out;
+  std::string bytes = content_of(scratch / file);
+  bytes.at(bytes.size() / 2) ^= 1;
+  bytes.resize(bytes.size() - 5);
+  scratch.write(file, bytes);
+  const Facts facts = Facts::of(scratch / "run");
+  EXPECT_EQ(facts["/health/bad_bytes"], 1);
+  EXPECT_EQ(facts["/health/cut_file"], 1);
+  EXPECT_THAT(facts["/totals/kernels"], testing::AllOf(testing::Gt(80), testing::Lt(160)));
+
+  scratch.write(file, "");
+  EXPECT_THROW(Facts::of(scratch / "run"), FileError);
+}
+
+}  // namespace
+}  // namespace hetscope::test

@@ -1,0 +1,63 @@
+#include "output/text.hpp"
+
+#include <gmock/gmock.h>
+
+#include <array>
+#include <sstream>
+
+#include "importers/load.hpp"
+#include "output/display_text.hpp"
+#include "output/units.hpp"
+#include "support/kineto_file.hpp"
+#include "support/scratch.hpp"
+
+namespace hetscope::test {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::HasSubstr;
+using testing::Not;
+
+std::string text_of(const std::string& op, const std::string& kernel, const TextOptions& options = {}) {
+  KinetoFile file;
+  file.op(op, {0, 700});
+  file.kernel(kernel, {700, 701}, {701, 1000});
+  file.wait_for_stream({701, 1000}, 1);
+  return to_text(analyse(load_trace(std::array{Scratch{}.write("trace.json", file.json())})), options);
+}
+
+TEST(Text, LeadsWithTheAnswer) {
+  EXPECT_THAT(text_of("load", "solve"),
+              testing::StartsWith("1.00 ms, 1 kernel, 0 copies\n"
+                                  "The device idles 70% of the run; the top cause is load (>99% of that).\n"
+                                  "The host waits 30% of the run; the top cause is solve (100% of that).\n"
+                                  "Data: nothing lost.\n"));
+}
+
+TEST(Text, KeepsToTheWidth) {
+  const std::string kernel =
+      "void at::native::elementwise<4, at::native::Functor<" + std::string(300, 'x') + "> >(int)";
+  for (const std::size_t width : {80, 100, 200}) {
+    std::istringstream lines{
+        text_of(std::string(300, 'y'), kernel, {.width = width, .paths = true, .tree = true})};
+    for (std::string line; std::getline(lines, line);) EXPECT_LE(columns(line), width) << line;
+  }
+  EXPECT_THAT(shorten(kernel, 40), HasSubstr("elementwise<"));
+}
+
+TEST(Text, HasEscapesOnlyForItsOwnColours) {
+  EXPECT_THAT(text_of(R"(a\u001b[2Jb{}%s)", "k", {.tree = true}),
+              testing::AllOf(HasSubstr("a?[2Jb{}%s"), Not(HasSubstr("\x1b"))));
+  EXPECT_THAT(text_of("a", "k", {.colour = true}), HasSubstr("\x1b["));
+}
+
+TEST(Units, RoundWithoutMisleading) {
+  EXPECT_EQ(format_time(1'250'400ns), "1.25 ms");
+  EXPECT_EQ(format_time(999'999ns), "1.00 ms");
+  EXPECT_EQ(format_count(20'002), "20,002");
+  EXPECT_EQ(format_share(1ns, 1s), "<1%");
+  EXPECT_EQ(format_share(1s - 1ns, 1s), ">99%");
+}
+
+}  // namespace
+}  // namespace hetscope::test
