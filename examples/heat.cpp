@@ -19,7 +19,7 @@ kernel void diffuse(global const float* from, global float* to, int side, float 
 })";
 
 float read_heater(int step) {
-  std::this_thread::sleep_for(std::chrono::milliseconds{5});
+  std::this_thread::sleep_for(std::chrono::milliseconds{12});
   return 100.0F + static_cast<float>(step % 7);
 }
 
