@@ -6,7 +6,7 @@
 
 namespace hetscope {
 
-/// The whole report; docs/json.md describes the keys.
+/// The whole report; docs/report.md describes the keys.
 std::string to_json(const Report& report);
 
 }  // namespace hetscope
