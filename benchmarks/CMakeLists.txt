@@ -4,6 +4,7 @@ if(openmm_library)
   cmake_path(GET openmm_library PARENT_PATH openmm_folder)
   add_executable(openmm_plasma EXCLUDE_FROM_ALL openmm_plasma.cpp)
   target_link_libraries(openmm_plasma PRIVATE ${openmm_library})
+  set_target_properties(openmm_plasma PROPERTIES CXX_STANDARD 17) # its headers are no valid C++20
   target_compile_options(openmm_plasma PRIVATE -g)
   target_compile_definitions(openmm_plasma PRIVATE OPENMM_PLUGINS="${openmm_folder}/openmm/plugins")
 endif()

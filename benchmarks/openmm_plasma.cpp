@@ -4,7 +4,6 @@
 #include <OpenMM.h>
 
 #include <cstdio>
-#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -38,7 +37,7 @@ std::vector<OpenMM::Vec3> fill_box(OpenMM::System& system) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::span arguments{argv, static_cast<std::size_t>(argc)};
+  const std::vector<std::string> arguments(argv, argv + argc);
   if (arguments.size() != 3) throw std::invalid_argument("usage: openmm_plasma CPU|OpenCL STEPS");
   OpenMM::Platform::loadPluginsFromDirectory(OPENMM_PLUGINS);
   OpenMM::System system;

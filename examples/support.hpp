@@ -76,7 +76,7 @@ struct OpenCl {
 
   template <class... Arguments>
   static void set_arguments([[maybe_unused]] cl_kernel kernel, const Arguments&... arguments) {
-    cl_uint index = 0;
+    cl_uint index = 0;  // NOLINT(misc-const-correctness): it changes unless there is no argument
     // NOLINTNEXTLINE(bugprone-sizeof-expression): a buffer is passed as its handle
     (check(clSetKernelArg(kernel, index++, sizeof(Arguments), static_cast<const void*>(&arguments))), ...);
   }

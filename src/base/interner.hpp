@@ -15,7 +15,7 @@ using TextId = Id<struct TextTag>;
 class Interner {
  public:
   Interner() = default;
-  Interner(Interner&&) = default;
+  Interner(Interner&&) noexcept = default;
   Interner& operator=(Interner&&) = default;
   Interner(const Interner&) = delete;
   Interner& operator=(const Interner&) = delete;

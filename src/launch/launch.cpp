@@ -35,6 +35,8 @@ void append_to_variable(const char* name, const fs::path& entry) {
   if (has_space) append_to_variable("LD_LIBRARY_PATH", launch.probe.parent_path());
   append_to_variable("LD_PRELOAD", has_space ? launch.probe.filename() : launch.probe);
   append_to_variable("OPENCL_LAYERS", launch.probe);
+  // GCC's AddressSanitizer would refuse to follow a preloaded library, for fear that it replaces malloc.
+  append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
   setenv(format::folder_variable, fs::absolute(launch.folder).c_str(), 1);
   setenv(format::rate_variable, std::to_string(launch.rate).c_str(), 1);
 

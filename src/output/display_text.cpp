@@ -57,7 +57,7 @@ std::string truncate(std::string_view text, std::size_t width) {
 }
 
 std::string shorten(std::string_view name, std::size_t width) {
-  const std::string whole = printable(without_signature(demangle(std::string{name})));
+  std::string whole = printable(without_signature(demangle(std::string{name})));
   if (columns(whole) <= width) return whole;
 
   if (whole.ends_with('>')) {

@@ -38,7 +38,7 @@ FunctionTree::FunctionTree(const Report& report) {
     parent.sampled_total += node.sampled_total;
     parent.standby_total += node.standby_total;
     parent.device_total += node.device_total;
-    parent.children.push_back(PathId{index});
+    parent.children.emplace_back(index);
   }
   for (Node& node : nodes_) {
     std::ranges::sort(node.children, {}, [&](PathId child) {

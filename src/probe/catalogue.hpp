@@ -63,7 +63,7 @@ struct BuildId {
 template <class Key>
 Key key_of(EntryId id) {
   Key key{};
-  std::memcpy(&key, entry(id).key().data(), sizeof key);
+  entry(id).key().copy(reinterpret_cast<char*>(&key), sizeof key);
   return key;
 }
 

@@ -23,7 +23,7 @@ class EventsFile {
   void define(Field id);
   void define_module(EntryId id);
   void define_stack(EntryId id);
-  bool claim(EntryId id) const;
+  [[nodiscard]] bool claim(EntryId id) const;
   void write_out(std::string_view bytes);
 
   int descriptor_;

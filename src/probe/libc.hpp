@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sched.h>
 #include <spawn.h>
 #include <threads.h>
 #include <unistd.h>
@@ -12,7 +13,7 @@ namespace hetscope::probe {
 
 // clang-format off
 #define HETSCOPE_LIBC_FUNCTIONS(F) \
-  F(pthread_create) F(thrd_create) F(dlclose) F(_exit) \
+  F(pthread_create) F(thrd_create) F(dlclose) F(_exit) F(unshare) F(setns) \
   F(execve) F(execvpe) F(execveat) F(fexecve) F(posix_spawn) F(posix_spawnp) \
   F(sigaction) F(signal) F(sysv_signal) F(sigprocmask) F(pthread_sigmask)
 // clang-format on

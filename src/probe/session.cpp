@@ -57,15 +57,13 @@ void end_thread(void* value) {
   sampler::stop(log);
   log.add(format::ThreadEnd{field(now())});
   log.state = ThreadLog::State::ended;
+  // The writer must not keep a process alive whose own threads have all ended.
   if (--thread_count == 0 && recorded_process.exchange(0) != 0) writer::join();
 }
 
-/// The forking thread goes on as the main thread of a new recording; the others' logs are their parent's.
-void after_fork_in_child() {
-  if (recorded_process.exchange(0) == 0) return;
+/// The calling thread, which is the only one, goes on as the main thread of a new file.
+void start_over() {
   const KeepErrno keep;
-  forget_unloading_after_fork();
-  open_tasks = 0;
   writing = Writing::off;
   for (ThreadLog* log = ThreadLog::first(); log != nullptr; log = log->next) {
     if (log != own_log) log->release();
@@ -81,6 +79,13 @@ void after_fork_in_child() {
   log->creator = 0;
   go_live(*log);
   if (writer::start(folder)) recorded_process = getpid();
+}
+
+void after_fork_in_child() {
+  if (recorded_process.exchange(0) == 0) return;
+  forget_unloading_after_fork();
+  open_tasks = 0;
+  start_over();
 }
 
 void at_end(int /*status*/, void* /*unused*/) {
@@ -149,6 +154,19 @@ ThreadLog* this_thread(Role role) {
     if (ThreadLog* log = expect_thread(role)) begin_thread(*log);
   }
   return own_log;
+}
+
+WithoutWriter::WithoutWriter(bool is_needed)
+    : has_stopped_(is_needed && is_recording_process() && own_log != nullptr && thread_count == 1) {
+  if (!has_stopped_) return;
+  const KeepErrno keep;
+  sampler::stop(*own_log);
+  recorded_process = 0;
+  writer::join();
+}
+
+WithoutWriter::~WithoutWriter() {
+  if (has_stopped_) start_over();
 }
 
 void await_open_tasks() {

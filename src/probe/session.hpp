@@ -23,6 +23,19 @@ void cancel_thread(ThreadLog& log);
 /// Null if nothing is recorded.
 ThreadLog* this_thread(format::Role role = format::Role::program);
 
+/// Linux refuses some changes of namespace to a process with several threads. While this lives, a program
+/// that has one thread has no other. Its recording then goes on in a new file.
+class WithoutWriter {
+ public:
+  explicit WithoutWriter(bool is_needed);
+  WithoutWriter(const WithoutWriter&) = delete;
+  WithoutWriter& operator=(const WithoutWriter&) = delete;
+  ~WithoutWriter();
+
+ private:
+  bool has_stopped_;
+};
+
 /// The number of device tasks whose completion is yet to be reported.
 inline constinit std::atomic<std::int64_t> open_tasks = 0;
 /// A runtime may report a task a moment after the program has seen it end. This gives it that moment.

@@ -30,6 +30,7 @@ Workspace* workspace = nullptr;
 std::string_view recording_folder;
 Time start_time;
 pthread_t thread;
+pid_t os_thread = 0;
 std::atomic<bool> must_quit = false;
 
 class Loop {
@@ -98,6 +99,7 @@ class Loop {
 void* run(void* /*unused*/) {
   // With a table of its own, our files are not the program's to count, close or pass on.
   syscall(SYS_close_range, 0U, ~0U, CLOSE_RANGE_UNSHARE);
+  os_thread = gettid();
   prctl(PR_SET_NAME, "hetscope");
   Loop{}.run();
   return nullptr;
@@ -142,6 +144,8 @@ void join() {
   must_quit = true;
   finish();
   pthread_join(thread, nullptr);
+  // The kernel counts it a moment longer.
+  for (const Time deadline = now() + 1s; tgkill(getpid(), os_thread, 0) == 0 && now() < deadline;) nap();
 }
 
 }  // namespace hetscope::probe::writer

@@ -13,7 +13,7 @@ bool start(std::string_view folder);
 void finish();
 /// Takes `finish` back, after a failed exec.
 void resume();
-/// Finishes and ends the thread, which would keep a process alive whose own threads have all ended.
+/// Finishes, and ends the thread.
 void join();
 
 }  // namespace hetscope::probe::writer

@@ -41,6 +41,20 @@ TEST(Manners, NamesCodeInAPluginLoadedByARelativePath) {
   EXPECT_GT(run.facts.seconds_in({"plugin_main"}), 0.15);
 }
 
+TEST(Manners, RecordsAProgramUnderAddressSanitizer) {
+  const Recorded run{"manners_sanitized list_files"};
+  EXPECT_EQ(run.outcome.status, 0) << run.outcome.err;
+  EXPECT_GT(run.facts.seconds_in({"work"}), 0.2);
+}
+
+TEST(Manners, LetsAProgramEnterAUserNamespace) {
+  if (Scratch{}.run("unshare --map-root-user true").status != 0) GTEST_SKIP() << "no user namespaces here";
+  const Recorded run{"unshare --map-root-user stacks compute"};
+  EXPECT_EQ(run.outcome.status, 0) << run.outcome.err;
+  EXPECT_GT(run.facts.seconds_in({"work"}), 0.2);
+  EXPECT_EQ(run.facts.text("/notes"), "[]");
+}
+
 TEST(Manners, PassesOnOutputAndStatus) {
   const Recorded run{"manners exit_with_3"};
   EXPECT_EQ(run.outcome.status, 3);

@@ -119,6 +119,13 @@ TEST(Names, OfAStrippedProgramAreItsFunctionsAddresses) {
   EXPECT_THAT(run.facts.path(run.facts.largest("/callpaths")), ElementsAre("main", unnamed, unnamed));
 }
 
+TEST(Names, OfAnExecutableWithHolesBetweenItsSegments) {
+  Recorded run{"./copy compute", "cp $PROGRAMS/stacks_with_holes copy &&"};
+  EXPECT_GT(run.facts.seconds_in({"main", "compute", "work"}), most_of_the_work);
+  EXPECT_THAT(run.scratch.run("rm run/symbols; cp $PROGRAMS/manners copy; hetscope report run").out,
+              HasSubstr("changed"));
+}
+
 TEST(Names, AreStoredWithTheRecording) {
   Recorded run{"./copy compute", "cp $PROGRAMS/stacks copy &&"};
   EXPECT_GT(Facts{run.scratch.run("rm copy; hetscope report run --json").out}.seconds_in({"compute", "work"}),

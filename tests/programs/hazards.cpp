@@ -11,8 +11,7 @@
 #include <string_view>
 #include <thread>
 
-extern "C" void __register_frame(
-    void* table);  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" void __register_frame(void* table);
 
 namespace {
 

@@ -7,7 +7,11 @@
 #include <string.h>
 #include <time.h>
 
+#if __has_attribute(noipa)
 #define OPAQUE __attribute__((noipa))
+#else
+#define OPAQUE __attribute__((noinline))
+#endif
 // Follows a function's last call, so that its frame stays.
 #define NO_TAIL_CALL() __asm__ volatile("")
 #define REQUIRE(condition) ((condition) ? (void)0 : (fprintf(stderr, "failed: %s\n", #condition), exit(99)))

@@ -52,12 +52,11 @@ std::int64_t Facts::sum(const std::string& list, const Path& frames, const std::
 }
 
 std::string Facts::largest(const std::string& list, const Path& frames) const {
-  const nlohmann::json& entries = at(list);
+  const auto& entries = at(list).get_ref<const nlohmann::json::array_t&>();
   const auto time = [&](const nlohmann::json& entry) {
     return has_frames(entry, frames) ? entry.at("time_ns").get<std::int64_t>() : -1;
   };
-  const auto most =
-      std::max_element(entries.begin(), entries.end(), [&](auto& a, auto& b) { return time(a) < time(b); });
+  const auto most = std::ranges::max_element(entries, {}, time);
   if (most == entries.end() || time(*most) < 0) throw std::out_of_range("no such path in " + list);
   return list + "/" + std::to_string(most - entries.begin());
 }

@@ -51,7 +51,7 @@ constexpr Duration longest_span = std::chrono::days{365};
 
 /// A string's content or a number's digits: the profiler has written both for most keys.
 std::string_view text_of(json::value value) {
-  if (value.type() == json::json_type::string) return value.get_string();
+  if (value.type() == json::json_type::string) return value.get_string().value();
   if (value.type() != json::json_type::number) return {};
   const std::string_view token = value.raw_json_token();
   return token.substr(0, token.find_last_not_of(" \t\r\n") + 1);
@@ -147,13 +147,17 @@ class Reader {
         std::ranges::find(categories, category, [](const auto& entry) { return entry.first; });
     if (phase != "X" || known == categories.end()) return;
     record.category = known->second;
+    record.name = document_.texts.intern(name.empty() ? "[unnamed]" : name);
+    add(record, begin, length);
+  }
+
+  void add(Record record, std::optional<Duration> begin, std::optional<Duration> length) {
     if (!begin || !length || *begin < -longest_span || *length < Duration{} || *length > longest_span) {
       ++document_.bad_records;
       return;
     }
     record.time = {Time{*begin}, Time{*begin + *length}};
     record.has_time = *begin != Duration{} || *length != Duration{};
-    record.name = document_.texts.intern(name.empty() ? "[unnamed]" : name);
     if (record.is_task() && record.device == absent) record.device = record.pid;
     if (record.is_task() && record.stream == absent) record.stream = record.tid;
     document_.records.push_back(record);

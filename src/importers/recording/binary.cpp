@@ -54,7 +54,7 @@ std::unique_ptr<Binary> Binary::open(const Module& module) {
   const unsigned char* id = nullptr;
   GElf_Addr id_address = 0;
   const int id_size = std::max(0, dwfl_module_build_id(elf, &id, &id_address));
-  if (std::string(id, id + id_size) != module.build_id) return nullptr;
+  if (!module.build_id.empty() && std::string(id, id + id_size) != module.build_id) return nullptr;
 
   binary->read_functions(elf);
   // Reports fold the system's internals, and unpacking glibc's debug information costs more than all else.
@@ -75,7 +75,22 @@ void Binary::read_functions(Dwfl_Module* module) {
       functions_.push_back({address, address + symbol.st_size, name});
     }
   }
+  add_linkage_tables(module);
   std::ranges::sort(functions_, {}, &Function::begin);
+}
+
+void Binary::add_linkage_tables(Dwfl_Module* module) {
+  GElf_Addr bias = 0;
+  Elf* elf = dwfl_module_getelf(module, &bias);
+  std::size_t names = 0;
+  if (elf_getshdrstrndx(elf, &names) != 0) return;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+    GElf_Shdr header;
+    const char* name =
+        gelf_getshdr(section, &header) != nullptr ? elf_strptr(elf, names, header.sh_name) : nullptr;
+    if (name == nullptr || !std::string_view{name}.starts_with(".plt")) continue;
+    functions_.push_back({bias + header.sh_addr, bias + header.sh_addr + header.sh_size, linkage_stub});
+  }
 }
 
 std::string_view Binary::name_at(std::uint64_t address) const {

@@ -19,6 +19,9 @@ struct Symbol {
   std::uint32_t line = 0;
 };
 
+/// The name of the stubs through which a binary calls other libraries.
+inline constexpr const char* linkage_stub = "[PLT]";
+
 class DwarfIndex;
 
 /// An executable or library on this machine's disk, with its separate debug file if one is installed.
@@ -40,6 +43,7 @@ class Binary {
 
   Binary();
   void read_functions(Dwfl_Module* module);
+  void add_linkage_tables(Dwfl_Module* module);
   [[nodiscard]] std::string_view name_at(std::uint64_t address) const;
 
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;

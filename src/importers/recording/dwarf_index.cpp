@@ -79,6 +79,12 @@ std::vector<Symbol> DwarfIndex::lookup(Dwarf_Addr address) {
   const Range* unit_range = find(units_, address);
   if (unit_range == nullptr) return {};
   Dwarf_Die unit = unit_range->die;
+  // With -gsplit-dwarf, the unit is only a skeleton.
+  if (Dwarf_Die split{};
+      dwarf_cu_info(unit.cu, nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr) == 0 &&
+      split.addr != nullptr) {
+    unit = split;
+  }
   Dwarf_Files* files = nullptr;
   dwarf_getsrcfiles(&unit, &files, nullptr);
 
@@ -158,7 +164,8 @@ std::string DwarfIndex::name_of(Dwarf_Die function) {
                           : without_signature(demangle(std::string{mangled})) + "::" + name;
     }
     std::string own{string_of(function, DW_AT_name)};
-    if (own.empty() && depth == 0) return {};
+    // GCC names the body of an OpenMP region after the symbol of its function.
+    if (depth == 0 && (own.empty() || own.find("._omp_fn") != std::string::npos)) return own;
     if (own.empty()) own = dwarf_tag(&function) == DW_TAG_namespace ? "(anonymous namespace)" : "{lambda}";
     name = name.empty() ? own : own.append("::").append(name);
 

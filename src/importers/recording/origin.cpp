@@ -29,7 +29,7 @@ bool is_device_runtime(const std::filesystem::path& module) {
 }
 
 Origin origin_of(const std::filesystem::path& module, const Symbol& symbol) {
-  if (is_system(module) || starts_with_any(symbol.name, {"std::", "__gnu_cxx::"}) ||
+  if (is_system(module) || starts_with_any(symbol.name, {"std::", "__gnu_cxx::", linkage_stub}) ||
       is_standard_header(symbol.file)) {
     return Origin::system;
   }

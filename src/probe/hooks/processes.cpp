@@ -129,6 +129,16 @@ int posix_spawnp(pid_t* process, const char* file, const posix_spawn_file_action
   });
 }
 
+int unshare(int flags) noexcept {
+  const WithoutWriter alone{(flags & (CLONE_NEWUSER | CLONE_THREAD | CLONE_SIGHAND | CLONE_VM)) != 0};
+  return libc().unshare(flags);
+}
+
+int setns(int file, int type) noexcept {
+  const WithoutWriter alone{true};
+  return libc().setns(file, type);
+}
+
 void _exit(int status) {
   await_open_tasks();
   if (is_recording_process()) writer::finish();

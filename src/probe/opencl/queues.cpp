@@ -18,8 +18,9 @@ namespace {
 /// Kept as the value of a queue's entry.
 struct QueueNote {
   EntryId asked_properties = EntryId::none;  ///< the list that the program gave, as a text
-  std::uint16_t is_described = 0;
-  std::uint16_t hides_profiling = 0;
+  bool is_described = false;
+  bool hides_profiling = false;
+  std::uint16_t unused = 0;
 };
 
 QueueNote note_of(cl_command_queue queue) {
@@ -55,7 +56,7 @@ void describe(cl_command_queue queue, QueueNote note) {
                                            field(text_info(next().clGetDeviceInfo, device, CL_DEVICE_NAME)),
                                            field(identity_of(device))}));
   record(format::Record::of(format::Queue{field(now()), field(id), device_id, flags}));
-  note.is_described = 1;
+  note.is_described = true;
   entry(id).value = std::bit_cast<std::uint64_t>(note);
 }
 
@@ -72,14 +73,14 @@ class ProfilingList {
     if ((list_[at + 1] & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE)) != 0) return;
     list_[at] = CL_QUEUE_PROPERTIES;
     list_[at + 1] |= CL_QUEUE_PROFILING_ENABLE;
-    note_.hides_profiling = 1;
+    note_.hides_profiling = true;
     if (asked != nullptr)
       note_.asked_properties =
           intern_text({reinterpret_cast<const char*>(asked), (size + 1) * sizeof *asked});
   }
 
   [[nodiscard]] const cl_queue_properties* or_else(const cl_queue_properties* asked) const {
-    return note_.hides_profiling != 0 ? list_.data() : asked;
+    return note_.hides_profiling ? list_.data() : asked;
   }
   [[nodiscard]] QueueNote note() const { return note_; }
 
@@ -93,7 +94,7 @@ class ProfilingList {
 EntryId queue_id(cl_command_queue queue) {
   if (this_thread() == nullptr) return EntryId::none;
   // An extension's function may have made it.
-  if (note_of(queue).is_described == 0) describe(queue, {});
+  if (!note_of(queue).is_described) describe(queue, {});
   return intern_handle(queue, "queue");
 }
 
@@ -124,12 +125,12 @@ cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_devic
 cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t room, void* value,
                              size_t* size) {
   const QueueNote note = note_of(queue);
-  if (note.hides_profiling != 0 && name == CL_QUEUE_PROPERTIES_ARRAY) {
+  if (note.hides_profiling && name == CL_QUEUE_PROPERTIES_ARRAY) {
     const cl_int status = next().clGetCommandQueueInfo(queue, name, 0, nullptr, nullptr);
     return status == CL_SUCCESS ? answer(entry(note.asked_properties).key(), room, value, size) : status;
   }
   const cl_int status = next().clGetCommandQueueInfo(queue, name, room, value, size);
-  if (note.hides_profiling != 0 && name == CL_QUEUE_PROPERTIES && status == CL_SUCCESS && value != nullptr) {
+  if (note.hides_profiling && name == CL_QUEUE_PROPERTIES && status == CL_SUCCESS && value != nullptr) {
     *static_cast<cl_command_queue_properties*>(value) &=
         ~cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE};
   }
@@ -139,7 +140,7 @@ cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name,
 cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t room, void* value,
                                size_t* size) {
   auto* queue = info<cl_command_queue>(next().clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE);
-  if (note_of(queue).hides_profiling != 0) return CL_PROFILING_INFO_NOT_AVAILABLE;
+  if (note_of(queue).hides_profiling) return CL_PROFILING_INFO_NOT_AVAILABLE;
   return next().clGetEventProfilingInfo(event, name, room, value, size);
 }
 

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/auxv.h>
 
 #include <algorithm>
 #include <span>
@@ -39,20 +40,24 @@ BuildId find_build_id(Address notes, const Elf64_Phdr& segment) {
   return {};
 }
 
-/// A module's first page holds its ELF header and, unless a tool such as patchelf moved them, its program
-/// headers.
-BuildId find_build_id(const dl_find_object& object) {
+/// A library's first page holds its program headers, unless a tool such as patchelf moved them.
+std::span<const Elf64_Phdr> segments_of(const dl_find_object& object) {
+  // Of an executable with holes, the loader gives only the segment that was hit.
+  if (*object.dlfo_link_map->l_name == '\0')
+    return {pointer_to<Elf64_Phdr>(getauxval(AT_PHDR)), getauxval(AT_PHNUM)};
   constexpr std::size_t page = 4096;
   const Address start = address_of(object.dlfo_map_start) & ~(page - 1);
   const Elf64_Ehdr& header = *pointer_to<Elf64_Ehdr>(start);
   if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) return {};
   if (header.e_phoff + (header.e_phnum * sizeof(Elf64_Phdr)) > page) return {};
-  for (const Elf64_Phdr& segment :
-       std::span{pointer_to<Elf64_Phdr>(start + header.e_phoff), header.e_phnum}) {
+  return {pointer_to<Elf64_Phdr>(start + header.e_phoff), header.e_phnum};
+}
+
+BuildId find_build_id(const dl_find_object& object) {
+  for (const Elf64_Phdr& segment : segments_of(object)) {
     if (segment.p_type != PT_NOTE) continue;
-    if (const BuildId id = find_build_id(object.dlfo_link_map->l_addr + segment.p_vaddr, segment);
-        id.size > 0)
-      return id;
+    const BuildId id = find_build_id(object.dlfo_link_map->l_addr + segment.p_vaddr, segment);
+    if (id.size > 0) return id;
   }
   return {};
 }

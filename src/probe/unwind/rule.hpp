@@ -8,7 +8,7 @@
 namespace hetscope::probe {
 
 /// By their DWARF numbers in the x86-64 ABI.
-enum Register : std::uint8_t { rbx = 3, rbp = 6, rsp = 7, rip = 16, register_count };
+enum Register : std::uint8_t { rbx = 3, rbp = 6, rsp = 7, rip = 16, register_count = 17 };
 
 /// Where a function keeps a register of its caller.
 struct Saved {
