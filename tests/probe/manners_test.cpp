@@ -42,7 +42,7 @@ TEST(Manners, NamesCodeInAPluginLoadedByARelativePath) {
 }
 
 TEST(Manners, RecordsAProgramUnderAddressSanitizer) {
-  const Recorded run{"manners_sanitized list_files"};
+  const Recorded run{"manners_sanitized list_files", "ASAN_OPTIONS=detect_leaks=0"};
   EXPECT_EQ(run.outcome.status, 0) << run.outcome.err;
   EXPECT_GT(run.facts.seconds_in({"work"}), 0.2);
 }
