@@ -119,7 +119,7 @@ class CauseWriter {
                                   ? format_share(cause.time_there, cause.cost.time) + " "
                                   : "";
     const std::size_t taken = columns(share) + 3 + (line.empty() ? 0 : columns(line) + 2);
-    if (path == CallTree::root || taken + 6 > width) return truncate(line, width);
+    if (path == CallTree::root || taken + 10 > width) return truncate(line, width);
     return fmt::format("{}in {}{}{}", share, shorten(paths_.frame(path).name, width - taken),
                        line.empty() ? "" : ", ", line);
   }
