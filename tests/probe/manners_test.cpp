@@ -78,11 +78,11 @@ TEST(Manners, IsReadableWhenTheRecorderIsKilledToo) {
 
 // A limit on file sizes fails writes as a full disk does, and needs no mount.
 TEST(Manners, RunsOnWhenNothingMoreCanBeWritten) {
-  const Recorded run{"manners run_for_two_seconds", "ulimit -f 2;", "--rate 250"};
+  const Recorded run{"manners run_for_two_seconds", "ulimit -f 2;"};
   EXPECT_EQ(run.outcome.status, 0);
   EXPECT_THAT(run.facts.text("/notes"), testing::ContainsRegex("stopped at [0-9.]+ s: File too large"));
   EXPECT_EQ(run.facts["/health/cut_file"], 0);
-  EXPECT_LT(run.facts["/window_ns"], 2'000'000'000);
+  EXPECT_GT(run.facts.seconds_in({"main", "work"}), 0.3);
 }
 
 TEST(Manners, NamesAChildThatCannotBeRecorded) {

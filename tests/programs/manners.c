@@ -82,8 +82,8 @@ static void many_threads(void) {
 }
 
 static void run_for_two_seconds(void) {
-  const double end = seconds_of(CLOCK_MONOTONIC) + 2;
-  while (seconds_of(CLOCK_MONOTONIC) < end) work(0.01);
+  work(2);
+  NO_TAIL_CALL();
 }
 
 static void killed(void) {
