@@ -62,7 +62,7 @@ class CauseWriter {
   /// The longest kernel is the usual suspect, so say so when it is innocent.
   void credit_hidden_kernel() {
     const std::vector<Cause> kernels = group_causes(paths_, report_.kernel_profile);
-    if (kernels.empty()) return;
+    if (kernels.empty() || polls()) return;
     const Cost& cost = kernels.front().cost;
     if (ratio(cost.overlapped, cost.time) < 0.8 || ratio(cost.time, report_.window) < least_share) return;
     page_.paragraph(fmt::format("The longest kernel, {} ({}), is {} hidden behind host work.",
@@ -91,6 +91,12 @@ class CauseWriter {
   }
 
  private:
+  /// What a host does between its polls may be work or waiting.
+  [[nodiscard]] bool polls() const {
+    const auto early_tests = std::ranges::find(report_.patterns, "early_test", &Pattern::name);
+    return early_tests->instances.total().count > report_.totals.kernels;
+  }
+
   void rows(std::span<const Cause> causes, Duration total) {
     constexpr std::size_t figures_width = 24;
     const std::size_t room = page_.width() - figures_width - 2;

@@ -91,7 +91,8 @@ TEST(OpenCl, FollowsAnEventFromOneDeviceToAnother) {
 }
 
 TEST(OpenCl, CountsQueriesThatFindWorkUnfinished) {
-  const Recorded run{"opencl_cases polling"};
+  Recorded run{"opencl_cases polling"};
+  EXPECT_THAT(run.scratch.run("hetscope report run").out, testing::Not(HasSubstr("hidden")));
   EXPECT_EQ(run.facts["/patterns/early_test/count"], run.printed("unfinished"));
 }
 
@@ -110,12 +111,11 @@ TEST(OpenCl, ACpuDevicesWorkersAreNoHostThreads) {
   EXPECT_EQ(run.facts.sum("/callpaths") - run.facts["/totals/kernel_ns"], run.facts["/window_ns"]);
 }
 
-TEST(OpenCl, PlacesATaskInsideTheCallThatRunsIt) {
+TEST(OpenCl, ALaunchThatRunsItsKernelIsAWait) {
   const Recorded run = warmed_up("opencl_cases launch_and_finish", "POCL_DEVICES=basic");
-  const std::int64_t kernel = run.facts["/totals/kernel_ns"];
-  EXPECT_GT(kernel, 0);
-  EXPECT_NEAR(seconds(run.facts.sum("/callpaths", {"clEnqueueTask"}, "overlap_ns")), 2 * seconds(kernel),
-              0.001);
+  EXPECT_GT(run.facts["/totals/kernel_ns"], 0);
+  EXPECT_EQ(run.facts.sum("/blame/host_wait", {"first"}), run.facts["/totals/kernel_ns"]);
+  EXPECT_EQ(run.facts.sum("/callpaths", {"first"}, "overlap_ns"), 0);
 }
 
 TEST(OpenCl, LosesNoneOfManyLaunchesAndStaysUnder16BytesEach) {

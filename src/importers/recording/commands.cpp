@@ -71,7 +71,7 @@ class Replay {
   }
 
   /// Sets the times of all tasks, once every reading of the devices' clocks is known.
-  void finish() {
+  void set_times() {
     std::map<DeviceId, DeviceClock> clocks;
     for (auto& [device, brackets] : brackets_) clocks.emplace(device, std::move(brackets));
     for (std::size_t index = first_task_; index < shard_.tasks.size(); ++index) {
@@ -89,7 +89,35 @@ class Replay {
     }
   }
 
+  /// Some runtimes run each command inside the call that enqueues it, which then is a wait. A device's is
+  /// taken for one of those if all its tasks lie inside their launches, and fill most of them.
+  void infer_synchronous_devices() {
+    std::map<DeviceId, std::vector<TaskId>> by_device;
+    for (std::size_t index = first_task_; index < shard_.tasks.size(); ++index) {
+      const Task& task = shard_.tasks[TaskId{index}];
+      if (task.is_work() && !task.blocks_launch) by_device[task.device].emplace_back(index);
+    }
+    for (const auto& [device, tasks] : by_device) {
+      if (!fill_their_launches(tasks)) continue;
+      for (const TaskId task : tasks) shard_.awaits.add(shard_.tasks[task].launch, task);
+      trace_.health.count(Anomaly::inferred_wait, tasks.size());
+    }
+  }
+
  private:
+  [[nodiscard]] bool fill_their_launches(std::span<const TaskId> tasks) const {
+    Duration in_tasks{};
+    Duration in_launches{};
+    for (const TaskId id : tasks) {
+      const Task& task = shard_.tasks[id];
+      const Interval launch = shard_.calls[task.launch].time;
+      if (task.time.end > launch.end) return false;
+      in_tasks += task.time.length();
+      in_launches += launch.length();
+    }
+    return ratio(in_tasks, in_launches) > 0.5;
+  }
+
   /// A handle may be used again, so it takes its new meaning only when the call that made it has returned.
   void advance_to(Time now) {
     for (; next_queue_ != log_.queues.end() && to_time(next_queue_->time) <= now; ++next_queue_) {
@@ -176,7 +204,8 @@ class Replay {
 void add_commands(const ProcessLog& log, std::span<const CallId> calls, Shard& shard, Trace& trace) {
   Replay replay{log, shard, trace};
   for (std::size_t i = 0; i < calls.size(); ++i) replay.add(log.calls[i], calls[i]);
-  replay.finish();
+  replay.set_times();
+  replay.infer_synchronous_devices();
 }
 
 }  // namespace hetscope::recording
