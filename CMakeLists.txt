@@ -21,6 +21,7 @@ find_package(simdjson REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw libelf)
+pkg_check_modules(otf2 REQUIRED IMPORTED_TARGET otf2)
 find_package(OpenCL)
 
 add_subdirectory(src)

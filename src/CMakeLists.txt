@@ -18,7 +18,7 @@ hetscope_library(base USES fmt::fmt)
 hetscope_library(format USES hetscope_base)
 hetscope_library(trace USES hetscope_base)
 hetscope_library(importers USES hetscope_trace hetscope_format
-                 PRIVATE simdjson::simdjson ZLIB::ZLIB PkgConfig::libdw)
+                 PRIVATE simdjson::simdjson ZLIB::ZLIB PkgConfig::libdw PkgConfig::otf2)
 hetscope_library(launch USES hetscope_format)
 target_compile_definitions(hetscope_launch PRIVATE HETSCOPE_PROBE="${probe_folder}/libhetscope-probe.so")
 hetscope_library(analysis USES hetscope_trace)

@@ -12,7 +12,7 @@ add_executable(tests EXCLUDE_FROM_ALL ${sources})
 target_include_directories(tests PRIVATE .)
 target_compile_options(tests PRIVATE -O0)
 target_link_libraries(tests PRIVATE hetscope_importers hetscope_output GTest::gmock_main rapidcheck
-                                    nlohmann_json::nlohmann_json ZLIB::ZLIB)
+                                    nlohmann_json::nlohmann_json ZLIB::ZLIB PkgConfig::otf2)
 target_compile_definitions(tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
 add_dependencies(tests hetscope test_programs heat hidden_kernel reallocation)
 

@@ -37,6 +37,8 @@ enum class Kind : std::uint8_t {
   alive,
   symbol,
   manifest,
+  sync,
+  thread_event,
 };
 
 /// A record of any kind, as the probe's rings and the codec hold it.
@@ -136,6 +138,9 @@ enum class Operation : Field {
   build,
   create_user_event,
   complete_user_event,
+  communicate,
+  synchronise,
+  stand_by,
 };
 
 enum CallFlag : Field { call_blocks = 1, call_failed = 2, call_found_unfinished = 4 };

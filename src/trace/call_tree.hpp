@@ -20,6 +20,9 @@ enum class Origin : std::uint8_t {
   library,  ///< an installed package
   system,   ///< the language's or the operating system's runtime
   device,   ///< a device API call, or a task
+  mpi,      ///< an MPI call
+  openmp,   ///< a call into the OpenMP runtime: a fork, a barrier, a lock
+  threads,  ///< a call of the thread library: a join, a lock, a signal
 };
 
 /// A function, operator, API call or task, and the line that it was executing, where known.

@@ -46,20 +46,34 @@ struct Thread {
   ThreadId creator;  ///< has a smaller id
   Interval life = never;
   Duration sample_period{};     ///< zero if the thread was not sampled
+  Duration profiler_cost{};     ///< an estimate of what another tool's profiler added to its work
   std::vector<Span> spans;      ///< properly nested; by begin, outer first
   std::vector<Sample> samples;  ///< in time order
 };
 
-/// What a device API call does, whatever its vendor calls it.
-enum class Meaning : std::uint8_t { launch, wait, test, allocate, free, build, other };
+/// What a call does, whatever its vendor calls it. Those up to `other` are a device API's.
+enum class Meaning : std::uint8_t {
+  launch,
+  wait,
+  test,
+  allocate,
+  free,
+  build,
+  other,
+  communicate,  ///< with other ranks
+  synchronise,  ///< with other threads
+  stand_by,     ///< a pool's worker has nothing to do
+};
 
-/// A call of a device API. It is also a Span of its thread.
+/// A call of a device, message or thread API. It is also a Span of its thread.
 struct Call {
   Interval time;
   ThreadId thread;
   PathId path;
   Meaning meaning = Meaning::other;
-  bool found_unfinished = false;  ///< for a test
+  bool found_unfinished = false;  ///< for a test of a task or of a message
+
+  [[nodiscard]] bool is_device_api() const { return meaning <= Meaning::other; }
 };
 
 enum class TaskKind : std::uint8_t {
@@ -85,6 +99,58 @@ struct Task {
   [[nodiscard]] bool is_work() const { return kind != TaskKind::marker; }
 };
 
+/// The same number on all ranks of a communicator or process group, and on no other.
+using Communicator = std::uint64_t;
+
+/// One end of a point-to-point message. Ends pair up in the order of their shards' lists, for each sender,
+/// receiver, communicator and tag. A receive holds the peer and tag that it matched, never a wildcard.
+struct MessageEnd {
+  bool is_send = false;
+  CallId posted;
+  CallId completed;       ///< `posted` again if that blocks; none if it was never seen to complete
+  std::int64_t peer = 0;  ///< as in Shard::rank
+  Communicator communicator = 0;
+  std::int64_t tag = 0;
+  std::uint64_t bytes = 0;
+};
+
+/// Who cannot leave a collective before whom has entered it.
+enum class Flow : std::uint8_t {
+  all,        ///< everyone needs everyone
+  from_root,  ///< everyone needs the root
+  to_root,    ///< the root needs everyone
+  some,       ///< it depends on the arguments, as in a scan or an exchange with neighbours
+};
+
+/// One rank's part in a collective: either calls or a communication kernel. Parts of calls pair up in the
+/// order of their shards' lists, for each communicator.
+struct CollectivePart {
+  CallId posted;
+  CallId completed;  ///< as for a message
+  TaskId kernel;
+  Communicator communicator = 0;
+  std::uint32_t size = 0;  ///< of the communicator; zero if unknown
+  Flow flow = Flow::all;
+  bool is_root = false;
+};
+
+/// A call could not return before another thread of its shard had come this far: to an unlock, a signal, a
+/// fork or its end. A call may have several.
+struct Wakeup {
+  CallId call;
+  ThreadId by;
+  Time time;
+};
+
+/// The calls of a team's threads in one barrier. None returns before all have begun.
+using Barrier = std::vector<CallId>;
+
+/// A repetition of the main loop, as the program marked it.
+struct Step {
+  ThreadId thread;
+  Interval time;
+};
+
 /// One rank: a process, with the processes that it started.
 struct Shard {
   std::optional<std::int64_t> rank;
@@ -92,10 +158,15 @@ struct Shard {
   Table<ThreadId, Thread> threads;
   Table<CallId, Call> calls;
   Table<TaskId, Task> tasks;
-  Edges<TaskId, TaskId> needs;     ///< what a task must follow; never cyclic
-  Edges<CallId, TaskId> awaits;    ///< what a blocking call does not return without
-  std::vector<DeviceId> devices;   ///< those that it used or opened
-  std::vector<Interval> profiler;  ///< when the profiler held the program up
+  Edges<TaskId, TaskId> needs;              ///< what a task must follow; never cyclic
+  Edges<CallId, TaskId> awaits;             ///< what a blocking call does not return without
+  std::vector<DeviceId> devices;            ///< those that it used or opened
+  std::vector<Interval> profiler;           ///< when the profiler held the program up
+  std::vector<MessageEnd> messages;         ///< in the order in which they were posted
+  std::vector<CollectivePart> collectives;  ///< likewise
+  std::vector<Wakeup> wakeups;
+  std::vector<Barrier> barriers;
+  std::vector<Step> steps;
 
   /// Adds a marker that completes with the last of `before`, and not earlier than `at`.
   TaskId add_marker(Time at, std::span<const TaskId> before);

@@ -43,3 +43,6 @@ if(CMAKE_Fortran_COMPILER)
 else()
   unset(CMAKE_Fortran_COMPILER CACHE) # so that a later install is found
 endif()
+
+add_subdirectory(mpi)
+add_subdirectory(threads)

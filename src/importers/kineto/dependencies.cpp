@@ -160,7 +160,7 @@ class Replay {
   Table<ThreadId, std::optional<std::int64_t>> current_device_;
 };
 
-struct Step {
+struct Action {
   Time time;
   std::int64_t correlation;  ///< orders the calls within one of the old files' whole microseconds
   CallId call;
@@ -172,7 +172,7 @@ struct Step {
 
 void import_dependencies(const Document& document, const Table<CallId, ApiCall>& calls,
                          const Streams& streams, Health& health, Shard& shard) {
-  std::vector<Step> steps;
+  std::vector<Action> steps;
   for (const auto& [key, stream] : streams) {
     const std::size_t first = steps.size();
     for (const auto& [time, task] : stream) {
@@ -189,10 +189,10 @@ void import_dependencies(const Document& document, const Table<CallId, ApiCall>&
     steps.push_back({shard.calls[call].time.begin, calls[call].record->correlation, call});
   }
   std::ranges::stable_sort(steps, {},
-                           [](const Step& step) { return std::pair{step.time, step.correlation}; });
+                           [](const Action& step) { return std::pair{step.time, step.correlation}; });
 
   Replay replay{document, calls, health, shard};
-  for (const Step& step : steps) {
+  for (const Action& step : steps) {
     replay.advance(step.time);
     if (step.task) {
       replay.submit(step.stream, step.task);

@@ -28,6 +28,12 @@ bool is_device_runtime(const std::filesystem::path& module) {
   return starts_with_any(module.filename().string(), {"libOpenCL", "libpocl"});
 }
 
+Origin origin_of_call(std::string_view name) {
+  if (name.starts_with("MPI_")) return Origin::mpi;
+  if (starts_with_any(name, {"pthread_", "sem_", "thrd_", "mtx_", "cnd_"})) return Origin::threads;
+  return name.starts_with("omp") ? Origin::openmp : Origin::device;
+}
+
 Origin origin_of(const std::filesystem::path& module, const Symbol& symbol) {
   if (is_system(module) || starts_with_any(symbol.name, {"std::", "__gnu_cxx::", linkage_stub}) ||
       is_standard_header(symbol.file)) {

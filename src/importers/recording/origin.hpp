@@ -12,5 +12,7 @@ bool is_system(const std::filesystem::path& module);
 bool is_device_runtime(const std::filesystem::path& module);
 
 Origin origin_of(const std::filesystem::path& module, const Symbol& symbol);
+/// Of a call that the probe timed and named.
+Origin origin_of_call(std::string_view name);
 
 }  // namespace hetscope::recording

@@ -27,6 +27,10 @@ class Reader {
         next_calls_[thread_].wait_list.push_back(record.as<format::WaitList>().handle);
         break;
       case Kind::event: next_calls_[thread_].event = record.as<format::Event>().handle; break;
+      case Kind::sync: next_calls_[thread_].details.push_back(record); break;
+      case Kind::thread_event:
+        if (accept(record.fields[0])) log_.threads[thread_].events.push_back(record);
+        break;
       case Kind::device: log_.devices[record.as<format::Device>().id] = record.as<format::Device>(); break;
       case Kind::lost:
         log_.lost_records += record.as<format::Lost>().count;

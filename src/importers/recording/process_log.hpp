@@ -36,6 +36,7 @@ struct LoggedCall : format::Call {
   format::Command command{};
   Field event = 0;
   std::vector<Field> wait_list;
+  std::vector<format::Record> details;  ///< of messages and of other threads
 
   [[nodiscard]] Interval time() const { return {to_time(begin), to_time(begin + duration)}; }
 };
@@ -44,6 +45,7 @@ struct LoggedThread {
   std::optional<format::ThreadStart> start;
   std::optional<Time> end;
   std::vector<format::Sample> samples;
+  std::vector<format::Record> events;  ///< of kind thread_event
 };
 
 /// One events file: a process, from its start or its last exec to its end or its next.

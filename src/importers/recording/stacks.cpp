@@ -49,7 +49,7 @@ Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbol
   if (frame.name != 0) {
     const std::string name{log.text(frame.name)};
     if (name == format::truncated_frame) return truncated_;
-    stack.path = paths.child(stack.path, paths.intern({.name = name, .origin = Origin::device}));
+    stack.path = paths.child(stack.path, paths.intern({.name = name, .origin = origin_of_call(name)}));
     return stack;
   }
 

@@ -25,6 +25,9 @@ Meaning meaning_of(Operation operation) {
     case Operation::allocate: return Meaning::allocate;
     case Operation::free: return Meaning::free;
     case Operation::build: return Meaning::build;
+    case Operation::communicate: return Meaning::communicate;
+    case Operation::synchronise: return Meaning::synchronise;
+    case Operation::stand_by: return Meaning::stand_by;
     default: return Meaning::other;
   }
 }

@@ -1,0 +1,1 @@
+# MPI programs for the tests to record.

@@ -1,0 +1,1 @@
+# OpenMP and pthread programs for the tests to record.
