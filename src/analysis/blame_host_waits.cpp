@@ -8,8 +8,13 @@ namespace {
 
 class WaitBlamer {
  public:
-  WaitBlamer(const Run& run, const Rank& rank, Ledger& ledger)
-      : run_(run), shard_(*rank.shard), rank_(rank), ledger_(ledger), seen_by_(shard_.tasks.size()) {}
+  WaitBlamer(const Run& run, const Graph& graph, const Rank& rank, Ledger& ledger)
+      : run_(run),
+        graph_(graph),
+        shard_(*rank.shard),
+        rank_(rank),
+        ledger_(ledger),
+        seen_by_(shard_.tasks.size()) {}
 
   void blame(const HostWait& wait) {
     std::vector<TaskId> coming = needed_by(wait);  // the next to start is last
@@ -55,7 +60,8 @@ class WaitBlamer {
     auto left = static_cast<Duration::rep>(tasks.size());
     for (const TaskId task : tasks) {
       const Duration part = time / left--;
-      ledger_.book(shard_.tasks[task].path, {.time = part});
+      const bool is_critical = graph_[graph_.end_of(rank_.index, task)].is_critical;
+      ledger_.book(shard_.tasks[task].path, {.time = part, .critical = is_critical ? part : Duration{}});
       time -= part;
     }
   }
@@ -77,6 +83,7 @@ class WaitBlamer {
   }
 
   const Run& run_;
+  const Graph& graph_;
   const Shard& shard_;
   const Rank& rank_;
   Ledger& ledger_;
@@ -85,10 +92,10 @@ class WaitBlamer {
 
 }  // namespace
 
-Ledger blame_host_waits(const Run& run) {
+Ledger blame_host_waits(const Run& run, const Graph& graph) {
   Ledger ledger;
   for (const Rank& rank : run.ranks) {
-    WaitBlamer blamer{run, rank, ledger};
+    WaitBlamer blamer{run, graph, rank, ledger};
     for (const HostWait& wait : rank.waits) blamer.blame(wait);
   }
   return ledger;

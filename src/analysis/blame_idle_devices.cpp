@@ -28,7 +28,8 @@ std::vector<Pending> pending_from_each_task(const DeviceLoad& device) {
 
 class IdleBlamer {
  public:
-  IdleBlamer(const Run& run, Ledger& ledger) : run_(run), ledger_(ledger) {}
+  IdleBlamer(const Run& run, const Graph& graph, Ledger& ledger)
+      : run_(run), graph_(graph), ledger_(ledger) {}
 
   void blame(const DeviceLoad& device) {
     if (device.tasks.empty()) return blame_unused(*device.ranks.front());
@@ -50,8 +51,8 @@ class IdleBlamer {
   void blame_gap(Interval gap, const Pending& pending) {
     if (gap.empty()) return;
     blame_submitter(pending.first_submitted, gap.clip({gap.begin, pending.submitted}));
-    book(run_.named.dependency, gap.clip({pending.submitted, pending.ready}).length());
-    book(run_.named.launch_latency, gap.clip({pending.ready, gap.end}).length());
+    book(run_.named.dependency, {gap.clip({pending.submitted, pending.ready}).length()});
+    book(run_.named.launch_latency, {gap.clip({pending.ready, gap.end}).length()});
   }
 
   void blame_unused(const Rank& rank) {
@@ -62,46 +63,40 @@ class IdleBlamer {
   void blame_submitter(TaskRef task, Interval time) {
     const Rank& rank = *task.rank;
     const ThreadId thread = task->launch ? rank.shard->calls[task->launch].thread : ThreadId{};
-    book(run_.named.profiler, rank.profiler.overlap(time));
-    for (const Interval part : rank.profiler.gaps(time)) blame_thread(rank, thread, part);
+    blame_thread(rank, thread, time);
   }
 
-  /// Before a thread starts and after it ends, its creator stands in for it.
+  /// After a thread has ended, its creator stands in for it.
   void blame_thread(const Rank& rank, ThreadId thread, Interval time) {
-    Duration unexplained = time.length();
-    Interval covered = never;
-    for (; thread && unexplained > Duration{}; thread = rank.shard->threads[thread].creator) {
-      const Interval before = time.clip({time.begin, covered.begin});
-      const Interval after = covered.empty() ? Interval{} : time.clip({covered.end, time.end});
-      for (const Interval part : {before, after}) {
-        for (const Slice& slice : slices_in(rank.timelines[thread], part)) {
-          const Duration length = slice.time.clip(part).length();
-          book(slice.path, length, slice.is_sampled);
-          unexplained -= length;
-        }
-      }
-      if (const Interval life = rank.shard->threads[thread].life; !life.empty()) covered = covered.hull(life);
+    for (; thread && !time.empty(); thread = rank.shard->threads[thread].creator) {
+      const NodeId node = graph_.at_or_after(rank.index, thread, time.end);
+      if (!node || graph_[node].time <= time.begin) continue;
+      const Interval covered = time.clip({time.begin, graph_[node].time});
+      graph_.trace_back(node, covered, [&](const Piece& piece, const Node& own) {
+        book(entry_of(piece, run_.named), cost_of(piece, own));
+      });
+      time.begin = covered.end;
     }
-    book(run_.named.unexplained, unexplained);
+    book(run_.named.unexplained, {time.length()});
   }
 
-  void book(PathId path, Duration time, bool is_sampled = false) {
-    if (time <= Duration{}) return;
-    Cost cost{.time = time, .sampled = is_sampled ? time : Duration{}};
-    if (phase_ != nullptr) cost.*phase_ = time;
+  void book(PathId path, Cost cost) {
+    if (cost.time <= Duration{}) return;
+    if (phase_ != nullptr) cost.*phase_ = cost.time;
     ledger_.book(path, cost);
   }
 
   const Run& run_;
+  const Graph& graph_;
   Ledger& ledger_;
   Duration Cost::* phase_ = nullptr;  // start-up, shutdown or neither
 };
 
 }  // namespace
 
-Ledger blame_idle_devices(const Run& run) {
+Ledger blame_idle_devices(const Run& run, const Graph& graph) {
   Ledger ledger;
-  IdleBlamer blamer{run, ledger};
+  IdleBlamer blamer{run, graph, ledger};
   for (const DeviceLoad& device : run.devices) blamer.blame(device);
   return ledger;
 }

@@ -16,6 +16,7 @@ struct Cost {
   Duration startup{};     ///< the part before the device's first task
   Duration shutdown{};    ///< the part after its last
   Duration standby{};     ///< the part that a thread which drives no device spent parked
+  Duration critical{};    ///< the part of some blame that the culprit spent on the critical path
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
 
@@ -26,6 +27,7 @@ struct Cost {
     startup += other.startup;
     shutdown += other.shutdown;
     standby += other.standby;
+    critical += other.critical;
     count += other.count;
     bytes += other.bytes;
     return *this;
@@ -41,6 +43,8 @@ class Ledger {
   }
 
   [[nodiscard]] const Cost& total() const { return total_; }
+  [[nodiscard]] bool contains(PathId path) const { return entries_.contains(path); }
+  Cost operator[](PathId path) const { return contains(path) ? entries_.at(path) : Cost{}; }
   [[nodiscard]] auto begin() const { return entries_.begin(); }
   [[nodiscard]] auto end() const { return entries_.end(); }
 

@@ -1,50 +1,54 @@
 #include "analysis/profile.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
 namespace hetscope {
 namespace {
 
-Table<ThreadId, IntervalSet> waits_by_thread(const Rank& rank) {
-  Table<ThreadId, std::vector<Interval>> waits(rank.shard->threads.size());
-  for (const HostWait& wait : rank.waits) waits[rank.shard->calls[wait.call].thread].push_back(wait.time);
-  Table<ThreadId, IntervalSet> result;
-  for (std::vector<Interval>& own : waits) result.add(IntervalSet{std::move(own)});
-  return result;
-}
-
 /// When any of a rank's driving threads was in each state.
 struct HostStates {
   IntervalSet waiting;
   IntervalSet in_api;
   IntervalSet running;
+  IntervalSet in_mpi;
+  IntervalSet peer_waiting;
   IntervalSet traced;
-  IntervalSet busy;  ///< with work of its own: some thread has some, or none is waiting for a device
+  IntervalSet busy;  ///< with work of its own: some thread has some, or none is waiting
 };
 
-HostStates host_states(const Rank& rank, const Table<ThreadId, IntervalSet>& waits, Interval window) {
+HostStates host_states(const Run& run, const Rank& rank) {
   std::vector<Interval> waiting;
   std::vector<Interval> in_api;
   std::vector<Interval> running;
+  std::vector<Interval> in_mpi;
+  std::vector<Interval> peer_waiting;
   std::vector<Interval> traced;
   std::vector<Interval> busy;
   for (const HostWait& wait : rank.waits) waiting.push_back(wait.time);
+  for (const PeerWait& wait : rank.peer_waits) {
+    if (wait.thread && rank.drives(wait.thread) && wait.kind != WaitKind::hand_over)
+      peer_waiting.push_back(wait.time);
+  }
   for (const Call& call : rank.shard->calls) {
-    if (std::ranges::binary_search(rank.drivers, call.thread)) in_api.push_back(call.time);
+    if (call.is_device_api() && rank.drives(call.thread)) in_api.push_back(call.time);
   }
   for (const ThreadId thread : rank.drivers) {
     for (const Slice& slice : rank.timelines[thread]) {
-      traced.push_back(slice.time);
-      if (slice.state == ThreadState::running) running.push_back(slice.time);
-      if (slice.state == ThreadState::parked) continue;
-      for (const Interval part : waits[thread].gaps(slice.time)) busy.push_back(part);
+      const bool is_mpi = run.trace.paths.frame(slice.path).origin == Origin::mpi;
+      for (const Interval part : rank.waiting[thread].gaps(slice.time)) {
+        traced.push_back(part);
+        if (slice.state != ThreadState::parked) busy.push_back(part);
+        if (slice.state == ThreadState::running) (is_mpi ? in_mpi : running).push_back(part);
+      }
     }
   }
-  HostStates states{IntervalSet{std::move(waiting)}, IntervalSet{std::move(in_api)},
-                    IntervalSet{std::move(running)}, IntervalSet{std::move(traced)}};
-  for (const Interval part : states.waiting.gaps(window)) busy.push_back(part);
+  HostStates states{IntervalSet{std::move(waiting)},      IntervalSet{std::move(in_api)},
+                    IntervalSet{std::move(running)},      IntervalSet{std::move(in_mpi)},
+                    IntervalSet{std::move(peer_waiting)}, IntervalSet{std::move(traced)}};
+  for (const Interval part : states.waiting.unite(states.peer_waiting).gaps(run.window)) busy.push_back(part);
   states.busy = IntervalSet{std::move(busy)};
   return states;
 }
@@ -59,14 +63,19 @@ void summarise_host(const HostStates& states, Interval window, HostSummary& host
   host.waiting += claim(states.waiting);
   host.in_api += claim(states.in_api);
   host.working += claim(states.running);
+  host.in_mpi += claim(states.in_mpi);
+  host.peer_waiting += claim(states.peer_waiting);
   host.blocked += claim(states.traced);
   host.untraced += window.length() - claimed.overlap(window);
 }
 
-void profile_threads(const Run& run, const Rank& rank, const Table<ThreadId, IntervalSet>& waits,
-                     Ledger& ledger) {
+void profile_threads(const Run& run, const Rank& rank, Ledger& ledger) {
   IntervalSet device_busy;
   for (const DeviceId device : rank.shard->devices) device_busy = device_busy.unite(run.devices[device].busy);
+  std::unordered_set<PathId> standby_calls;
+  for (const Call& call : rank.shard->calls) {
+    if (call.meaning == Meaning::stand_by) standby_calls.insert(call.path);
+  }
 
   for (const ThreadId thread : rank.shard->threads.ids()) {
     for (const Span& span : rank.shard->threads[thread].spans) {
@@ -76,9 +85,10 @@ void profile_threads(const Run& run, const Rank& rank, const Table<ThreadId, Int
     for (const Slice& slice : slices_in(rank.timelines[thread], run.window)) {
       const Interval time = slice.time.clip(run.window);
       Cost cost{.time = time.length(), .sampled = slice.is_sampled ? time.length() : Duration{}};
-      if (slice.state != ThreadState::parked) {
-        for (const Interval part : waits[thread].gaps(time)) cost.overlapped += device_busy.overlap(part);
-      } else if (!std::ranges::binary_search(rank.drivers, thread)) {
+      if (slice.state != ThreadState::parked && !standby_calls.contains(slice.path)) {
+        for (const Interval part : rank.waiting[thread].gaps(time))
+          cost.overlapped += device_busy.overlap(part);
+      } else if (!rank.drives(thread)) {
         cost.standby = cost.time;
       }
       ledger.book(slice.path, cost);
@@ -127,11 +137,15 @@ DeviceSummary summarise_device(const Device& device, const DeviceLoad& load) {
 
 void profile(const Run& run, Report& report) {
   for (const Rank& rank : run.ranks) {
-    const Table<ThreadId, IntervalSet> waits = waits_by_thread(rank);
-    const HostStates states = host_states(rank, waits, run.window);
+    const HostStates states = host_states(run, rank);
     summarise_host(states, run.window, report.host);
-    profile_threads(run, rank, waits, report.host_profile);
+    profile_threads(run, rank, report.host_profile);
     profile_tasks(*rank.shard, states.busy, report);
+    report.totals.messages +=
+        static_cast<std::uint64_t>(std::ranges::count_if(rank.shard->messages, &MessageEnd::is_send));
+    for (const PeerWait& wait : rank.peer_waits) {
+      if (wait.kernel) report.totals.communication_wait += wait.time.length();
+    }
   }
   for (const DeviceId device : run.devices.ids()) {
     report.devices.push_back(summarise_device(run.trace.devices[device], run.devices[device]));

@@ -5,9 +5,13 @@
 #include <utility>
 
 #include "analysis/blame.hpp"
+#include "analysis/critical_path.hpp"
+#include "analysis/findings/findings.hpp"
 #include "analysis/patterns/patterns.hpp"
+#include "analysis/phases.hpp"
 #include "analysis/profile.hpp"
 #include "analysis/run.hpp"
+#include "analysis/verdict.hpp"
 
 namespace hetscope {
 
@@ -17,8 +21,10 @@ Duration Report::sampling_error(const Cost& cost) const {
   return Duration{std::llround(std::sqrt(variance))};
 }
 
-Report analyse(Trace trace) {
+Report analyse(Trace trace, const std::optional<std::string>& region) {
   const Run run{trace};
+  const SteadyState steady = find_steady_state(run, region);
+  const Graph graph{run, steady, trace.health};
   Report report{.ranks = trace.shards.size(), .window = run.window.length()};
   for (const Shard& shard : trace.shards) {
     for (const Thread& thread : shard.threads) {
@@ -26,9 +32,15 @@ Report analyse(Trace trace) {
     }
   }
   profile(run, report);
-  report.host_wait = blame_host_waits(run);
-  report.device_idle = blame_idle_devices(run);
+  report.host_wait = blame_host_waits(run, graph);
+  report.device_idle = blame_idle_devices(run, graph);
+  report.peer_wait =
+      blame_peer_waits(run, graph, [](const PeerWait& wait) { return wait.kind != WaitKind::hand_over; });
   report.patterns = find_patterns(run, trace.health);
+  rate_regions(run, graph, report);
+  report.verdict = find_verdict(run, graph, steady);
+  report.phases = find_phases(run, graph, steady);
+  price_findings(run, graph, steady, report);
 
   report.paths = std::move(trace.paths);
   report.health = std::move(trace.health);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -17,9 +18,11 @@ struct Totals {
   std::uint64_t copies = 0;
   std::uint64_t memsets = 0;
   std::uint64_t bytes_copied = 0;
+  std::uint64_t messages = 0;
   Duration kernel_time{};
   Duration copy_time{};
   Duration communication_time{};  ///< part of kernel_time
+  Duration communication_wait{};  ///< the part of that spent waiting for peers
 };
 
 struct DeviceSummary {
@@ -35,14 +38,79 @@ struct HostSummary {
   Duration waiting{};  ///< for a device
   Duration in_api{};
   Duration working{};
+  Duration in_mpi{};        ///< and not waiting
+  Duration peer_waiting{};  ///< for another rank or thread
   Duration blocked{};
   Duration untraced{};
 };
 
 struct Pattern {
   std::string_view name;
-  bool is_measured = true;  ///< false where no source gives what it needs
+  bool is_measured = true;  ///< false where the input holds none of the events that it needs
   Ledger instances;
+  std::optional<Duration> saving;  ///< in the steady state, were it gone; none if replay cannot tell
+};
+
+inline constexpr auto cost_classes =
+    std::to_array<std::string_view>({"host", "kernels", "transfers", "communication"});
+
+struct Verdict {
+  std::string_view bound;  ///< one of cost_classes
+  std::string_view basis;  ///< see SteadyState
+  Duration steady{};
+  std::array<Duration, cost_classes.size()> savings{};
+  Duration profiler_overhead{};  ///< an estimate of what another tool's profiler added to `steady`
+  std::string_view bound_without_profiler;
+  Duration host_spare{};    ///< a rank's mean wait for its devices
+  Duration device_spare{};  ///< a device's mean idle time
+};
+
+struct Stall {
+  std::size_t step = 0;  ///< counted from 1
+  Interval time;
+  Duration excess{};  ///< over the median step
+  PathId cause;       ///< none if no single function is
+};
+
+struct Phases {
+  Ledger startup;  ///< the critical path before the steady state
+  Ledger shutdown;
+  std::size_t steps = 0;
+  Duration median_step{};
+  std::optional<double>
+      variation;  ///< the steps' deviation from their median, as a share of it, without stalls
+  std::vector<Stall> stalls;
+};
+
+/// The kinds of finding that are no pattern.
+inline constexpr auto other_finding_kinds =
+    std::to_array<std::string_view>({"kernel", "host_code", "launch_bound", "round_trip"});
+/// The entries for time that no code is to blame for, in the order of NamedPaths.
+inline constexpr auto unblamed_entries = std::to_array<std::string_view>(
+    {"[launch latency]", "[dependency]", "[profiler]", "[unexplained]", "[absent rank]"});
+
+/// One thing that a person could change.
+struct Finding {
+  std::string_view kind;
+  PathId path;               ///< where it costs the most
+  std::string family;        ///< if not empty, the name of the group that the path's kernel belongs to
+  bool is_own_code = false;  ///< without the function's callees
+  bool is_one_off = false;   ///< it lies in stalled steps
+  Duration saving{};
+  std::string advice;
+  std::string_view next_bound;  ///< the class that takes most of the critical path once it is gone
+  PathId next_cause;            ///< none if no function or kernel stands out in it
+};
+
+/// A function, call or task over all its callers; or a paradigm.
+struct Rating {
+  std::string name;
+  std::string file;
+  std::string_view paradigm;
+  Duration time{};
+  Duration on_path{};
+  Duration blame{};
+  Duration blame_on_path{};
 };
 
 /// Everything that hetscope has to say about one run; see docs/metrics.md.
@@ -64,12 +132,22 @@ struct Report {
   Ledger transfer_profile;  ///< copies and memsets
   Ledger host_wait;         ///< by the task to blame
   Ledger device_idle;       ///< by the host code to blame
+  Ledger peer_wait;         ///< by the code to blame, on whichever rank, thread or device
+  Ledger critical_path;
   std::vector<Pattern> patterns;
+  std::vector<Rating> regions;  ///< the most blame on the critical path first
+  std::vector<Rating> paradigms;
+
+  Verdict verdict;
+  Phases phases;
+  std::vector<Finding> findings;   ///< the largest saving first
+  std::vector<std::string> hints;  ///< how to record better
 
   /// One standard error of a cost's time, taking its samples as a Poisson count.
   [[nodiscard]] Duration sampling_error(const Cost& cost) const;
 };
 
-Report analyse(Trace trace);
+/// With `region`, the steady state is the time in the functions of that name.
+Report analyse(Trace trace, const std::optional<std::string>& region = {});
 
 }  // namespace hetscope

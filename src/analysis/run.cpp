@@ -4,7 +4,12 @@
 #include <set>
 #include <utility>
 
+#include "analysis/report.hpp"
 #include "analysis/sampled_time.hpp"
+#include "analysis/waits/clock_repair.hpp"
+#include "analysis/waits/hand_overs.hpp"
+#include "analysis/waits/matching.hpp"
+#include "analysis/waits/peer_waits.hpp"
 
 namespace hetscope {
 namespace {
@@ -48,6 +53,17 @@ std::vector<HostWait> find_waits(const Shard& shard, Interval window) {
   return waits;
 }
 
+Table<ThreadId, IntervalSet> waits_by_thread(const Rank& rank) {
+  Table<ThreadId, std::vector<Interval>> waits(rank.shard->threads.size());
+  for (const HostWait& wait : rank.waits) waits[rank.shard->calls[wait.call].thread].push_back(wait.time);
+  for (const PeerWait& wait : rank.peer_waits) {
+    if (wait.thread) waits[wait.thread].push_back(wait.time);
+  }
+  Table<ThreadId, IntervalSet> result;
+  for (std::vector<Interval>& own : waits) result.add(IntervalSet{std::move(own)});
+  return result;
+}
+
 void measure(DeviceLoad& device) {
   std::ranges::stable_sort(device.tasks, {}, [](const TaskRef& task) { return task->time; });
   std::vector<Interval> all;
@@ -86,13 +102,17 @@ Time Rank::unblocked(TaskId task) const {
 
 Run::Run(Trace& source)
     : trace(source),
-      named{source.paths.child(CallTree::root, "[launch latency]"),
-            source.paths.child(CallTree::root, "[dependency]"),
-            source.paths.child(CallTree::root, "[profiler]"),
-            source.paths.child(CallTree::root, "[unexplained]")},
+      named{source.paths.child(CallTree::root, unblamed_entries[0]),
+            source.paths.child(CallTree::root, unblamed_entries[1]),
+            source.paths.child(CallTree::root, unblamed_entries[2]),
+            source.paths.child(CallTree::root, unblamed_entries[3]),
+            source.paths.child(CallTree::root, unblamed_entries[4])},
       devices(source.devices.size()) {
+  repair_clocks(source);
+  gates = match_partners(trace, source.health);
   for (const Shard& shard : trace.shards) {
     ranks.push_back({.shard = &shard,
+                     .index = static_cast<std::uint32_t>(ranks.size()),
                      .number = shard.rank.value_or(static_cast<std::int64_t>(ranks.size())),
                      .drivers = find_drivers(shard),
                      .profiler = IntervalSet{shard.profiler}});
@@ -122,7 +142,11 @@ Run::Run(Trace& source)
       }
       rank.timelines.add(std::move(timeline));
     }
+    rank.wait_begins = find_wait_begins(rank);
+    infer_hand_overs(rank, trace.paths, window, gates, source.health);
   }
+  find_peer_waits(*this);
+  for (Rank& rank : ranks) rank.waiting = waits_by_thread(rank);
 }
 
 }  // namespace hetscope

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
 #include "analysis/timeline.hpp"
+#include "analysis/waits/gates.hpp"
 #include "base/interval_set.hpp"
 #include "trace/trace.hpp"
 
@@ -15,15 +17,37 @@ struct HostWait {
   CallId call;
 };
 
+/// A waiter's way through a gate.
+struct Passage {
+  Party party;
+  GateId gate;
+};
+
+/// A thread or a communication kernel waits for another thread or rank.
+struct PeerWait {
+  Interval time;
+  WaitKind kind;
+  GateId gate;  ///< the last to open
+  ThreadId thread;
+  TaskId kernel;
+  PathId path;  ///< none where the wait is inferred
+};
+
 /// A shard, with what all analyses derive from it.
 struct Rank {
   const Shard* shard = nullptr;
+  std::uint32_t index = 0;
   std::int64_t number = 0;
   std::vector<ThreadId> drivers;  ///< the threads that submit tasks; failing those, the main ones
   Table<ThreadId, Timeline> timelines;
   std::vector<HostWait> waits;
   IntervalSet profiler;
+  Table<CallId, Time> wait_begins;  ///< before the call's own begin if it ends a loop of polls
+  std::vector<Passage> passages;
+  std::vector<PeerWait> peer_waits;
+  Table<ThreadId, IntervalSet> waiting;  ///< for devices and for peers
 
+  [[nodiscard]] bool drives(ThreadId thread) const { return std::ranges::binary_search(drivers, thread); }
   /// When the host had handed the task over. Unknown without a launch, so then its start.
   [[nodiscard]] Time submitted(TaskId task) const;
   /// The one of the task's predecessors that ends last, if it has any.
@@ -53,11 +77,17 @@ struct NamedPaths {
   PathId dependency;
   PathId profiler;
   PathId unexplained;
+  PathId absent_rank;
+
+  [[nodiscard]] bool includes(PathId path) const {
+    return std::ranges::count(std::array{launch_latency, dependency, profiler, unexplained, absent_rank},
+                              path) > 0;
+  }
 };
 
 /// The read-only view of a Trace on which every analysis works.
 struct Run {
-  /// Adds the paths that only analysis knows of to `source.paths`.
+  /// Repairs the clocks of `source`, and adds the paths that only analysis knows of.
   explicit Run(Trace& source);
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
@@ -67,6 +97,7 @@ struct Run {
   Interval window = never;
   std::vector<Rank> ranks;
   Table<DeviceId, DeviceLoad> devices;
+  Gates gates;
 };
 
 }  // namespace hetscope

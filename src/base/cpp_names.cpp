@@ -104,6 +104,19 @@ std::string elide_templates(std::string_view name, int depth) {
   return result;
 }
 
+std::string kernel_family(std::string_view name) {
+  const std::size_t lambda = std::min(name.find("::{lambda"), name.find("::[lambda"));
+  if (lambda == std::string_view::npos) return elide_templates(without_signature(name), 0);
+  // Down through the brackets that enclose the lambda, to the name that it is a member of.
+  std::size_t start = 0;
+  for (std::size_t at = 0; at < lambda;) {
+    const std::size_t next = skip_token(name, at);
+    const bool separates = name[at] == ',' || (name[at] == ' ' && skip_qualifiers(name, at) == at);
+    at = next > lambda || separates ? (start = at + 1) : next;
+  }
+  return elide_templates(without_signature(name.substr(start, lambda - start)), 0);
+}
+
 std::string_view without_outer_scope(std::string_view name) {
   for (std::size_t at = 0; at < name.size(); at = skip_token(name, at)) {
     if (name.substr(at).starts_with("::")) return name.substr(at + 2);

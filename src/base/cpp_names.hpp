@@ -14,6 +14,9 @@ std::string without_signature(std::string_view name);
 /// Replaces the template arguments nested more than `depth` deep by an ellipsis.
 std::string elide_templates(std::string_view name, int depth);
 
+/// What a kernel's relatives have in common: the function that defines its lambda, or else its template.
+std::string kernel_family(std::string_view name);
+
 /// Drops the outermost namespace or class, if there is one.
 std::string_view without_outer_scope(std::string_view name);
 

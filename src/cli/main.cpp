@@ -12,7 +12,7 @@ namespace {
 
 int run(int argc, char** argv) {
   using namespace hetscope::cli;
-  CLI::App app{"Shows who makes whom wait in a CPU+GPU program.", "hetscope"};
+  CLI::App app{"Shows what to fix first in a CPU+GPU program, and what that will save.", "hetscope"};
   app.set_version_flag("--version", "hetscope " HETSCOPE_VERSION);
   app.require_subcommand(1);
   int exit_status = done;
@@ -21,7 +21,8 @@ int run(int argc, char** argv) {
   const bool records = argc > 1 && std::string_view{arguments[1]} == "record";
   const auto dashes = records ? std::ranges::find(arguments, std::string_view{"--"}) : arguments.end();
   add_record(app, {dashes, arguments.end()}, exit_status);
-  add_report(app);
+  add_report(app, exit_status);
+  add_whatif(app);
   try {
     app.parse(static_cast<int>(dashes - arguments.begin()), argv);
   } catch (const CLI::ParseError& error) {

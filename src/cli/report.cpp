@@ -1,71 +1,80 @@
 #include "analysis/report.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <memory>
 
 #include "cli/commands.hpp"
-#include "cli/terminal.hpp"
-#include "importers/load.hpp"
-#include "launch/recording_folder.hpp"
+#include "cli/run_input.hpp"
+#include "output/condition.hpp"
 #include "output/display_text.hpp"
 #include "output/json.hpp"
-#include "output/text.hpp"
 
 namespace hetscope::cli {
 namespace {
 
 struct Options {
-  std::vector<std::string> inputs;
-  bool json = false;
+  RunInput input;
   double tree_percent = 1;
   TextOptions text;
+  std::vector<std::string> conditions;
 };
 
-std::vector<std::filesystem::path> inputs_of(const Options& options) {
-  if (!options.inputs.empty()) return {options.inputs.begin(), options.inputs.end()};
-  const std::optional<std::filesystem::path> newest = newest_recording(".");
-  if (!newest) throw CLI::RequiredError("With no recording in this folder, INPUT");
-  fmt::print(stderr, "hetscope: reading {}\n", printable(newest->string()));
-  return {*newest};
+/// A fault in a condition is wrong usage.
+template <class Action>
+auto with_conditions(const Action& action) {
+  try {
+    return action();
+  } catch (const std::invalid_argument& error) {
+    throw CLI::ValidationError("--fail-if", printable(error.what()));
+  }
 }
 
-std::string render(Options options) {
-  const std::vector<std::filesystem::path> inputs = inputs_of(options);
-  ProgressBar progress;
-  Trace trace = load_trace(inputs, progress.callback());
-  progress.update("analysing", 0);
-  const Report report = analyse(std::move(trace));
-  progress.update("writing the report", 0.8);
-  if (options.json) return to_json(report);
-  options.text.width = terminal_width(STDOUT_FILENO).value_or(options.text.width);
-  options.text.colour = wants_colour();
+ExitStatus report(Options options) {
+  const auto conditions = with_conditions(
+      [&] { return std::vector<Condition>(options.conditions.begin(), options.conditions.end()); });
   options.text.tree_threshold = options.tree_percent / 100;
-  return to_text(report, options.text);
+  std::string json;
+  std::string text;
+  {
+    ProgressBar progress;
+    const Report report = analyse(options.input.load(progress), options.input.region);
+    progress.update("writing the report", 0.8);
+    if (options.input.json || !conditions.empty()) json = to_json(report);
+    if (!options.input.json) text = to_text(report, for_terminal(options.text));
+  }
+  print_result(options.input.json ? json : text);
+  if (conditions.empty()) return done;
+  const std::vector<std::string> missed = with_conditions([&] { return Condition::check(conditions, json); });
+  for (const std::string& sentence : missed)
+    fmt::print(stderr, "hetscope: failed, since {}\n", printable(sentence));
+  return missed.empty() ? done : expectation_missed;
 }
 
 }  // namespace
 
-void add_report(CLI::App& app) {
+void add_report(CLI::App& app, int& exit_status) {
   const auto options = std::make_shared<Options>();
-  CLI::App* command = app.add_subcommand("report", "Explain one run: who waits, and for what");
-  command->add_option("INPUT", options->inputs,
-                      "A recording, or PyTorch profiler traces (files or a folder, one per rank).\n"
-                      "Default: the newest recording in this folder");
-  command->add_flag("--json", options->json, "Print everything, as JSON");
-  command->add_option("--top", options->text.top, "Causes per list")
-      ->capture_default_str()
-      ->check(CLI::Range(1, 1'000'000));
+  CLI::App* command =
+      app.add_subcommand("report", "Explain one run: what to fix first, who waits, and for what");
+  options->input.add_to(*command);
+  command->add_option("--top", options->text.top, "Entries per list")->check(CLI::Range(1, 1'000'000));
   command->add_flag("--paths", options->text.paths,
                     "Show whole call paths, and every device, pattern and note");
+  command->add_flag("--critical-path", options->text.critical_path,
+                    "Rate paradigms and regions by the critical path");
   command->add_flag("--tree", options->text.tree, "Show the call tree");
   command
       ->add_option("--min-percent", options->tree_percent, "The least share of the run that the tree shows")
       ->capture_default_str()
       ->check(CLI::Range(0.0, 100.0));
-  command->footer("Example:\n  hetscope report run1 --tree");
-  command->callback([options] { print_result(render(*options)); });
+  command->add_option("--fail-if", options->conditions, "Exit with 3 if this holds for the figures of --json")
+      ->type_name("CONDITION")
+      ->allow_extra_args(false);
+  command->footer(
+      "Examples:\n  hetscope report run1 --tree\n"
+      "  hetscope report run1 --fail-if 'blame.device_idle_ns / window_ns > 20%'");
+  command->callback([options, &exit_status] { exit_status = report(*options); });
 }
 
 }  // namespace hetscope::cli

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <tuple>
 
-#include "output/causes.hpp"
+#include "analysis/causes.hpp"
 #include "output/function_tree.hpp"
 
 namespace hetscope {
@@ -18,6 +18,20 @@ struct Entry {
   Cost cost;
   std::map<std::tuple<std::string_view, std::uint32_t, std::string_view>, Duration> sources;
 };
+
+Json ratings(const std::vector<Rating>& all) {
+  Json result = Json::array();
+  for (const Rating& rating : all) {
+    Json item{{"name", rating.name},
+              {"time_ns", rating.time.count()},
+              {"on_path_ns", rating.on_path.count()},
+              {"blame_ns", rating.blame.count()},
+              {"blame_on_path_ns", rating.blame_on_path.count()}};
+    if (!rating.paradigm.empty()) item.update({{"paradigm", rating.paradigm}, {"file", rating.file}});
+    result.push_back(std::move(item));
+  }
+  return result;
+}
 
 class Writer {
  public:
@@ -47,12 +61,58 @@ class Writer {
 
   [[nodiscard]] Json blame() const {
     return {{"host_wait_ns", report_.host_wait.total().time.count()},
-            {"host_wait", list(report_.host_wait, [](const Cost&, Json&) {})},
+            {"host_wait", list(report_.host_wait)},
             {"device_idle_ns", report_.device_idle.total().time.count()},
-            {"device_idle", list(report_.device_idle, [](const Cost& cost, Json& item) {
-               item["startup_ns"] = cost.startup.count();
-               item["shutdown_ns"] = cost.shutdown.count();
-             })}};
+            {"device_idle", list(report_.device_idle,
+                                 [](const Cost& cost, Json& item) {
+                                   item["startup_ns"] = cost.startup.count();
+                                   item["shutdown_ns"] = cost.shutdown.count();
+                                 })},
+            {"peer_wait_ns", report_.peer_wait.total().time.count()},
+            {"peer_wait", list(report_.peer_wait)}};
+  }
+
+  [[nodiscard]] Json critical_path() const {
+    return {{"entries", list(report_.critical_path)},
+            {"paradigms", ratings(report_.paradigms)},
+            {"regions", ratings(report_.regions)}};
+  }
+
+  [[nodiscard]] Json phases() const {
+    const Phases& phases = report_.phases;
+    Json stalls = Json::array();
+    for (const Stall& stall : phases.stalls)
+      stalls.push_back(
+          {{"step", stall.step}, {"excess_ns", stall.excess.count()}, {"path", names(stall.cause)}});
+    return {{"startup_ns", phases.startup.total().time.count()},
+            {"startup", list(phases.startup)},
+            {"shutdown_ns", phases.shutdown.total().time.count()},
+            {"shutdown", list(phases.shutdown)},
+            {"steps", phases.steps},
+            {"median_step_ns", phases.steps > 0 ? Json(phases.median_step.count()) : Json()},
+            {"variation", phases.variation ? Json(*phases.variation) : Json()},
+            {"stalls", std::move(stalls)}};
+  }
+
+  [[nodiscard]] Json findings() const {
+    Json result = Json::array();
+    for (const Finding& finding : report_.findings) {
+      Json path = names(finding.path);
+      if (!finding.family.empty()) path.back() = finding.family;
+      if (finding.is_own_code) path.push_back("[own code]");
+      const Frame* source = source_of(report_.paths, finding.path);
+      result.push_back(
+          {{"kind", finding.kind},
+           {"path", std::move(path)},
+           {"source", source != nullptr
+                          ? Json{{"function", source->name}, {"file", source->file}, {"line", source->line}}
+                          : Json()},
+           {"saving_ns", finding.saving.count()},
+           {"advice", finding.advice},
+           {"one_off", finding.is_one_off},
+           {"next", {{"bound", finding.next_bound}, {"path", names(finding.next_cause)}}}});
+    }
+    return result;
   }
 
   [[nodiscard]] Json patterns() const {
@@ -64,6 +124,7 @@ class Writer {
       };
       Json item{{"time_ns", pattern.instances.total().time.count()}};
       add_counts(pattern.instances.total(), item);
+      item["saving_ns"] = pattern.saving ? Json(pattern.saving->count()) : Json();
       item["measured"] = pattern.is_measured;
       item["entries"] = list(pattern.instances, add_counts);
       result[std::string{pattern.name}] = std::move(item);
@@ -72,6 +133,8 @@ class Writer {
   }
 
  private:
+  [[nodiscard]] Json names(PathId path) const { return path ? Json(report_.paths.names(path)) : Json(); }
+
   void fold(const Ledger& ledger, std::map<PathId, Entry>& entries) const {
     for (const auto& [path, cost] : ledger) {
       Entry& entry = entries[tree_.fold(path)];
@@ -98,7 +161,7 @@ class Writer {
   }
 
   [[nodiscard]] Json list(const Ledger& ledger,
-                          const std::function<void(const Cost&, Json&)>& add_more) const {
+                          const std::function<void(const Cost&, Json&)>& add_more = {}) const {
     std::map<PathId, Entry> entries;
     fold(ledger, entries);
     std::map<std::pair<Duration, std::vector<std::string_view>>, PathId> largest_first;
@@ -108,7 +171,7 @@ class Writer {
     Json result = Json::array();
     for (const auto& [order, path] : largest_first) {
       result.push_back(describe(path, entries[path]));
-      add_more(entries[path].cost, result.back());
+      if (add_more) add_more(entries[path].cost, result.back());
     }
     return result;
   }
@@ -129,17 +192,35 @@ Json totals(const Totals& sums) {
           {"memsets", sums.memsets},
           {"kernel_ns", sums.kernel_time.count()},
           {"communication_kernel_ns", sums.communication_time.count()},
+          {"communication_wait_ns", sums.communication_wait.count()},
           {"copy_ns", sums.copy_time.count()},
           {"bytes_copied", sums.bytes_copied},
-          {"p2p_messages", 0}};
+          {"p2p_messages", sums.messages}};
 }
 
 Json host(const HostSummary& summary) {
-  return {{"working_ns", summary.working.count()},
-          {"api_ns", summary.in_api.count()},
-          {"blocked_ns", summary.blocked.count()},
-          {"waiting_ns", summary.waiting.count()},
+  return {{"working_ns", summary.working.count()},  {"api_ns", summary.in_api.count()},
+          {"blocked_ns", summary.blocked.count()},  {"waiting_ns", summary.waiting.count()},
+          {"mpi_ns", summary.in_mpi.count()},       {"peer_waiting_ns", summary.peer_waiting.count()},
           {"untraced_ns", summary.untraced.count()}};
+}
+
+Json verdict(const Verdict& own) {
+  Json savings;
+  for (std::size_t i = 0; i < cost_classes.size(); ++i)
+    savings[std::string{cost_classes.at(i)} + "_ns"] = own.savings.at(i).count();
+  return {{"bound", own.bound},
+          {"steady_ns", own.steady.count()},
+          {"basis", own.basis},
+          {"savings", std::move(savings)},
+          {"profiler_overhead_ns", own.profiler_overhead.count()},
+          {"bound_without_profiler", own.bound_without_profiler},
+          {"host_spare_ns", own.host_spare.count()},
+          {"device_spare_ns", own.device_spare.count()}};
+}
+
+std::string dump(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 Json devices(const std::vector<DeviceSummary>& summaries) {
@@ -167,14 +248,37 @@ std::string to_json(const Report& report) {
       report.sample_period > Duration{} ? Json(report.sample_period.count()) : Json();
   result["health"] = health(report.health);
   result["notes"] = report.health.notes();
+  result["hints"] = report.hints;
+  result["verdict"] = verdict(report.verdict);
+  result["findings"] = writer.findings();
+  result["phases"] = writer.phases();
   result["totals"] = totals(report.totals);
   result["host"] = host(report.host);
   result["devices"] = devices(report.devices);
   result["energy"] = {{"cpu_uj", nullptr}, {"gpu_uj", nullptr}};
   result["blame"] = writer.blame();
   result["patterns"] = writer.patterns();
+  result["critical_path"] = writer.critical_path();
   result["callpaths"] = writer.callpaths();
-  return result.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+  return dump(result);
+}
+
+std::string to_json(const Prediction& prediction) {
+  Json speedups = Json::array();
+  for (const Speedup& speedup : prediction.speedups) {
+    speedups.push_back({{"name", speedup.name},
+                        {"factor", speedup.factor},
+                        {"time_ns", speedup.time.count()},
+                        {"on_path_ns", speedup.on_path.count()}});
+  }
+  return dump({{"schema", 1},
+               {"baseline_ns", prediction.baseline.count()},
+               {"predicted_ns", prediction.predicted.count()},
+               {"steady_baseline_ns", prediction.steady_baseline.count()},
+               {"steady_predicted_ns", prediction.steady_predicted.count()},
+               {"speedups", std::move(speedups)},
+               {"health", health(prediction.health)},
+               {"notes", prediction.health.notes()}});
 }
 
 }  // namespace hetscope

@@ -3,10 +3,12 @@
 #include <string>
 
 #include "analysis/report.hpp"
+#include "analysis/whatif.hpp"
 
 namespace hetscope {
 
 /// The whole report; docs/report.md describes the keys.
 std::string to_json(const Report& report);
+std::string to_json(const Prediction& prediction);
 
 }  // namespace hetscope

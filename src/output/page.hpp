@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -13,7 +14,7 @@ enum class Style : std::uint8_t { plain, bold, dim, red, green, yellow, blue };
 /// Text for a terminal of a given width.
 class Page {
  public:
-  Page(std::size_t width, bool colour) : width_(width), colour_(colour) {}
+  Page(std::size_t width, bool colour) : width_(std::clamp<std::size_t>(width, 80, 160)), colour_(colour) {}
 
   [[nodiscard]] std::size_t width() const { return width_; }
   [[nodiscard]] std::string styled(std::string_view text, Style style) const;

@@ -1,6 +1,5 @@
 #include "output/text.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "output/text_sections.hpp"
@@ -8,10 +7,14 @@
 namespace hetscope {
 
 std::string to_text(const Report& report, const TextOptions& options) {
-  Page page{std::clamp<std::size_t>(options.width, 80, 160), options.colour};
-  sections::summary(report, options, page);
+  Page page{options.width, options.colour};
+  sections::title(report, page);
+  sections::verdict(report, page);
+  sections::trust(report.health, report.sample_period, options, page);
+  sections::findings(report, options, page);
   sections::bars(report, options, page);
   sections::causes(report, options, page);
+  if (options.critical_path) sections::critical_path(report, options, page);
   if (options.tree) sections::call_tree(report, options, page);
   return std::move(page).text();
 }

@@ -65,8 +65,10 @@ void bars(const Report& report, const TextOptions& options, Page& page) {
   bar(page, report.ranks > 1 ? fmt::format("{} hosts", report.ranks) : "Host",
       {{"working", "█", Style::green, host.working},
        {"device API", "▓", Style::blue, host.in_api},
+       {"MPI", "▚", Style::blue, host.in_mpi},
        {"blocked", "▒", Style::yellow, host.blocked},
        {"untraced", "·", Style::dim, host.untraced},
+       {"waiting for peers", "▞", Style::red, host.peer_waiting},
        {"waiting", "░", Style::red, host.waiting}});
 
   if (options.paths || report.devices.size() <= devices_on_one_screen) {

@@ -4,8 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "output/causes.hpp"
+#include "analysis/causes.hpp"
 #include "output/display_text.hpp"
+#include "output/places.hpp"
 #include "output/text_sections.hpp"
 #include "output/units.hpp"
 
@@ -13,11 +14,8 @@ namespace hetscope::sections {
 namespace {
 
 /// Less of the whole than this is not worth a line of the one screen.
-constexpr double least_share = 0.005;
-
-std::string location(const Frame& frame) {
-  return fmt::format("{}:{}", printable(frame.file.substr(frame.file.rfind('/') + 1)), frame.line);
-}
+constexpr double least_share = 0.02;
+constexpr std::size_t causes_on_one_screen = 3;
 
 Ledger without_standby(const Ledger& profile) {
   Ledger active;
@@ -43,11 +41,13 @@ class CauseWriter {
 
   void list(std::string_view heading, const Ledger& ledger) {
     const Duration total = ledger.total().time;
-    if (total == Duration{}) return;
+    if (total == Duration{} ||
+        !(options_.top || options_.paths || ratio(total, report_.window) >= least_share))
+      return;
     page_.heading(fmt::format(fmt::runtime(heading), format_time(total)));
     const std::vector<Cause> causes = group_causes(paths_, ledger);
-    std::size_t shown = std::min(options_.top, causes.size());
-    if (options_.top <= TextOptions{}.top) {
+    std::size_t shown = std::min(options_.top.value_or(causes_on_one_screen), causes.size());
+    if (!options_.top) {
       while (shown > 1 && ratio(causes[shown - 1].cost.time, total) < least_share) --shown;
     }
     rows(std::span{causes}.first(shown), total);
@@ -80,13 +80,14 @@ class CauseWriter {
           !pattern.name.ends_with("idle_device") && ratio(total.time, report_.window) >= least_share;
       if (total.count == 0 || !(is_news || options_.paths)) continue;
       if (std::exchange(is_first, false))
-        page_.heading("Patterns, and where each costs most (they overlap):");
+        page_.heading("Patterns (they overlap), what removing each would save, and where it costs most:");
       const Cause cause = group_causes(paths_, pattern.instances).front();
-      const std::string figures = fmt::format("  {:<24} {:>8} {:>8}×", pattern.name, format_time(total.time),
-                                              format_count(total.count));
+      const std::string figures =
+          fmt::format("  {:<24} {:>8} {:>8}× {:>8}", pattern.name, format_time(total.time),
+                      format_count(total.count), pattern.saving ? format_time(*pattern.saving) : "");
       page_.line(
-          fmt::format("{}  {}", figures, place(cause, cause.path, page_.width() - columns(figures) - 2)));
-      if (options_.paths) whole_path(cause.path);
+          fmt::format("{}  {}", figures, place_of(cause, cause.path, page_.width() - columns(figures) - 2)));
+      if (options_.paths) write_whole_path(paths_, cause.path, page_);
     }
   }
 
@@ -108,36 +109,18 @@ class CauseWriter {
       const Duration error = report_.sampling_error(cause.cost);
       const std::string name = label(cause, room / 2);
       const std::string where =
-          place(cause, paths_.parent(cause.path), room - std::max(name_width, columns(name)));
+          place_of(cause, paths_.parent(cause.path), room - std::max(name_width, columns(name)));
       page_.line(fmt::format("{:>5} {:>8} {:<8} {:<{}}  {}", format_share(cause.cost.time, total),
                              format_time(cause.cost.time), error > Duration{} ? "±" + format_time(error) : "",
                              name, name_width, page_.styled(where, Style::dim)));
-      if (options_.paths) whole_path(cause.path);
+      if (options_.paths) write_whole_path(paths_, cause.path, page_);
     }
   }
 
-  /// "in step, jacobi.c:12": the innermost function from `path` outwards that is no API call or task.
-  [[nodiscard]] std::string place(const Cause& cause, PathId path, std::size_t width) const {
-    path = own_code(paths_, path);
-    const Frame* source = source_of(paths_, cause.path);
-    const std::string line = source != nullptr ? location(*source) : "";
-    const std::string share = ratio(cause.time_there, cause.cost.time) < 0.9 && cause.cost.time > Duration{}
-                                  ? format_share(cause.time_there, cause.cost.time) + " "
-                                  : "";
-    const std::size_t taken = columns(share) + 3 + (line.empty() ? 0 : columns(line) + 2);
-    if (path == CallTree::root || taken + 10 > width) return truncate(line, width);
-    return fmt::format("{}in {}{}{}", share, shorten(paths_.frame(path).name, width - taken),
-                       line.empty() ? "" : ", ", line);
-  }
-
-  void whole_path(PathId path) {
-    if (paths_.depth(path) == 1) return;
-    for (; path != CallTree::root; path = paths_.parent(path)) {
-      const Frame& frame = paths_.frame(path);
-      const std::string line = frame.file.empty() ? "" : "  " + location(frame);
-      const std::size_t room = page_.width() - 8 - std::min(columns(line), page_.width() / 2);
-      page_.line(page_.styled(fmt::format("        {}{}", shorten(frame.name, room), line), Style::dim));
-    }
+  [[nodiscard]] std::string place_of(const Cause& cause, PathId caller, std::size_t width) const {
+    const bool is_spread = ratio(cause.time_there, cause.cost.time) < 0.9 && cause.cost.time > Duration{};
+    return place(paths_, caller, cause.path, width,
+                 is_spread ? format_share(cause.time_there, cause.cost.time) + " " : "");
   }
 
   const Report& report_;
@@ -157,6 +140,7 @@ void causes(const Report& report, const TextOptions& options, Page& page) {
   writer.list("What starves the device ({} idle):", report.device_idle);
   writer.list("What holds up the host ({} waiting):", report.host_wait);
   writer.credit_hidden_kernel();
+  writer.list("What holds up other ranks and threads ({} waiting):", report.peer_wait);
   writer.patterns();
 }
 

@@ -6,12 +6,18 @@
 
 namespace hetscope::sections {
 
-/// What ran, who waits for whom, and how far the data can be trusted.
-void summary(const Report& report, const TextOptions& options, Page& page);
+void title(const Report& report, Page& page);
+/// What sets the pace of the steady state.
+void verdict(const Report& report, Page& page);
+/// How far the data can be trusted.
+void trust(const Health& health, Duration sample_period, const TextOptions& options, Page& page);
+/// What to fix first, and what lies outside the steady state's usual course.
+void findings(const Report& report, const TextOptions& options, Page& page);
 /// Where host and device time went.
 void bars(const Report& report, const TextOptions& options, Page& page);
 /// The top causes on either side, and the patterns.
 void causes(const Report& report, const TextOptions& options, Page& page);
+void critical_path(const Report& report, const TextOptions& options, Page& page);
 void call_tree(const Report& report, const TextOptions& options, Page& page);
 
 }  // namespace hetscope::sections

@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -25,6 +26,11 @@ enum class Origin : std::uint8_t {
   threads,  ///< a call of the thread library: a join, a lock, a signal
 };
 
+/// Whether the frame is an API call or a task, rather than code that the host runs through.
+constexpr bool is_call(Origin origin) {
+  return origin >= Origin::device;
+}
+
 /// A function, operator, API call or task, and the line that it was executing, where known.
 struct Frame {
   std::string name;
@@ -32,6 +38,12 @@ struct Frame {
   std::uint32_t line = 0;
   Origin origin = Origin::program;
   bool is_named = true;  ///< false if the name only says where the code lies
+  bool is_first_line =
+      false;  ///< `line` is where the function begins, which tells it from namesakes in its file
+
+  using Function = std::tuple<std::string_view, std::string_view, std::uint32_t>;
+  /// The same for all frames of one function.
+  [[nodiscard]] Function function() const { return {name, file, is_first_line ? line : 0}; }
 
   friend auto operator<=>(const Frame&, const Frame&) = default;
 };

@@ -145,6 +145,9 @@ struct Wakeup {
 /// The calls of a team's threads in one barrier. None returns before all have begun.
 using Barrier = std::vector<CallId>;
 
+/// The one name of the spans that mark steps.
+inline constexpr std::string_view step_frame = "ProfilerStep";
+
 /// A repetition of the main loop, as the program marked it.
 struct Step {
   ThreadId thread;
@@ -183,7 +186,8 @@ struct Trace {
   std::vector<Shard> shards;
   Table<DeviceId, Device> devices;
   Health health;
-  std::int64_t world_size = 0;  ///< the number of ranks that the sources say there were
+  std::int64_t world_size = 0;    ///< the number of ranks that the sources say there were
+  std::string_view stack_advice;  ///< how to make the source give source lines
   std::vector<std::string> command;
   std::map<std::string, std::string> parameters;
 

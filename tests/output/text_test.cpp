@@ -29,9 +29,12 @@ std::string text_of(const std::string& op, const std::string& kernel, const Text
 TEST(Text, LeadsWithTheAnswer) {
   EXPECT_THAT(text_of("load", "solve"),
               testing::StartsWith("1.00 ms, 1 kernel, 0 copies\n"
-                                  "The device idles 70% of the run; the top cause is load (>99% of that).\n"
-                                  "The host waits 30% of the run; the top cause is solve (100% of that).\n"
+                                  "The time from the first task to the last (299 µs) is bound by kernels.\n"
+                                  "Free kernels would save 100% of it.\n"
                                   "Data: nothing lost.\n"));
+  EXPECT_THAT(text_of("load", "solve"),
+              testing::AllOf(HasSubstr("100%   299 µs  kernel: solve"),
+                             HasSubstr("Start-up takes 701 µs, >99% of it in load.")));
 }
 
 TEST(Text, KeepsToTheWidth) {

@@ -4,18 +4,13 @@
 #include <optional>
 
 #include "analysis/patterns/patterns.hpp"
+#include "base/statistics.hpp"
 
 namespace hetscope::patterns {
 namespace {
 
 /// Up to this size a copy takes about as long as an empty one, on any bus.
 constexpr std::uint64_t small_copy_bytes = 16384;
-
-Duration median(std::vector<Duration> times) {
-  const auto middle = times.begin() + (std::ssize(times) - 1) / 2;
-  std::ranges::nth_element(times, middle);
-  return *middle;
-}
 
 /// Where the line through the typical times of the smallest and the largest copies meets size zero.
 std::optional<Duration> fit_fixed_cost(const std::map<std::uint64_t, std::vector<Duration>>& times_by_size) {
@@ -39,27 +34,50 @@ std::map<Direction, std::optional<Duration>> fit_fixed_costs(const DeviceLoad& d
   return costs;
 }
 
+/// For each rank, when its calls to other ranks began and ended.
+std::vector<std::vector<Time>> communication_times(const Run& run) {
+  std::vector<std::vector<Time>> all;
+  for (const Shard& shard : run.trace.shards) {
+    std::vector<Time>& times = all.emplace_back();
+    for (const Call& call : shard.calls) {
+      if (call.meaning == Meaning::communicate) times.insert(times.end(), {call.time.begin, call.time.end});
+    }
+    std::ranges::sort(times);
+  }
+  return all;
+}
+
+bool communicates_between(const TaskRef& first, const TaskRef& second, const std::vector<Time>& times) {
+  if (first.rank != second.rank) return true;
+  if (!first->launch || !second->launch) return false;
+  const auto& calls = first.rank->shard->calls;
+  const auto next = std::ranges::upper_bound(times, calls[first->launch].time.begin);
+  return next != times.end() && *next <= calls[second->launch].time.begin;
+}
+
 }  // namespace
 
-/// Each copy that follows another on its device, with no overlap and no kernel during or between them;
-/// the fixed cost of one copy, which merging them would spare.
+/// Each copy that follows another on its device, with no overlap and no kernel during or between them
+/// and no message between their launches; the fixed cost of one copy, which merging them would spare.
 Ledger consecutive_transfers(const Run& run, Health& health) {
   Ledger ledger;
+  const std::vector<std::vector<Time>> communication = communication_times(run);
   for (const DeviceLoad& device : run.devices) {
     auto fixed_costs = fit_fixed_costs(device);
-    std::optional<Interval> previous;
+    const TaskRef* previous = nullptr;
     for (const TaskRef& task : device.tasks) {
-      if (task->kind == TaskKind::kernel) previous.reset();
+      if (task->kind == TaskKind::kernel) previous = nullptr;
       if (task->kind != TaskKind::copy) continue;
-      if (previous && previous->end <= task->time.begin &&
-          device.compute.overlap(previous->hull(task->time)) == Duration{}) {
+      if (previous != nullptr && (*previous)->time.end <= task->time.begin &&
+          device.compute.overlap((*previous)->time.hull(task->time)) == Duration{} &&
+          !communicates_between(*previous, task, communication[task.rank->index])) {
         const std::optional<Duration> fixed = fixed_costs[task->direction];
         if (!fixed) health.count(Anomaly::unpriced_transfer);
         ledger.book(task->path, {.time = std::min(fixed.value_or(Duration{}), task->time.length()),
                                  .count = 1,
                                  .bytes = task->bytes.value_or(0)});
       }
-      previous = task->time;
+      previous = &task;
     }
   }
   return ledger;

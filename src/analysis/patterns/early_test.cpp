@@ -7,7 +7,8 @@ Ledger early_test(const Run& run) {
   Ledger ledger;
   for (const Shard& shard : run.trace.shards) {
     for (const Call& call : shard.calls) {
-      if (call.found_unfinished) ledger.book(call.path, {.time = call.time.length(), .count = 1});
+      if (call.found_unfinished && call.is_device_api())
+        ledger.book(call.path, {.time = call.time.length(), .count = 1});
     }
   }
   return ledger;

@@ -1,9 +1,26 @@
 #include "analysis/patterns/patterns.hpp"
 
 namespace hetscope {
+namespace {
+
+constexpr auto wait_states = std::to_array<std::pair<std::string_view, WaitKind>>({
+    {"late_sender", WaitKind::late_sender},
+    {"late_receiver", WaitKind::late_receiver},
+    {"collective_wait", WaitKind::collective},
+    {"omp_barrier_wait", WaitKind::barrier},
+    {"lock_wait", WaitKind::lock},
+});
+
+bool can_show(const Shard& shard, WaitKind kind) {
+  if (kind == WaitKind::collective) return !shard.collectives.empty();
+  if (kind == WaitKind::barrier) return !shard.barriers.empty();
+  return kind == WaitKind::lock ? !shard.wakeups.empty() : !shard.messages.empty();
+}
+
+}  // namespace
 
 std::vector<Pattern> find_patterns(const Run& run, Health& health) {
-  return {
+  std::vector<Pattern> found{
       {"early_blocking_wait", true, patterns::early_blocking_wait(run)},
       {"host_synchronous_offload", true, patterns::host_synchronous_offload(run)},
       {"early_test", true, patterns::early_test(run)},
@@ -12,12 +29,20 @@ std::vector<Pattern> find_patterns(const Run& run, Health& health) {
       {"late_transfer", true, patterns::late_transfer(run)},
       {"consecutive_transfers", true, patterns::consecutive_transfers(run, health)},
       {"kernel_startup", true, patterns::kernel_startup(run)},
-      // No source holds MPI messages or OpenMP barriers.
-      {"late_sender", false},
-      {"late_receiver", false},
-      {"collective_wait", false},
-      {"omp_barrier_wait", false},
   };
+  for (const auto& state : wait_states) {
+    const bool is_measured = std::ranges::any_of(
+        run.trace.shards, [&](const Shard& shard) { return can_show(shard, state.second); });
+    found.push_back({state.first, is_measured, patterns::wait_state(run, state.second)});
+  }
+  return found;
+}
+
+std::optional<WaitKind> wait_kind_of(std::string_view pattern) {
+  for (const auto& [name, kind] : wait_states) {
+    if (name == pattern) return kind;
+  }
+  return std::nullopt;
 }
 
 }  // namespace hetscope

@@ -12,6 +12,9 @@ namespace hetscope {
 
 std::vector<Pattern> find_patterns(const Run& run, Health& health);
 
+/// The waits that a pattern of this name counts, if it is a wait state.
+std::optional<WaitKind> wait_kind_of(std::string_view pattern);
+
 namespace patterns {
 
 Ledger early_blocking_wait(const Run& run);
@@ -22,6 +25,7 @@ Ledger compute_idle_device(const Run& run);
 Ledger late_transfer(const Run& run);
 Ledger consecutive_transfers(const Run& run, Health& health);
 Ledger kernel_startup(const Run& run);
+Ledger wait_state(const Run& run, WaitKind kind);
 
 }  // namespace patterns
 }  // namespace hetscope

@@ -11,6 +11,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// CUDA queues about a thousand tasks, and fewer with large arguments.
+constexpr std::size_t full_queue = 500;
+constexpr Duration slow_launch = 30us;
+
 /// Replays the launches and the synchronising calls in the order in which the host made them.
 class Replay {
  public:
@@ -49,6 +53,8 @@ class Replay {
       case CudaCall::wait_stream: return wait_stream(id, sync);
       case CudaCall::wait_event: return wait_event(id, sync);
       case CudaCall::query: return query(id, sync);
+      case CudaCall::launch_kernel:
+      case CudaCall::launch: return wait_for_room(id);
       case CudaCall::free: return free_memory(id);
       default: return;
     }
@@ -137,9 +143,20 @@ class Replay {
     Call& call = shard_.calls[id];
     if (target) {
       call.found_unfinished = *target && shard_.tasks[*target].time.end > call.time.end;
+      if (!call.found_unfinished) shard_.awaits.add(id, *target);
     } else if (!unfinished_.empty()) {
       health_.count(Anomaly::unresolved_query);
     }
+  }
+
+  /// With its queue full, a launch returns only when a task has ended.
+  void wait_for_room(CallId id) {
+    const Interval time = shard_.calls[id].time;
+    if (unfinished_.size() < full_queue || time.length() < slow_launch || !shard_.awaits[id].empty()) return;
+    const auto after = unfinished_.upper_bound({time.end, TaskId{}});
+    if (after == unfinished_.begin()) return;
+    health_.count(Anomaly::inferred_wait);
+    shard_.awaits.add(id, std::prev(after)->second);
   }
 
   /// Freeing may wait for the device. It did if all pending work ended during the call.

@@ -42,6 +42,7 @@ constexpr auto integer_arguments = std::to_array<std::pair<std::string_view, std
     {"correlation", &Record::correlation},
     {"device", &Record::device},
     {"stream", &Record::stream},
+    {"Group size", &Record::group_size},
     {"bytes", &Record::bytes},
     {"wait_on_stream", &Record::event_stream},
     {"wait_on_cuda_event_record_corr_id", &Record::event_correlation},
@@ -166,6 +167,8 @@ class Reader {
   void read_arguments(json::value arguments, Record& record) {
     for_each_field(arguments, [&](std::string_view key, json::value value) {
       if (key == "Call stack") record.call_stack = document_.texts.intern(text_of(value));
+      if (key == "Process Group Name") record.process_group = document_.texts.intern(text_of(value));
+      if (key == "Collective name") record.collective = document_.texts.intern(text_of(value));
       for (const auto& [name, member] : integer_arguments) {
         if (key == name) record.*member = integer_of(text_of(value));
       }

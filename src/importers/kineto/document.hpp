@@ -26,6 +26,9 @@ struct Record {
   bool has_time = true;
   TextId name;
   TextId call_stack;
+  TextId process_group;
+  TextId collective;
+  std::int64_t group_size = absent;
   std::int64_t pid = absent;
   std::int64_t tid = absent;
   std::int64_t sequence = absent;  ///< grows from a caller to its callees

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "trace/trace.hpp"
+
 namespace hetscope::kineto {
 namespace {
 
@@ -33,7 +35,7 @@ Frame python_frame(std::string_view text) {
 }
 
 Frame operator_frame(std::string_view name) {
-  return {.name = std::string{name.starts_with("ProfilerStep#") ? "ProfilerStep" : name}};
+  return {.name = std::string{name.starts_with("ProfilerStep#") ? step_frame : name}};
 }
 
 std::vector<Frame> call_stack_frames(std::string_view text) {

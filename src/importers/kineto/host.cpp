@@ -13,7 +13,15 @@ namespace {
 
 Frame frame_of(Category category, std::string_view name) {
   if (category == Category::api) return {.name = std::string{name}, .origin = Origin::device};
-  return category == Category::python ? python_frame(name) : operator_frame(name);
+  if (category != Category::python) return operator_frame(name);
+  Frame frame = python_frame(name);
+  frame.is_first_line = true;
+  return frame;
+}
+
+/// What the profiler takes to make one record; see docs/metrics.md.
+Duration profiler_cost(Category category) {
+  return Duration{category == Category::python ? 500 : 1500};
 }
 
 class HostImporter {
@@ -38,6 +46,8 @@ class HostImporter {
       open.push_back(enter(open.back(), record));
       thread.spans.push_back({time, open.back().path});
       thread.life = thread.life.hull(record.time);
+      thread.profiler_cost += profiler_cost(record.category);
+      if (trace_.paths.frame(open.back().path).name == step_frame) shard_.steps.push_back({id, time});
       if (record.category == Category::api) add_call(record, id, open.back().path);
     });
   }

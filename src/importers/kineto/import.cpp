@@ -20,6 +20,7 @@ void import(const std::filesystem::path& file, Trace& trace, const Progress& pro
   const Document document = read_document(file, progress);
   trace.health.count(Anomaly::bad_record, document.bad_records);
   trace.world_size = std::max(trace.world_size, document.world_size);
+  trace.stack_advice = "profile with with_stack=True, or mark your code with record_function";
 
   Shard shard{.rank = document.rank, .source = file.string()};
   const Table<CallId, ApiCall> calls = import_host(document, trace, shard);

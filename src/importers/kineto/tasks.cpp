@@ -71,7 +71,9 @@ class TaskImporter {
     task.path = trace_.paths.child(
         task.launch ? shard_.calls[task.launch].path : trace_.paths.child(CallTree::root, "[no launch]"),
         frame);
-    streams_[{record.device, record.stream}].push_back({submitted, shard_.tasks.add(task)});
+    const TaskId id = shard_.tasks.add(task);
+    streams_[{record.device, record.stream}].push_back({submitted, id});
+    if (task.is_communication && record.has_time) add_collective(record, id);
   }
 
   Streams finish() && {
@@ -92,6 +94,23 @@ class TaskImporter {
     const auto known = document_.device_names.find(number);
     const bool is_named = known != document_.device_names.end() && !known->second.empty();
     return id = trace_.add_device(shard_, {is_named ? known->second : fmt::format("device {}", number)});
+  }
+
+  /// Old files name neither the group nor the collective, and then the kernel's name must do for both.
+  void add_collective(const Record& record, TaskId kernel) {
+    std::string name{document_.texts[record.collective ? record.collective : record.name]};
+    std::erase(name, '_');
+    for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    const bool needs_all =
+        contains(name, "allreduce") || contains(name, "allgather") || contains(name, "reducescatter");
+    if (name == "send" || name == "recv") name = "sendrecv";
+    const std::string group = fmt::format("{}/{}", document_.texts[record.process_group], name);
+    const bool is_known = record.process_group || document_.world_size <= 2;
+    shard_.collectives.push_back(
+        {.kernel = kernel,
+         .communicator = std::hash<std::string>{}(group),
+         .size = static_cast<std::uint32_t>(std::max<std::int64_t>(record.group_size, 0)),
+         .flow = needs_all && is_known ? Flow::all : Flow::some});
   }
 
   void describe_copy(const Record& record, Task& task) {

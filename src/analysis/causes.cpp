@@ -1,4 +1,4 @@
-#include "output/causes.hpp"
+#include "analysis/causes.hpp"
 
 #include <algorithm>
 #include <map>
@@ -44,6 +44,11 @@ PathId own_code(const CallTree& paths, PathId path) {
   return path;
 }
 
+PathId without_system(const CallTree& paths, PathId path) {
+  while (paths.frame(path).origin == Origin::system && paths.depth(path) > 1) path = paths.parent(path);
+  return path;
+}
+
 const Frame* source_of(const CallTree& paths, PathId path) {
   const Frame* in_library = nullptr;
   for (; path != CallTree::root; path = paths.parent(path)) {
@@ -56,14 +61,14 @@ const Frame* source_of(const CallTree& paths, PathId path) {
 }
 
 std::vector<Cause> group_causes(const CallTree& paths, const Ledger& ledger) {
-  std::map<std::pair<std::string_view, std::string_view>, Group> groups;
+  std::map<Frame::Function, Group> groups;
   for (const auto& [leaf, cost] : ledger) {
     PathId path = leaf;
     std::string_view system_function;
     for (; paths.frame(path).origin == Origin::system && paths.depth(path) > 1; path = paths.parent(path)) {
       if (paths.frame(path).is_named) system_function = paths.frame(path).name;
     }
-    Group& group = groups[{paths.frame(path).name, paths.frame(path).file}];
+    Group& group = groups[paths.frame(path).function()];
     group.cost += cost;
     group.by_path[path] += cost.time;
     group.by_system_function[system_function] += cost.time;

@@ -10,6 +10,9 @@ namespace hetscope {
 /// The path without the tasks, API calls and system functions at its end.
 PathId own_code(const CallTree& paths, PathId path);
 
+/// The path without the system functions at its end, unless it has nothing else.
+PathId without_system(const CallTree& paths, PathId path);
+
 /// The frame whose line to show for a path: the innermost one of the program's own, else of a library.
 /// Null if no such frame has a line.
 const Frame* source_of(const CallTree& paths, PathId path);

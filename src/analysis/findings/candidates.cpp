@@ -1,0 +1,136 @@
+#include "analysis/findings/candidates.hpp"
+
+#include <set>
+
+#include "analysis/patterns/patterns.hpp"
+#include "analysis/verdict.hpp"
+
+namespace hetscope::findings {
+namespace {
+
+std::pair<PathId, Activity> key_of(const Change::Cut& cut) {
+  return {cut.path, cut.activity};
+}
+
+/// Moves work between those that meet at each gate where one of them waits, so that all come at their mean
+/// time.
+Change balance(const Evidence& evidence, WaitKind kind) {
+  const Run& run = evidence.run;
+  std::set<GateId> gates;
+  for (const Rank& rank : run.ranks) {
+    for (const PeerWait& wait : rank.peer_waits) {
+      if (wait.kind == kind && evidence.steady.time.overlap(wait.time) == wait.time.length())
+        gates.insert(wait.gate);
+    }
+  }
+  Change change;
+  for (const GateId gate : gates) {
+    const Time opens = run.gates[gate].opens;
+    std::map<NodeId, Duration> early;
+    for (const std::span<const Party> parties : {run.gates.arrivals(gate), run.gates.waiters(gate)}) {
+      for (Party party : parties) {
+        if (party.call) party.time.begin = run.ranks[party.rank].wait_begins[party.call];
+        const NodeId node = evidence.graph.arrival_of(party);
+        if (node && party.time.begin <= opens)
+          early[node] = evidence.steady.time.overlap({party.time.begin, opens});
+      }
+    }
+    Duration sum{};
+    for (const auto& [node, time] : early) sum += time;
+    for (const auto& [node, time] : early) change.delays.emplace_back(node, time - sum / std::ssize(early));
+  }
+  return change;
+}
+
+/// Merging copies spares the surplus ones' calls, delays and fixed costs.
+void merge_copies(const Evidence& evidence, PathId path, Change& change) {
+  const Cost surplus = evidence.pattern("consecutive_transfers")[path];
+  const Cost all = evidence.report.transfer_profile[path];
+  const double share = static_cast<double>(surplus.count) / static_cast<double>(all.count);
+  change.cuts.insert(change.cuts.end(), {{evidence.paths.parent(path), Activity::host, share},
+                                         {path, Activity::latency, share},
+                                         {path, Activity::gap, share},
+                                         {path, Activity::transfer, ratio(surplus.time, all.time)}});
+}
+
+}  // namespace
+
+Evidence::Evidence(const Run& source, const Graph& its_graph, const SteadyState& its_steady,
+                   const Report& so_far)
+    : run(source),
+      paths(source.trace.paths),
+      graph(its_graph),
+      steady(its_steady),
+      report(so_far),
+      all(paths.size()),
+      critical(paths.size()),
+      meanings(paths.size()) {
+  for (const Piece& piece : graph.pieces()) {
+    if (piece.is_steady) all(piece.path, piece.activity) += piece.time.length();
+  }
+  graph.trace_back(graph.steady_end(), run.window, [&](const Piece& piece, const Node&) {
+    if (piece.is_steady) critical(piece.path, piece.activity) += piece.time.length();
+  });
+  std::ranges::fill(meanings, Meaning::other);
+  for (const Shard& shard : run.trace.shards) {
+    for (const Call& call : shard.calls) meanings[call.path] = call.meaning;
+  }
+}
+
+Duration Evidence::cost_of(const Change& change, const ByCost<Duration>& costs) {
+  Duration sum{};
+  for (const auto& [path, activity, share] : change.cuts) sum += scaled(costs(path, activity), share);
+  return sum;
+}
+
+const Ledger& Evidence::pattern(std::string_view name) const {
+  return std::ranges::find(report.patterns, name, &Pattern::name)->instances;
+}
+
+std::optional<Change> remedy(const Evidence& evidence, std::string_view pattern,
+                             std::span<const PathId> paths) {
+  if (const std::optional<WaitKind> kind = wait_kind_of(pattern))
+    return kind == WaitKind::lock ? std::nullopt : std::optional{balance(evidence, *kind)};
+  Change change;
+  if (pattern.ends_with("idle_device")) {
+    for (const Activity activity : {Activity::host, Activity::latency, Activity::gap})
+      cut_everywhere(evidence.paths, activity, 1, change);
+    if (pattern == "compute_idle_device") cut_everywhere(evidence.paths, Activity::transfer, 1, change);
+  }
+  for (const PathId path : paths) {
+    if (pattern == "early_blocking_wait") change.dropped_waits.push_back(path);
+    if (pattern == "host_synchronous_offload") change.dropped_waits.push_back(evidence.paths.parent(path));
+    if (pattern == "early_test") change.cuts.push_back({path, Activity::host});
+    if (pattern == "late_transfer") change.cuts.push_back({path, Activity::transfer});
+    if (pattern == "consecutive_transfers") merge_copies(evidence, path, change);
+    if (pattern == "kernel_startup") change.cuts.push_back({path, Activity::latency});
+  }
+  tidy(change);
+  return change;
+}
+
+std::optional<Change> remedy(const Evidence& evidence, std::string_view pattern) {
+  std::vector<PathId> paths;
+  for (const auto& [path, cost] : evidence.pattern(pattern)) paths.push_back(path);
+  return paths.empty() ? Change{} : remedy(evidence, pattern, paths);
+}
+
+double share_within(const Evidence& evidence, const Change& part, const Change& whole) {
+  Duration within{};
+  auto other = whole.cuts.begin();
+  for (const Change::Cut& cut : part.cuts) {
+    while (other != whole.cuts.end() && key_of(*other) < key_of(cut)) ++other;
+    if (other != whole.cuts.end() && key_of(*other) == key_of(cut))
+      within += scaled(evidence.all(cut.path, cut.activity), std::min(cut.share, other->share));
+  }
+  return ratio(within, Evidence::cost_of(part, evidence.all));
+}
+
+void tidy(Change& change) {
+  std::ranges::sort(change.cuts, {},
+                    [](const Change::Cut& cut) { return std::pair{key_of(cut), -cut.share}; });
+  const auto repeated = std::ranges::unique(change.cuts, {}, key_of);
+  change.cuts.erase(repeated.begin(), repeated.end());
+}
+
+}  // namespace hetscope::findings

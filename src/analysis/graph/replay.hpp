@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "analysis/graph/graph.hpp"
+
+namespace hetscope {
+
+/// Something for each activity on each call path.
+template <class Value>
+class ByCost {
+ public:
+  explicit ByCost(std::size_t paths) : rows_(paths) {}
+
+  Value& operator()(PathId path, Activity activity) {
+    return rows_[path][static_cast<std::size_t>(activity)];
+  }
+  const Value& operator()(PathId path, Activity activity) const {
+    return rows_[path][static_cast<std::size_t>(activity)];
+  }
+
+ private:
+  Table<PathId, std::array<Value, activity_count>> rows_;
+};
+
+/// How a program might be different.
+struct Change {
+  struct Cut {
+    PathId path;
+    Activity activity;
+    double share = 1;  ///< of its time that is gone; negative if it takes longer
+  };
+
+  std::vector<Cut> cuts;                            ///< of the same cost, they multiply
+  std::vector<PathId> dropped_waits;                ///< calls that no longer wait for a device
+  std::vector<std::pair<NodeId, Duration>> delays;  ///< work added before a node, or taken away
+};
+
+/// Replays a run's graph with changes. With none, each node keeps its time exactly.
+class Replay {
+ public:
+  enum class Scope : std::uint8_t { run, steady_state };
+
+  Replay(const Graph& graph, const CallTree& paths, const Change& change, Scope scope);
+
+  /// How much earlier the scope ends.
+  [[nodiscard]] Duration saving() const { return graph_[goal_].time - times_[goal_]; }
+  /// The work on the new critical path, within the scope: each piece ends as much after its begin as it
+  /// now takes.
+  [[nodiscard]] std::vector<Piece> critical_path() const;
+
+ private:
+  struct Held {
+    Time time;
+    NodeId by;
+  };
+
+  [[nodiscard]] Duration gain(const Piece& piece) const;
+  [[nodiscard]] Held time_of(NodeId id) const;
+
+  const Graph& graph_;
+  bool is_whole_run_;
+  NodeId goal_;
+  ByCost<double> shares_;
+  Table<PathId, bool> is_dropped_;
+  Table<NodeId, Time> times_;
+};
+
+}  // namespace hetscope

@@ -1,0 +1,119 @@
+#include "analysis/graph/thread_plan.hpp"
+
+namespace hetscope {
+namespace {
+
+class Planner {
+ public:
+  Planner(const Run& run, const Rank& rank) : run_(run), rank_(rank), shard_(*rank.shard) {}
+
+  RankPlan plan(std::span<const Step> steps) && {
+    plan_.threads = Table<ThreadId, RankPlan::OfThread>(shard_.threads.size());
+    time_tasks();
+    for (const CallId call : shard_.calls.ids()) add_device_waits(call);
+    for (const TaskId task : shard_.tasks.ids()) {
+      const CallId launch = shard_.tasks[task].launch;
+      if (launch) of(launch).moments.push_back(plan_.submitted[task]);
+    }
+    add_peer_waits();
+    add_lives();
+    for (const Step& step : steps) plan_.threads[step.thread].moments.push_back(step.time.end);
+    for (RankPlan::OfThread& thread : plan_.threads)
+      std::ranges::stable_sort(thread.overlays, {}, &Overlay::time);
+    return std::move(plan_);
+  }
+
+ private:
+  RankPlan::OfThread& of(CallId call) { return plan_.threads[shard_.calls[call].thread]; }
+
+  template <class Tasks>
+  [[nodiscard]] Time last_end(const Tasks& tasks) const {
+    Time last = run_.window.begin;
+    for (const TaskId task : tasks) last = std::max(last, plan_.ended[task]);
+    return last;
+  }
+
+  void time_tasks() {
+    for (const Task& task : shard_.tasks) {
+      const Interval launch = task.launch ? shard_.calls[task.launch].time : task.time;
+      plan_.submitted.add(std::clamp(task.time.begin, launch.begin, launch.end));
+      plan_.ended.add(task.time.end);
+    }
+    for (const TaskId task : shard_.tasks.ids()) {
+      if (!shard_.tasks[task].is_work()) plan_.ended[task] = last_end(shard_.needs[task]);
+    }
+  }
+
+  template <class Tasks>
+  void add_stops(CallId call, Interval limits, const Tasks& tasks) {
+    const Interval wait{limits.begin, std::clamp(last_end(tasks), limits.begin, limits.end)};
+    for (const TaskId task : tasks) of(call).stops.push_back({wait, task, {}, shard_.calls[call].path});
+  }
+
+  void add_device_waits(CallId id) {
+    const Interval call{rank_.wait_begins[id], shard_.calls[id].time.end};
+    for (const TaskId task : shard_.awaits[id]) {
+      if (shard_.tasks[task].launch == id && shard_.tasks[task].is_work())
+        return add_blocking_launch(id, task);
+    }
+    add_stops(id, call, shard_.awaits[id]);
+  }
+
+  /// Its time behind earlier tasks is a wait, its overlap with its own task is that task's, and the rest is
+  /// host work.
+  void add_blocking_launch(CallId id, TaskId own) {
+    const Interval call = shard_.calls[id].time;
+    const Task& task = shard_.tasks[own];
+    const Time submitted = plan_.submitted[own];
+    // A small upload is staged, and its call returns while the stream is still busy.
+    if (last_end(shard_.needs[own]) <= call.end) add_stops(id, {call.begin, submitted}, shard_.needs[own]);
+    if (task.time.end <= call.end) return add_stops(id, {submitted, call.end}, std::array{own});
+    const Activity activity = task.kind == TaskKind::kernel ? Activity::kernel : Activity::transfer;
+    if (submitted < call.end) of(id).overlays.push_back({{submitted, call.end}, task.path, activity});
+  }
+
+  void add_peer_waits() {
+    for (const auto& [party, gate] : rank_.passages) {
+      if (!party.thread) continue;
+      const Time until = std::clamp(run_.gates[gate].opens, party.time.begin, party.time.end);
+      plan_.threads[party.thread].stops.push_back({{party.time.begin, until}, {}, gate});
+    }
+    for (const PeerWait& wait : rank_.peer_waits) {
+      if (wait.kind == WaitKind::absent_rank)
+        plan_.threads[wait.thread].overlays.push_back(
+            {wait.time, run_.named.absent_rank, Activity::communication});
+    }
+  }
+
+  void add_lives() {
+    for (const ThreadId id : shard_.threads.ids()) {
+      const Thread& thread = shard_.threads[id];
+      if (thread.life == never) continue;
+      plan_.threads[id].moments.insert(plan_.threads[id].moments.end(), {thread.life.begin, thread.life.end});
+      if (thread.creator && shard_.threads[thread.creator].life.contains(thread.life.begin))
+        plan_.threads[thread.creator].moments.push_back(thread.life.begin);
+      for (const Interval part : rank_.profiler.parts_in(thread.life))
+        plan_.threads[id].overlays.push_back({part, run_.named.profiler, Activity::host});
+    }
+  }
+
+  const Run& run_;
+  const Rank& rank_;
+  const Shard& shard_;
+  RankPlan plan_;
+};
+
+}  // namespace
+
+std::vector<RankPlan> plan_threads(const Run& run, const SteadyState& steady) {
+  std::vector<RankPlan> plans;
+  for (const Rank& rank : run.ranks) plans.push_back(Planner{run, rank}.plan(steady.steps[rank.index]));
+  for (const GateId gate : run.gates.ids()) {
+    for (const Party& party : run.gates.arrivals(gate)) {
+      if (party.thread) plans[party.rank].threads[party.thread].moments.push_back(party.time.begin);
+    }
+  }
+  return plans;
+}
+
+}  // namespace hetscope

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/graph/graph.hpp"
+
+namespace hetscope {
+
+/// A thread's wait for one task or gate. It is empty if that came in time.
+struct Stop {
+  Interval time;
+  TaskId task;
+  GateId gate;
+  PathId path;  ///< of the call, if it waits for a task
+};
+
+/// A stretch of a thread that is not what its timeline says.
+struct Overlay {
+  Interval time;
+  PathId path;
+  Activity activity;
+};
+
+/// Where a rank's threads touch the rest of the graph.
+struct RankPlan {
+  struct OfThread {
+    std::vector<Stop> stops;
+    std::vector<Overlay> overlays;  ///< in time order
+    std::vector<Time> moments;      ///< that others depend on
+  };
+  Table<ThreadId, OfThread> threads;
+  Table<TaskId, Time> submitted;  ///< on the thread of its launch
+  Table<TaskId, Time> ended;      ///< for a marker, when the last task before it ended
+};
+
+std::vector<RankPlan> plan_threads(const Run& run, const SteadyState& steady);
+
+}  // namespace hetscope

@@ -1,0 +1,92 @@
+#include "analysis/phases.hpp"
+
+#include <cmath>
+#include <map>
+
+#include "analysis/blame.hpp"
+#include "analysis/causes.hpp"
+#include "base/statistics.hpp"
+
+namespace hetscope {
+namespace {
+
+constexpr std::size_t fewest_steps = 3;
+constexpr double least_stall_share = 0.03;  // of the steady state
+
+/// Those steps that take far longer than the others differ among themselves. If many do, that is variation.
+std::vector<Stall> find_stalls(std::span<const Step> steps, Duration usual, Duration steady) {
+  std::vector<Duration> deviations;
+  for (const Step& step : steps) deviations.push_back(std::chrono::abs(step.time.length() - usual));
+  const Duration least = std::max({usual / 4, 6 * median(deviations), scaled(steady, least_stall_share)});
+  std::vector<Stall> stalls;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (const Duration excess = steps[i].time.length() - usual; excess > least)
+      stalls.push_back({i + 1, steps[i].time, excess});
+  }
+  if (stalls.size() > std::min<std::size_t>(3, steps.size() / 3)) stalls.clear();
+  return stalls;
+}
+
+/// The function whose time in the stalled step most exceeds its mean in the others.
+void explain(Stall& stall, const Run& run, const Graph& graph, std::span<const Step> steps) {
+  const auto causes_in = [&](Interval time) {
+    Ledger ledger;
+    graph.trace_back(graph.steady_end(), time, [&](const Piece& piece, const Node& node) {
+      ledger.book(entry_of(piece, run.named), cost_of(piece, node));
+    });
+    return group_causes(run.trace.paths, ledger);
+  };
+  std::map<std::string_view, Duration> in_all;
+  for (const Cause& cause : causes_in(steps.front().time.hull(steps.back().time)))
+    in_all[cause.name] += cause.cost.time;
+  Duration most{};
+  for (const Cause& cause : causes_in(stall.time)) {
+    const Duration excess =
+        cause.cost.time - (in_all[cause.name] - cause.cost.time) / (std::ssize(steps) - 1);
+    if (excess > most) std::tie(most, stall.cause) = std::pair{excess, cause.path};
+  }
+  if (3 * most < stall.excess) stall.cause = {};
+}
+
+double variation(std::span<const Step> steps, const Phases& phases) {
+  double squares = 0;
+  for (const Step& step : steps) {
+    if (std::ranges::find(phases.stalls, step.time, &Stall::time) != phases.stalls.end()) continue;
+    squares += std::pow(ratio(step.time.length() - phases.median_step, phases.median_step), 2);
+  }
+  return std::sqrt(squares / static_cast<double>(steps.size() - phases.stalls.size()));
+}
+
+}  // namespace
+
+Phases find_phases(const Run& run, const Graph& graph, const SteadyState& steady) {
+  Phases phases;
+  if (steady.time.parts().empty()) return phases;
+  const auto book = [&](Interval time, Ledger& ledger) {
+    graph.trace_back(graph.end(), time, [&](const Piece& piece, const Node& node) {
+      ledger.book(entry_of(piece, run.named), cost_of(piece, node));
+    });
+  };
+  book({run.window.begin, steady.time.parts().front().begin}, phases.startup);
+  book({steady.time.parts().back().end, run.window.end}, phases.shutdown);
+
+  std::span<const Step> steps = *std::ranges::max_element(steady.steps, {}, &std::vector<Step>::size);
+  phases.steps = steps.size();
+  // No next launch ends the last repetition, and a profiler that stops may cut the last step short.
+  const auto is_stub = [&] {
+    return steps.back().time.length() < steps[steps.size() - 2].time.length() / 10;
+  };
+  if (steps.size() > 1 && (steady.basis == "repetitions" || is_stub())) steps = steps.first(steps.size() - 1);
+  if (steps.empty()) return phases;
+  std::vector<Duration> lengths;
+  for (const Step& step : steps) lengths.push_back(step.time.length());
+  phases.median_step = median(std::move(lengths));
+  if (steps.size() < fewest_steps) return phases;
+
+  phases.stalls = find_stalls(steps, phases.median_step, steady.time.length());
+  for (Stall& stall : phases.stalls) explain(stall, run, graph, steps);
+  phases.variation = variation(steps, phases);
+  return phases;
+}
+
+}  // namespace hetscope

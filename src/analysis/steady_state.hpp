@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "analysis/run.hpp"
+
+namespace hetscope {
+
+/// The part of a run that the verdict and the findings are about.
+struct SteadyState {
+  std::string_view basis;  ///< region, steps, repetitions, tasks or window
+  IntervalSet time;
+  std::vector<std::vector<Step>> steps;  ///< for each rank, in time order
+  std::vector<TaskRef> tasks;            ///< those that it ends with, at the earliest
+};
+
+/// With `region`, the spans of that name; throws std::runtime_error if there is none.
+SteadyState find_steady_state(const Run& run, const std::optional<std::string>& region);
+
+}  // namespace hetscope

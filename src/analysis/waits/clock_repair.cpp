@@ -1,0 +1,139 @@
+#include "analysis/waits/clock_repair.hpp"
+
+#include <map>
+
+#include "analysis/waits/matching.hpp"
+
+namespace hetscope {
+namespace {
+
+constexpr int most_rounds = 64;
+constexpr Duration unbounded = Duration::max() / 4;
+
+/// What the known dependencies say of one clock.
+struct Bounds {
+  Duration need{};            ///< it must be later by this
+  Duration room = unbounded;  ///< and may be later by this
+};
+
+void shift(Interval& time, Duration by) {
+  if (time != never) time = {time.begin + by, time.end + by};
+}
+
+void repair_devices(Shard& shard, Health& health) {
+  std::map<DeviceId, Bounds> bounds;
+  for (const Task& task : shard.tasks) {
+    if (!task.is_work() || !task.launch) continue;
+    Duration& need = bounds[task.device].need;
+    need = std::max(need, shard.calls[task.launch].time.begin - task.time.begin);
+  }
+  for (const CallId call : shard.calls.ids()) {
+    for (const TaskId id : shard.awaits[call]) {
+      const Task& task = shard.tasks[id];
+      const bool may_return_first = task.launch == call && task.direction == Direction::to_device;
+      if (!task.is_work() || may_return_first) continue;
+      Duration& room = bounds[task.device].room;
+      room = std::min(room, shard.calls[call].time.end - task.time.end);
+    }
+  }
+  for (Task& task : shard.tasks) {
+    if (!task.is_work()) continue;
+    const Duration by = std::min(bounds[task.device].need, bounds[task.device].room);
+    if (by <= Duration{}) continue;
+    shift(task.time, by);
+    health.count(Anomaly::repaired_clock);
+  }
+  for (const TaskId id : shard.tasks.ids()) {
+    Task& marker = shard.tasks[id];
+    if (marker.is_work()) continue;
+    for (const TaskId need : shard.needs[id])
+      marker.time.begin = marker.time.end = std::max(marker.time.end, shard.tasks[need].time.end);
+  }
+}
+
+void shift(Shard& shard, Duration by) {
+  for (Thread& thread : shard.threads) {
+    shift(thread.life, by);
+    for (Span& span : thread.spans) shift(span.time, by);
+    for (Sample& sample : thread.samples) sample.time += by;
+  }
+  for (Call& call : shard.calls) shift(call.time, by);
+  for (Task& task : shard.tasks) shift(task.time, by);
+  for (Interval& time : shard.profiler) shift(time, by);
+  for (Wakeup& wakeup : shard.wakeups) wakeup.time += by;
+  for (Step& step : shard.steps) shift(step.time, by);
+}
+
+/// The two latest of some times that belong to different ranks.
+class Latest {
+ public:
+  void add(Time time, std::uint32_t rank) {
+    if (time > first_ && rank != rank_) second_ = first_;
+    if (time <= first_ && rank != rank_) second_ = std::max(second_, time);
+    if (time > first_) std::tie(first_, rank_) = std::pair{time, rank};
+  }
+  [[nodiscard]] Time without(std::uint32_t rank) const { return rank == rank_ ? second_ : first_; }
+
+ private:
+  Time first_ = Time::min();
+  Time second_ = Time::min();
+  std::uint32_t rank_ = 0;
+};
+
+std::vector<Bounds> bounds_of_ranks(const Gates& gates, const std::vector<Duration>& offsets) {
+  std::vector<Bounds> bounds(offsets.size());
+  const auto negated = [](Time time) { return Time{-time.time_since_epoch()}; };
+  for (const GateId gate : gates.ids()) {
+    if (!gates[gate].is_certain) continue;
+    Latest arrival;
+    Latest negated_exit;
+    for (const Party& party : gates.arrivals(gate))
+      arrival.add(party.time.begin + offsets[party.rank], party.rank);
+    for (const Party& party : gates.waiters(gate)) {
+      const Time exit = party.time.end + offsets[party.rank];
+      negated_exit.add(negated(exit), party.rank);
+      if (const Time last = arrival.without(party.rank); last != Time::min())
+        bounds[party.rank].need = std::max(bounds[party.rank].need, last - exit);
+    }
+    for (const Party& party : gates.arrivals(gate)) {
+      const Time first_exit = negated_exit.without(party.rank);
+      if (first_exit == Time::min()) continue;
+      Duration& room = bounds[party.rank].room;
+      room = std::min(room, negated(first_exit) - party.time.begin - offsets[party.rank]);
+    }
+  }
+  return bounds;
+}
+
+/// Where no offset satisfies all, as with clocks that drift, a rank stops halfway between its two bounds.
+void repair_ranks(Trace& trace) {
+  Health unused;
+  const Gates gates = match_partners(trace, unused);
+  std::vector<Duration> offsets(trace.shards.size());
+  bool has_moved = true;
+  for (int round = 0; round < most_rounds && has_moved; ++round) {
+    has_moved = false;
+    const std::vector<Bounds> bounds = bounds_of_ranks(gates, offsets);
+    for (std::size_t rank = 0; rank < offsets.size(); ++rank) {
+      const auto [need, room] = bounds[rank];
+      const Duration step = std::min(need, (need + room + Duration{1}) / 2);
+      offsets[rank] += std::max(step, Duration{});
+      has_moved |= step > Duration{};
+    }
+  }
+  const Duration common = std::ranges::min(offsets);
+  for (std::size_t rank = 0; rank < offsets.size(); ++rank) {
+    if (offsets[rank] == common) continue;
+    shift(trace.shards[rank], offsets[rank] - common);
+    trace.health.count(Anomaly::shifted_rank);
+  }
+}
+
+}  // namespace
+
+void repair_clocks(Trace& trace) {
+  for (Shard& shard : trace.shards) repair_devices(shard, trace.health);
+  if (trace.shards.size() > 1) repair_ranks(trace);
+}
+
+}  // namespace hetscope

@@ -1,0 +1,87 @@
+#include "analysis/waits/peer_waits.hpp"
+
+#include <tuple>
+
+namespace hetscope {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Between two polls, less than this is the loop's own code.
+constexpr Duration negligible_work = 20us;
+
+bool is_idle(const Timeline& timeline, Interval gap) {
+  Duration asleep{};
+  for (const Slice& slice : slices_in(timeline, gap)) {
+    if (slice.state != ThreadState::running) asleep += slice.time.clip(gap).length();
+  }
+  return gap.length() - asleep <= negligible_work + asleep / 4;
+}
+
+/// `passages` are those of one waiter, with the gate that opens last at the end.
+void add_waits(const Run& run, Rank& rank, std::span<const Passage> passages) {
+  const Party& party = passages.front().party;
+  const Gates::Gate& last = run.gates[passages.back().gate];
+  PeerWait wait{.time = {party.time.begin, std::clamp(last.opens, party.time.begin, party.time.end)},
+                .kind = last.kind,
+                .gate = passages.back().gate,
+                .thread = party.thread,
+                .kernel = party.kernel};
+  if (party.kernel) wait.path = rank.shard->tasks[party.kernel].path;
+  if (party.call) wait.path = rank.shard->calls[party.call].path;
+  if (wait.kind == WaitKind::hand_over && party.call && rank.drives(party.thread)) wait.kind = WaitKind::lock;
+  if (!wait.time.empty()) rank.peer_waits.push_back(wait);
+
+  if (run.gates[passages.front().gate].kind != WaitKind::absent_rank) return;
+  wait.time = {wait.time.end, party.time.end};
+  wait.kind = WaitKind::absent_rank;
+  if (!wait.time.empty()) rank.peer_waits.push_back(wait);
+}
+
+}  // namespace
+
+Table<CallId, Time> find_wait_begins(const Rank& rank) {
+  const auto& calls = rank.shard->calls;
+  Table<CallId, Time> begins;
+  Table<ThreadId, CallId> previous_calls(rank.shard->threads.size());
+  for (const CallId id : calls.ids()) {
+    const Call& call = calls[id];
+    const CallId previous = std::exchange(previous_calls[call.thread], id);
+    const bool polls_on = previous && calls[previous].found_unfinished && calls[previous].path == call.path &&
+                          is_idle(rank.timelines[call.thread], {calls[previous].time.end, call.time.begin});
+    begins.add(polls_on ? std::min(begins[previous], call.time.begin) : call.time.begin);
+  }
+  return begins;
+}
+
+void find_peer_waits(Run& run) {
+  for (const GateId gate : run.gates.ids()) {
+    for (Party party : run.gates.waiters(gate)) {
+      Rank& rank = run.ranks[party.rank];
+      if (party.call) party.time.begin = rank.wait_begins[party.call];
+      rank.passages.push_back({party, gate});
+    }
+  }
+  const auto waiter = [](const Passage& p) {
+    return std::tuple{p.party.thread, p.party.kernel, p.party.time};
+  };
+  for (Rank& rank : run.ranks) {
+    std::ranges::stable_sort(rank.passages, {},
+                             [&](const Passage& p) { return std::pair{waiter(p), run.gates[p.gate].opens}; });
+    std::vector<Passage> kept;
+    for (auto first = rank.passages.begin(), end = first; first != rank.passages.end(); first = end) {
+      while (end != rank.passages.end() && waiter(*end) == waiter(*first)) ++end;
+      add_waits(run, rank, {first, end});
+      // A receive that merely began during a call that waited for another is no proof of a dependency.
+      std::copy_if(first, end, std::back_inserter(kept), [&](const Passage& passage) {
+        const Gates::Gate& gate = run.gates[passage.gate];
+        const bool is_chance = gate.kind == WaitKind::late_receiver &&
+                               gate.opens > passage.party.time.begin && &passage != &*std::prev(end);
+        return !is_chance && gate.kind != WaitKind::absent_rank;
+      });
+    }
+    rank.passages = std::move(kept);
+  }
+}
+
+}  // namespace hetscope

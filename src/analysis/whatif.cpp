@@ -1,0 +1,45 @@
+#include "analysis/whatif.hpp"
+
+#include "analysis/graph/replay.hpp"
+#include "analysis/named_paths.hpp"
+
+namespace hetscope {
+namespace {
+
+void add_speedup(const Run& run, const Graph& graph, Speedup& speedup, Change& change) {
+  const CallTree& paths = run.trace.paths;
+  const Table<PathId, bool> is_named = paths_named(paths, speedup.name);
+  const Table<PathId, bool> is_inside = with_callees(paths, is_named);
+  ByCost<std::uint8_t> is_cut{paths.size()};
+  for (const NodeId node : graph.order()) {
+    for (const Piece& piece : graph.pieces(node)) {
+      const bool is_task_or_mpi = piece.activity <= Activity::communication && is_named[piece.path];
+      if (!(piece.activity == Activity::host ? is_inside[piece.path] : is_task_or_mpi)) continue;
+      speedup.time += piece.time.length();
+      if (graph[node].is_critical) speedup.on_path += piece.time.length();
+      if (std::exchange(is_cut(piece.path, piece.activity), 1) == 0)
+        change.cuts.push_back({piece.path, piece.activity, 1 - 1 / speedup.factor});
+    }
+  }
+}
+
+}  // namespace
+
+Prediction predict(Trace trace, std::vector<Speedup> speedups, const std::optional<std::string>& region) {
+  const Run run{trace};
+  const SteadyState steady = find_steady_state(run, region);
+  const Graph graph{run, steady, trace.health};
+  Change change;
+  for (Speedup& speedup : speedups) add_speedup(run, graph, speedup, change);
+  const auto after = [&](Duration before, Replay::Scope scope) {
+    return std::max(before - Replay{graph, trace.paths, change, scope}.saving(), Duration{});
+  };
+  return {.health = trace.health,
+          .speedups = std::move(speedups),
+          .baseline = run.window.length(),
+          .predicted = after(run.window.length(), Replay::Scope::run),
+          .steady_baseline = steady.time.length(),
+          .steady_predicted = after(steady.time.length(), Replay::Scope::steady_state)};
+}
+
+}  // namespace hetscope

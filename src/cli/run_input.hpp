@@ -1,0 +1,27 @@
+#pragma once
+
+#include <CLI/App.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/terminal.hpp"
+#include "output/text.hpp"
+#include "trace/trace.hpp"
+
+namespace hetscope::cli {
+
+/// The options of every command that reads one run.
+struct RunInput {
+  std::vector<std::string> files;
+  std::optional<std::string> region;
+  bool json = false;
+
+  void add_to(CLI::App& command);
+  [[nodiscard]] Trace load(ProgressBar& progress) const;
+};
+
+/// With the width and colour of standard output.
+TextOptions for_terminal(TextOptions options);
+
+}  // namespace hetscope::cli
