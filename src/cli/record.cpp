@@ -45,6 +45,7 @@ std::map<std::string, std::string> parse_parameters(const std::vector<std::strin
 void finish_recording(const std::filesystem::path& folder) {
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
+  tidy_up(folder);
   if (format::events_files(folder).empty()) return say("nothing was recorded");
   try {
     ProgressBar progress;
@@ -60,14 +61,18 @@ int record(const Options& options) {
   const std::filesystem::path program = find_program(options.command.front());
   const std::filesystem::path probe = find_probe();
   manifest.unrecordable = why_unrecordable(program);
-  const std::filesystem::path folder = create_recording_folder(options.folder, program);
-  format::write_manifest(folder, manifest);
+  std::optional<Share> share;
+  if (const auto place = format::place_in_job(); place && place->size > 1 && place->job != 0)
+    share.emplace(options.folder, program, *place);
+  const std::filesystem::path folder =
+      share ? share->folder() : create_recording_folder(options.folder, program);
+  if (!share || share->is_first()) format::write_manifest(folder, manifest);
   if (!manifest.unrecordable.empty()) {
     say(fmt::format("{} will run but cannot be recorded: {}", program.string(), manifest.unrecordable));
   }
 
   const int status = run_under_probe({options.command, probe, folder, options.rate});
-  finish_recording(folder);
+  if (!share || share->leave()) finish_recording(folder);
   return end_like(status);
 }
 

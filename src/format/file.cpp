@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <fstream>
 #include <limits>
@@ -13,7 +15,7 @@
 namespace hetscope::format {
 namespace {
 
-constexpr Kind last_known_kind = Kind::thread_event;
+constexpr Kind last_known_kind = Kind::request;
 constexpr std::size_t largest_chunk = std::size_t{1} << 24U;
 
 std::optional<Field> take_number(std::string_view& bytes) {
@@ -118,7 +120,7 @@ void FileBuilder::add(const Record& record, std::string_view bytes) {
 
 void FileBuilder::save(const std::filesystem::path& file) {
   if (!encoder_->empty()) content_ += encoder_->finish();
-  const std::filesystem::path draft = file.string() + ".part";
+  const std::filesystem::path draft = file.string() + "." + std::to_string(getpid()) + ".part";
   std::ofstream stream{draft, std::ios::binary};
   stream << content_;
   stream.close();

@@ -17,6 +17,8 @@ inline constexpr std::uint32_t version = 1;
 inline constexpr std::string_view manifest_name = "manifest";
 inline constexpr std::string_view symbols_name = "symbols";
 inline constexpr std::string_view events_extension = ".events";
+/// Begins the names of the folders in which the probes of a job's ranks find each other while it runs.
+inline constexpr std::string_view roll_prefix = ".roll-";
 
 /// How `record` instructs the probe.
 inline constexpr const char* folder_variable = "HETSCOPE_RECORDING";

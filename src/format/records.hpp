@@ -39,6 +39,13 @@ enum class Kind : std::uint8_t {
   manifest,
   sync,
   thread_event,
+  rank,
+  clock_offset,
+  communicator,
+  members,
+  message,
+  collective,
+  request,
 };
 
 /// A record of any kind, as the probe's rings and the codec hold it.
@@ -204,7 +211,7 @@ struct Lost {
   Field count;
 };
 
-enum class Problem : Field { no_timer = 1, no_fast_timer, no_view_of_blocked_threads };
+enum class Problem : Field { no_timer = 1, no_fast_timer, no_view_of_blocked_threads, unknown_mpi };
 
 struct Notice {
   static constexpr Kind kind = Kind::notice;

@@ -1,5 +1,5 @@
 # The library that `record` preloads. It needs only glibc, and exports only its hooks.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp hooks/*.cpp openmp/*.cpp unwind/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp hooks/*.cpp mpi/*.cpp openmp/*.cpp unwind/*.cpp)
 add_library(hetscope-probe MODULE ${sources})
 target_include_directories(hetscope-probe PRIVATE .. ${libdw_INCLUDE_DIRS})
 target_compile_options(hetscope-probe PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics

@@ -55,7 +55,9 @@ class Replay {
     for (const Field handle : call.wait_list) listed.push_back(events_[handle]);
 
     TaskId made;
-    if (call.operation == Operation::wait_events) {
+    const bool found_finished =
+        call.operation == Operation::test && (call.flags & format::call_found_unfinished) == 0;
+    if (call.operation == Operation::wait_events || found_finished) {
       for (const TaskId task : listed) shard_.awaits.add(id, task);
     } else if (call.operation == Operation::wait_queue) {
       shard_.awaits.add(id, join(queues_[call.queue], call.time().begin));

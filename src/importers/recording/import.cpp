@@ -4,11 +4,15 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "base/error.hpp"
 #include "format/manifest.hpp"
 #include "importers/recording/commands.hpp"
+#include "importers/recording/host_clocks.hpp"
+#include "importers/recording/job.hpp"
 #include "importers/recording/losses.hpp"
+#include "importers/recording/messages.hpp"
 #include "importers/recording/threads.hpp"
 
 namespace hetscope::recording {
@@ -32,19 +36,38 @@ std::vector<ProcessLog> read_logs(const fs::path& folder, const Progress& progre
 }
 
 /// The program that the user means, among the shells, launchers and compilers around it.
-std::string main_program(std::span<const ProcessLog> logs) {
-  std::map<std::string, std::pair<std::size_t, Field>> activity;  // device tasks, then CPU time
-  for (const ProcessLog& log : logs) {
-    auto& [tasks, cpu_time] = activity[log.program()];
-    tasks += log.tasks.size();
-    for (const auto& [number, thread] : log.threads) {
-      for (const format::Sample& sample : thread.samples) {
-        if (sample.state == format::State::running) cpu_time += sample.weight;
-      }
+std::string main_program(const Job& job) {
+  std::map<std::string, std::tuple<bool, std::size_t, Duration>> activity;
+  for (const RankLogs& rank : job.ranks) {
+    for (const ProcessLog* log : rank.logs) {
+      auto& [uses_mpi, tasks, cpu_time] = activity[log->program()];
+      uses_mpi |= log->in_mpi.has_value();
+      tasks += log->tasks.size();
+      cpu_time += log->cpu_time();
     }
   }
   const auto most = std::ranges::max_element(activity, {}, [](const auto& entry) { return entry.second; });
-  return most->second == decltype(most->second){} ? logs.front().program() : most->first;
+  return most->second == decltype(most->second){} ? job.ranks.front().logs.front()->program() : most->first;
+}
+
+Shard make_shard(const RankLogs& rank, std::string_view program, Symbols& symbols, Trace& trace) {
+  Shard shard{.rank = rank.number};
+  std::map<std::pair<std::string_view, Field>, ThreadId> main_threads;  // by host and pid
+  for (const ProcessLog* process : rank.logs) {
+    const ProcessLog& log = *process;
+    const PathId root = log.program() == program
+                            ? CallTree::root
+                            : trace.paths.child(CallTree::root, "[" + log.program() + "]");
+    Stacks stacks{log, symbols, root, trace};
+    const std::string_view host = log.text(log.process.host);
+    ThreadId& main = main_threads[{host, log.process.pid}];  // set already if this is an exec
+    const AddedThreads added = add_threads(
+        log, stacks, main ? main : main_threads[{host, log.process.parent_pid}], shard, trace.health);
+    main = added.main;
+    add_commands(log, added.calls, shard, trace);
+    add_messages(log, added.calls, shard, trace.health);
+  }
+  return shard;
 }
 
 [[noreturn]] void reject_empty(const fs::path& folder, const format::Manifest& manifest,
@@ -77,28 +100,21 @@ void import(const fs::path& folder, Trace& trace, const Progress& progress) {
     count_damage(symbols.load(folder / format::symbols_name), trace.health);
   }
 
-  Shard shard{.source = folder.string()};
-  const std::string program = main_program(logs);
-  std::map<std::pair<std::string_view, Field>, ThreadId> main_threads;  // by host and pid
+  const Job job = find_job(logs, trace.health);
+  trace.world_size = std::max(trace.world_size, job.size);
+  const std::string program = main_program(job);
+  const HostClocks clocks{job, trace.health};
   std::size_t done = 0;
-  for (const ProcessLog& log : logs) {
-    progress("building call paths", part_done(done++, logs.size()));
-    const PathId root = log.program() == program
-                            ? CallTree::root
-                            : trace.paths.child(CallTree::root, "[" + log.program() + "]");
-    Stacks stacks{log, symbols, root, trace};
-    const std::string_view host = log.text(log.process.host);
-    ThreadId& main = main_threads[{host, log.process.pid}];  // set already if this is an exec
-    const AddedThreads added = add_threads(
-        log, stacks, main ? main : main_threads[{host, log.process.parent_pid}], shard, trace.health);
-    main = added.main;
-    add_commands(log, added.calls, shard, trace);
+  for (const RankLogs& rank : job.ranks) {
+    progress("building call paths", part_done(done++, job.ranks.size()));
+    Shard& shard = trace.shards.emplace_back(make_shard(rank, program, symbols, trace));
+    shard.source = folder.string();
+    if (rank.number) clocks.convert(rank.clock, shard);
   }
   for (const std::string& path : symbols.missing()) {
     trace.health.explain(Anomaly::missing_symbols,
                          fmt::format("{} is gone or changed, so its names are lost.", path));
   }
-  trace.shards.push_back(std::move(shard));
 }
 
 void store_symbols(const fs::path& folder, const Progress& progress) {

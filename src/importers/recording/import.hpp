@@ -7,7 +7,7 @@
 
 namespace hetscope::recording {
 
-/// Adds all processes of a recording to the trace, as one shard. Throws FileError.
+/// Adds a recording to the trace: a shard for each rank, or else one for all its processes. Throws FileError.
 void import(const std::filesystem::path& folder, Trace& trace, const Progress& progress = no_progress);
 
 /// Stores the names and lines of a recording's addresses with it, so that it can be read without the

@@ -7,11 +7,13 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "importers/recording/origin.hpp"
 
 namespace hetscope::recording {
 namespace {
 
 std::string name_of(const ProcessLog& log) {
+  if (log.in_mpi && log.in_mpi->size > 1) return fmt::format("{} (rank {})", log.program(), log.in_mpi->rank);
   return log.process.pid == 0 ? log.file.filename().string()
                               : fmt::format("{} (process {})", log.program(), log.process.pid);
 }
@@ -41,6 +43,9 @@ std::string_view describe(format::Problem problem) {
       return "Sampled at the kernel's tick rate, since perf_event_open failed";
     case format::Problem::no_view_of_blocked_threads:
       return "Blocked threads were not sampled, since /proc could not be read";
+    case format::Problem::unknown_mpi:
+      return "The program's MPI is neither Open MPI 3 to 5 nor of MPICH's family, so its calls were only "
+             "sampled";
   }
   return "Sampling was hindered";
 }
@@ -73,18 +78,22 @@ void count_damage(const format::Damage& damage, Health& health) {
 }
 
 void count_losses(std::span<const ProcessLog> logs, Health& health) {
-  std::set<std::string> notices;
+  std::set<std::pair<Anomaly, std::string>> notices;
+  std::map<std::string_view, Time> starts;  // each host has its own clock
   for (const ProcessLog& log : logs) {
     count_damage(log.damage, health);
     health.count(Anomaly::bad_record, log.bad_records);
     health.count(Anomaly::lost_record, log.lost_records);
-    explain_end(log, logs.front().time.begin, health);
+    const Time start = starts.try_emplace(log.text(log.process.host), log.time.begin).first->second;
+    if (!is_launcher(log.program())) explain_end(log, start, health);
     for (const format::Notice& notice : log.notices) {
-      notices.insert(
-          fmt::format("{}: {}.", describe(notice.problem), describe_errno(static_cast<int>(notice.error))));
+      const bool is_about_mpi = notice.problem == format::Problem::unknown_mpi;
+      const std::string cause = is_about_mpi ? "" : ": " + describe_errno(static_cast<int>(notice.error));
+      notices.emplace(is_about_mpi ? Anomaly::unrecorded_api : Anomaly::unsampled_process,
+                      fmt::format("{}{}.", describe(notice.problem), cause));
     }
   }
-  for (const std::string& notice : notices) health.explain(Anomaly::unsampled_process, notice);
+  for (const auto& [anomaly, note] : notices) health.explain(anomaly, note);
   explain_unrecorded_programs(logs, health);
 }
 

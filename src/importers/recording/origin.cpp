@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <set>
 
 namespace hetscope::recording {
 namespace {
@@ -19,13 +20,19 @@ bool is_standard_header(std::string_view file) {
 
 bool is_system(const std::filesystem::path& module) {
   return is_device_runtime(module) ||
-         starts_with_any(module.filename().string(),
-                         {"libc.so", "libm.so", "libmvec.so", "ld-linux", "linux-vdso", "libstdc++", "libc++",
-                          "libgcc_s", "libgfortran", "libgomp", "libomp."});
+         starts_with_any(
+             module.filename().string(),
+             {"libc.so", "libm.so", "libmvec.so", "ld-linux", "linux-vdso", "libstdc++", "libc++", "libgcc_s",
+              "libgfortran", "libgomp", "libomp.", "libmpi.", "libmpi_", "libmpich", "libmpifort"});
 }
 
 bool is_device_runtime(const std::filesystem::path& module) {
   return starts_with_any(module.filename().string(), {"libOpenCL", "libpocl"});
+}
+
+bool is_launcher(std::string_view program) {
+  return starts_with_any(program, {"mpirun", "mpiexec", "hydra_"}) ||
+         std::set<std::string_view>{"orterun", "orted", "prterun", "prte", "prted", "srun"}.contains(program);
 }
 
 Origin origin_of_call(std::string_view name) {

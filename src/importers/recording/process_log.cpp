@@ -11,6 +11,7 @@ using format::Kind;
 /// Nine years of uptime. It keeps sums of times from overflowing.
 constexpr Field latest_time = Field{1} << 58U;
 constexpr Field longest_time = Field{1} << 50U;
+constexpr Field most_ranks = Field{1} << 24U;
 
 class Reader {
  public:
@@ -27,6 +28,11 @@ class Reader {
         next_calls_[thread_].wait_list.push_back(record.as<format::WaitList>().handle);
         break;
       case Kind::event: next_calls_[thread_].event = record.as<format::Event>().handle; break;
+      case Kind::communicator:
+      case Kind::members:
+      case Kind::message:
+      case Kind::collective:
+      case Kind::request:
       case Kind::sync: next_calls_[thread_].details.push_back(record); break;
       case Kind::thread_event:
         if (accept(record.fields[0])) log_.threads[thread_].events.push_back(record);
@@ -46,6 +52,8 @@ class Reader {
       case Kind::queue: return add_timed(record.as<format::Queue>());
       case Kind::exec: return add_timed(record.as<format::Exec>());
       case Kind::alive: return add_timed(record.as<format::Alive>());
+      case Kind::rank: return add_timed(record.as<format::Rank>());
+      case Kind::clock_offset: return add_timed(record.as<format::ClockOffset>());
       case Kind::symbol:
       case Kind::manifest: ++log_.bad_records;
     }
@@ -72,6 +80,15 @@ class Reader {
   void add(const format::Queue& queue) { log_.queues.push_back(queue); }
   void add(const format::Exec& exec) { log_.execs.push_back(exec); }
   void add(const format::Alive& alive) { log_.ended_in_order = alive.is_final != 0; }
+  void add(const format::ClockOffset& offset) { log_.clock_offsets.push_back(offset); }
+
+  void add(const format::Rank& rank) {
+    if (rank.rank >= rank.size || rank.size > most_ranks) {
+      ++log_.bad_records;
+    } else {
+      (rank.is_from_mpi != 0 ? log_.in_mpi : log_.launched_as) = rank;
+    }
+  }
 
   void add(const format::Sample& sample) {
     if (sample.weight == 0 || sample.weight > longest_time) {
@@ -129,6 +146,16 @@ Module to_module(const format::Record& record, std::string_view bytes) {
 std::string_view ProcessLog::text(Field id) const {
   const auto found = texts.find(id);
   return found == texts.end() ? std::string_view{} : found->second;
+}
+
+Duration ProcessLog::cpu_time() const {
+  Duration sum{};
+  for (const auto& [number, thread] : threads) {
+    for (const format::Sample& sample : thread.samples) {
+      if (sample.state == format::State::running) sum += to_duration(sample.weight);
+    }
+  }
+  return sum;
 }
 
 std::string ProcessLog::program() const {

@@ -9,6 +9,7 @@
 
 #include "base/time.hpp"
 #include "format/file.hpp"
+#include "format/mpi_records.hpp"
 
 namespace hetscope::recording {
 
@@ -69,9 +70,14 @@ struct ProcessLog {
   std::vector<format::Queue> queues;  ///< by time
   std::vector<format::Exec> execs;    ///< by time; without those that failed
   std::vector<format::Notice> notices;
+  std::optional<format::Rank> launched_as;
+  std::optional<format::Rank> in_mpi;
+  std::vector<format::ClockOffset> clock_offsets;
 
   /// Empty if the id is none or its definition was lost.
   [[nodiscard]] std::string_view text(Field id) const;
+  /// As sampled.
+  [[nodiscard]] Duration cpu_time() const;
   /// The file name of the executable.
   [[nodiscard]] std::string program() const;
 };

@@ -1,0 +1,114 @@
+#include "importers/recording/job.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+
+#include "importers/recording/origin.hpp"
+
+namespace hetscope::recording {
+namespace {
+
+using Place = std::optional<format::Rank>;
+using JobKey = std::pair<Field, Field>;  // its number and size
+
+/// With less, a process outside the job is not worth a word.
+constexpr std::chrono::milliseconds notable_cpu_time{100};
+
+JobKey job_of(const format::Rank& place) {
+  return {place.job, place.size};
+}
+
+Place place_of(const ProcessLog& log, const Place& of_parent) {
+  if (is_launcher(log.program())) return std::nullopt;
+  if (log.in_mpi && log.in_mpi->size > 1) return log.in_mpi;
+  // A rank's child has its environment, but perhaps no means to tell the job.
+  if (!log.launched_as || log.launched_as->size == 1 || (of_parent && log.launched_as->job == 0))
+    return of_parent;
+  return log.launched_as;
+}
+
+std::vector<Place> find_places(std::span<const ProcessLog> logs) {
+  std::map<std::pair<std::string_view, Field>, Place> by_process;
+  std::vector<Place> places;
+  for (const ProcessLog& log : logs) {
+    const std::string_view host = log.text(log.process.host);
+    Place& own = by_process[{host, log.process.pid}];  // set already if this is an exec
+    own = place_of(log, own ? own : by_process[{host, log.process.parent_pid}]);
+    places.push_back(own);
+  }
+  return places;
+}
+
+std::optional<JobKey> longest_job(std::span<const ProcessLog> logs, std::span<const Place> places,
+                                  Health& health) {
+  std::map<JobKey, std::pair<bool, Duration>> jobs;  // whether it uses MPI, and its longest process
+  for (std::size_t i = 0; i < logs.size(); ++i) {
+    const Place& place = places[i];
+    if (!place) continue;
+    auto& [uses_mpi, length] = jobs[job_of(*place)];
+    uses_mpi |= place->is_from_mpi != 0;
+    length = std::max(length, logs[i].time.length());
+  }
+  if (jobs.empty()) return std::nullopt;
+  if (jobs.size() > 1) {
+    health.explain(
+        Anomaly::skipped_file,
+        fmt::format("The recording holds {} jobs, and this report is about the longest.", jobs.size()));
+  }
+  return std::ranges::max_element(jobs, {}, [](const auto& job) { return job.second; })->first;
+}
+
+Job without_ranks(std::span<const ProcessLog> logs) {
+  const bool has_program = !std::ranges::all_of(logs, is_launcher, &ProcessLog::program);
+  RankLogs all;
+  for (const ProcessLog& log : logs) {
+    if (!has_program || !is_launcher(log.program())) all.logs.push_back(&log);
+  }
+  return {.ranks = {all}};
+}
+
+void explain_absence(std::span<const ProcessLog> logs, const Job& job, Health& health) {
+  const auto absent = job.size - std::ssize(job.ranks);
+  if (absent == 0 || std::ranges::none_of(logs, is_launcher, &ProcessLog::program)) return;
+  health.explain(
+      Anomaly::unrecorded_program,
+      fmt::format("{} of {} ranks were not recorded. To reach other hosts, put `hetscope record` behind "
+                  "the launcher, with a folder that all share.",
+                  absent, job.size));
+}
+
+}  // namespace
+
+Job find_job(std::span<const ProcessLog> logs, Health& health) {
+  const std::vector<Place> places = find_places(logs);
+  const std::optional<JobKey> chosen = longest_job(logs, places, health);
+  if (!chosen) return without_ranks(logs);
+
+  std::map<Field, RankLogs> ranks;
+  std::set<std::string> outsiders;
+  for (std::size_t i = 0; i < logs.size(); ++i) {
+    const ProcessLog& log = logs[i];
+    const Place& place = places[i];
+    if (place && job_of(*place) == chosen) {
+      RankLogs& rank = ranks[place->rank];
+      if (!rank.number || log.in_mpi) rank.clock = place->clock;
+      rank.number = place->rank;
+      rank.logs.push_back(&log);
+    } else if (!place && !is_launcher(log.program()) &&
+               (log.cpu_time() >= notable_cpu_time || !log.tasks.empty())) {
+      outsiders.insert(log.program());
+    }
+  }
+  for (const std::string& program : outsiders)
+    health.explain(Anomaly::skipped_file,
+                   fmt::format("{} ran outside the job's ranks, and is left out.", program));
+
+  Job job{.size = static_cast<std::int64_t>(chosen->second)};
+  for (auto& [number, rank] : ranks) job.ranks.push_back(std::move(rank));
+  explain_absence(logs, job, health);
+  return job;
+}
+
+}  // namespace hetscope::recording

@@ -1,0 +1,53 @@
+// One set of hooks serves every MPI, since it passes the arguments on as they came. Each function is hooked
+// by both its names: the Fortran bindings, and another tool's wrappers, call PMPI_...
+
+#include "probe/mpi/calls.hpp"
+#include "probe/mpi/library.hpp"
+
+namespace hetscope::probe::mpi {
+namespace {
+
+/// The arguments after the sixth. Only as many are read as the function has.
+struct OnStack {
+  std::array<Word, 6> words;
+};
+
+/// An error in every MPI.
+constexpr int no_such_function = 15;
+
+/// A program may take a hook for a sign that its MPI has large counts.
+void* without_large_counts(const Invocation& call) {
+  std::string_view name = call.function.profiling_name;
+  if (!call.function.has_large_counts ||
+      std::max(call[Argument::count], call[Argument::other_count]) > INT_MAX)
+    return nullptr;
+  name.remove_suffix(2);
+  return find_next((PathBuffer{} << name).c_str());
+}
+
+[[gnu::noinline]] void* look_up(const Invocation& call, bool is_profiling_name) {
+  void* found = find_next(is_profiling_name ? call.function.profiling_name : call.function.name());
+  call.function.next[is_profiling_name ? 1 : 0].store(found, std::memory_order_relaxed);
+  return found != nullptr ? found : without_large_counts(call);
+}
+
+int enter(Invocation call, const OnStack& rest, bool is_profiling_name) {
+  for (std::size_t i = 6; i < call.function.arity; ++i) call.words[i] = rest.words[i - 6];
+  call.target = call.function.next[is_profiling_name ? 1 : 0].load(std::memory_order_relaxed);
+  if (call.target == nullptr) call.target = look_up(call, is_profiling_name);
+  return call.target != nullptr ? run(call) : no_such_function;
+}
+
+}  // namespace
+
+#define HETSCOPE_HOOK(name, action, signature)                                               \
+  static constinit Function function_##name{"PMPI_" #name, Action::action, signature};       \
+  extern "C" int MPI_##name(Word a, Word b, Word c, Word d, Word e, Word f, OnStack rest) {  \
+    return enter({function_##name, {a, b, c, d, e, f}}, rest, false);                        \
+  }                                                                                          \
+  extern "C" int PMPI_##name(Word a, Word b, Word c, Word d, Word e, Word f, OnStack rest) { \
+    return enter({function_##name, {a, b, c, d, e, f}}, rest, true);                         \
+  }
+#include "probe/mpi/functions.def"
+
+}  // namespace hetscope::probe::mpi

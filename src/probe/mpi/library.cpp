@@ -1,0 +1,118 @@
+#include "probe/mpi/library.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <optional>
+
+namespace hetscope::probe::mpi {
+namespace {
+
+/// Opens the library that holds the address for good, since we keep pointers into it.
+void* hold(const void* address) {
+  Dl_info info{};
+  return dladdr(address, &info) != 0 ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+}
+
+bool is_ours(void* address) {
+  dl_find_object object;
+  return _dl_find_object(address, &object) == 0 && object.dlfo_link_map->l_ld == _DYNAMIC;
+}
+
+/// One at a time, since dlopen must not be called from inside the loader's iteration.
+std::optional<PathBuffer> path_of_library(int index) {
+  struct Search {
+    int left;
+    std::optional<PathBuffer> path;
+  } search{index};
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t /*size*/, void* data) {
+        auto& own = *static_cast<Search*>(data);
+        if (own.left-- > 0) return 0;
+        own.path.emplace() << info->dlpi_name;
+        return 1;
+      },
+      &search);
+  return search.path;
+}
+
+void* find_in_plugins(const char* name) {
+  for (int index = 1; const std::optional<PathBuffer> path = path_of_library(index); ++index) {
+    void* plugin = dlopen(path->c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    if (plugin == nullptr) continue;
+    void* found = dlsym(plugin, name);
+    dlclose(plugin);
+    if (found != nullptr && !is_ours(found)) return found;
+  }
+  return nullptr;
+}
+
+std::string_view soname_of(void* handle) {
+  link_map* module = nullptr;
+  if (handle == nullptr || dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&module)) != 0) return {};
+  Address strings = 0;
+  Address name = 0;
+  for (const Elf64_Dyn* entry = module->l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_STRTAB) strings = entry->d_un.d_ptr;
+    if (entry->d_tag == DT_SONAME) name = entry->d_un.d_val;
+  }
+  // The loader relocates these entries unless they are read-only.
+  if (strings < module->l_addr) strings += module->l_addr;
+  return pointer_to<char>(strings + name);
+}
+
+}  // namespace
+
+void* find_next(const char* name) {
+  const KeepErrno keep;
+  void* found = dlsym(RTLD_NEXT, name);
+  if (found == nullptr) found = find_in_plugins(name);
+  if (found != nullptr) hold(found);
+  dlerror();
+  return found;
+}
+
+Library::Found Library::find() {
+  const void* known_to_all = find_next("PMPI_Comm_rank");
+  if (known_to_all == nullptr) return Found::none;
+  void* own = hold(known_to_all);
+  const std::string_view soname = soname_of(own);
+  const bool is_open_mpi = dlsym(own, open_mpi_abi.world.symbol) != nullptr;
+  bool is_known = soname.ends_with(is_open_mpi ? ".so.40" : ".so.12");
+  static_cast<Abi&>(*this) = is_open_mpi ? open_mpi_abi : mpich_abi;
+
+  for (Predefined* constant : {&world, &self, &no_communicator, &no_request, &byte}) {
+    if (constant->symbol == nullptr) continue;
+    // The executable may hold a copy, which then is the one in use.
+    const void* global = dlsym(RTLD_DEFAULT, constant->symbol);
+    constant->value = address_of(global != nullptr ? global : dlsym(own, constant->symbol));
+  }
+#define HETSCOPE_FIND(name)                   \
+  (name).address = dlsym(own, "PMPI_" #name); \
+  is_known &= (name).address != nullptr;
+  HETSCOPE_MPI_HELPERS(HETSCOPE_FIND)
+#undef HETSCOPE_FIND
+  dlerror();
+  return is_known ? Found::known : Found::unknown;
+}
+
+Status Library::status_in(Address array, std::size_t index) const {
+  const std::uint32_t* status = pointer_to<std::uint32_t>(array) + (index * status_size);
+  // MPICH keeps the flag in the lowest bit of the size's upper half.
+  const Field upper_half = status[bytes_at + 1] >> (cancelled_at == bytes_at + 1 ? 1U : 0U);
+  return {status[source_at], status[tag_at], upper_half << 32U | status[bytes_at], status[cancelled_at] & 1U};
+}
+
+int Library::rank_in(Word communicator) const {
+  int rank = 0;
+  Comm_rank(communicator, &rank);
+  return rank;
+}
+
+int Library::size_of(Word communicator) const {
+  int size = 0;
+  Comm_size(communicator, &size);
+  return size;
+}
+
+}  // namespace hetscope::probe::mpi

@@ -1,0 +1,200 @@
+#include <gmock/gmock.h>
+
+#include <map>
+#include <tuple>
+
+#include "importers/load.hpp"
+#include "support/recorded.hpp"
+
+namespace hetscope::test {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+class Mpi : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    if (!std::filesystem::exists(BUILD_FOLDER "/tests/programs/mpi/ranks_" + GetParam()))
+      GTEST_SKIP() << GetParam() << " is not installed";
+  }
+
+  /// In the line, $mpirun is the launcher, $ranks the program, and $record records into the folder "run".
+  Outcome run(const std::string& line) {
+    return scratch.run("mpi=" + GetParam() + R"(
+      export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+      export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_mpi_yield_when_idle=1 UCX_TLS=self,sm
+      export OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_odls_base_sigkill_timeout=0 HWLOC_COMPONENTS=-opencl
+      PATH=$PROGRAMS/mpi:$PATH mpirun=mpirun.$mpi ranks=ranks_$mpi record="hetscope record -o run --"
+      )" + line);
+  }
+
+  Trace trace_of(const std::string& line) {
+    const Outcome outcome = run(line);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return load();
+  }
+  [[nodiscard]] Trace load() const { return load_trace(std::vector{scratch / "run"}); }
+  [[nodiscard]] Facts facts() const { return Facts::of(scratch / "run"); }
+
+  Scratch scratch;
+};
+
+INSTANTIATE_TEST_SUITE_P(Debian, Mpi, testing::Values("openmpi", "mpich"),
+                         [](auto test) { return test.param; });
+
+struct Message {
+  std::uint64_t bytes;
+  Call send;     ///< that posted it
+  Call receive;  ///< that completed it
+};
+
+/// Pairs the ends as trace.hpp says, and expects that each has a partner of its size.
+std::vector<Message> messages_of(const Trace& trace) {
+  using Channel = std::tuple<std::int64_t, std::int64_t, Communicator, std::int64_t>;
+  std::map<Channel, std::vector<std::uint64_t>> sent;
+  std::map<Channel, std::vector<std::uint64_t>> received;
+  std::map<std::pair<Channel, std::size_t>, Message> pairs;
+  for (const Shard& shard : trace.shards) {
+    const std::int64_t own = shard.rank.value_or(0);
+    for (const MessageEnd& end : shard.messages) {
+      const Channel channel{end.is_send ? own : end.peer, end.is_send ? end.peer : own, end.communicator,
+                            end.tag};
+      std::vector<std::uint64_t>& sizes = (end.is_send ? sent : received)[channel];
+      sizes.push_back(end.bytes);
+      Message& message = pairs[{channel, sizes.size()}];
+      message.bytes = end.bytes;
+      EXPECT_TRUE(end.completed) << end.bytes << " bytes";
+      if (end.is_send) message.send = shard.calls[end.posted];
+      if (!end.is_send && end.completed) message.receive = shard.calls[end.completed];
+    }
+  }
+  EXPECT_EQ(sent, received);
+  std::vector<Message> messages;
+  for (const auto& [key, message] : pairs) messages.push_back(message);
+  return messages;
+}
+
+std::string name_of(const Trace& trace, const Call& call) {
+  return trace.paths.frame(call.path).name;
+}
+
+/// The waits of the scenario "late": each ends just after its message is sent, and begins long before.
+void expect_late_messages(const Trace& trace) {
+  std::vector<std::string> waiting_calls;
+  for (const Message& message : messages_of(trace)) {
+    const Duration in_flight = message.receive.time.end - message.send.time.begin;
+    EXPECT_GT(in_flight, -15ms);  // the drift alone would make it 30
+    EXPECT_LT(in_flight, 1s);
+    waiting_calls.push_back(name_of(trace, message.receive));
+  }
+  EXPECT_THAT(waiting_calls,
+              ElementsAre("MPI_Recv", "MPI_Probe", "MPI_Test", "MPI_Recv", "MPI_Recv", "MPI_Recv"));
+}
+
+TEST_P(Mpi, EveryFormOfSendAndWaitFindsItsPartner) {
+  const Trace trace = trace_of("$record $mpirun -np 2 $ranks messages");
+  ASSERT_EQ(trace.shards.size(), 2);
+  std::map<std::uint64_t, std::string> completions;
+  const std::vector<Message> messages = messages_of(trace);
+  for (const Message& message : messages) {
+    EXPECT_LT(message.send.time.begin, message.receive.time.end) << message.bytes << " bytes";
+    completions[message.bytes] = name_of(trace, message.receive);
+  }
+  EXPECT_EQ(messages.size(), 48);
+  const std::map<std::uint64_t, std::string> expected{
+      {1, "MPI_Wait"},  {3, "MPI_Waitall"},  {5, "MPI_Waitany"},   {7, "MPI_Waitsome"},
+      {9, "MPI_Test"},  {11, "MPI_Testall"}, {13, "MPI_Testany"},  {15, "MPI_Testsome"},
+      {18, "MPI_Recv"}, {22, "MPI_Mprobe"},  {23, "MPI_Sendrecv"}, {10, "MPI_Request_get_status"}};
+  EXPECT_THAT(completions, testing::IsSupersetOf(expected));
+  // Neither the launcher nor MPI's own threads are there.
+  for (const Shard& shard : trace.shards) EXPECT_EQ(shard.threads.size(), 3);
+  EXPECT_THAT(trace.health.notes(), IsEmpty());
+  EXPECT_EQ(trace.health[Anomaly::unmatched_message], 0);
+}
+
+TEST_P(Mpi, CommunicatorsHaveOneNameOnAllTheirRanks) {
+  const Trace trace = trace_of("$mpirun -np 3 $record $ranks communicators");
+  ASSERT_EQ(trace.shards.size(), 3);
+  EXPECT_EQ(messages_of(trace).size(), 16);
+  EXPECT_TRUE(std::filesystem::exists(scratch / "run/symbols"));
+
+  using Part = std::tuple<std::string, Flow, std::uint32_t>;
+  std::map<Communicator, std::vector<std::vector<Part>>> lists;
+  std::map<std::string, Flow> flows;
+  std::map<std::string, std::int64_t> roots;
+  for (const Shard& shard : trace.shards) {
+    std::map<Communicator, std::vector<Part>> own;
+    for (const CollectivePart& part : shard.collectives) {
+      const std::string name = name_of(trace, shard.calls[part.posted]);
+      own[part.communicator].emplace_back(name, part.flow, part.size);
+      flows[name] = part.flow;
+      if (part.is_root) roots[name] = shard.rank.value_or(-1);
+      EXPECT_TRUE(part.completed) << name;
+    }
+    for (const auto& [communicator, parts] : own) lists[communicator].push_back(parts);
+  }
+  EXPECT_EQ(lists.size(), 6);  // the world, reversed, a half, inter, merged and the pair
+  for (const auto& [communicator, of_ranks] : lists) {
+    EXPECT_THAT(of_ranks, testing::Each(of_ranks.front()));
+    EXPECT_EQ(of_ranks.size(), std::get<2>(of_ranks.front().front()));
+  }
+  EXPECT_EQ(roots, (decltype(roots){{"MPI_Bcast", 2}, {"MPI_Gather", 1}, {"MPI_Reduce", 0}}));
+  EXPECT_THAT(flows, testing::IsSupersetOf(decltype(flows){{"MPI_Bcast", Flow::from_root},
+                                                           {"MPI_Gather", Flow::to_root},
+                                                           {"MPI_Ialltoall", Flow::all},
+                                                           {"MPI_Allreduce", Flow::some},  // of nothing
+                                                           {"MPI_Allgatherv", Flow::some}}));
+}
+
+TEST_P(Mpi, AllThreeFortranBindingsAreRecorded) {
+  EXPECT_EQ(messages_of(trace_of("$record $mpirun -np 2 bindings_$mpi")).size(), 5);
+  const Facts report = facts();
+  EXPECT_EQ(report.sum("/callpaths", {"with_header", "MPI_Allreduce"}, "visits"), 2);
+  EXPECT_EQ(report.sum("/callpaths", {"with_module", "MPI_Isend"}, "visits"), 2);
+  EXPECT_EQ(report.sum("/callpaths", {"with_f08", "MPI_Bcast"}, "visits"), 2);
+}
+
+TEST_P(Mpi, TheClockOfAnotherHostIsMeasured) {
+  const Trace trace = trace_of(
+      "$mpirun -np 1 $record $ranks late : -np 1 env LD_PRELOAD=$PROGRAMS/mpi/libother_host.so $record "
+      "$ranks late");
+  EXPECT_THAT(trace.health.notes(), IsEmpty());
+  expect_late_messages(trace);
+}
+
+TEST_P(Mpi, RanksWithoutTheProbeDoNotHoldUpTheOthers) {
+  const Trace trace = trace_of(
+      "$mpirun -np 1 $ranks late : -np 1 $record $ranks late :"
+      " -np 1 env LD_PRELOAD=$PROGRAMS/mpi/libother_host.so $record $ranks late");
+  EXPECT_EQ(trace.shards.size(), 2);
+  EXPECT_EQ(trace.health[Anomaly::absent_rank], 1);
+  EXPECT_THAT(trace.health.notes(), testing::Contains(HasSubstr("clocks could not be compared")));
+}
+
+TEST_P(Mpi, AKilledJobStillOpens) {
+  EXPECT_NE(run("$record $mpirun -np 2 sh -c \"$ranks killed; exit\"").status, 0);
+  const Trace trace = load();
+  EXPECT_EQ(trace.shards.size(), 2);
+  EXPECT_THAT(trace.health.notes(), testing::Contains(HasSubstr("(rank 1) ends at")));
+  EXPECT_GT(facts().seconds_in({"dawdle"}), 0.3);
+}
+
+TEST_P(Mpi, EachJobOfAnyProgramGetsOneFolder) {
+  EXPECT_EQ(run("for job in 1 2; do $mpirun -np 2 hetscope record -- true; done; ls").out,
+            "hetscope-true-1\nhetscope-true-2\n");
+  EXPECT_EQ(Facts::of(scratch / "hetscope-true-2")["/ranks"], 2);
+  EXPECT_THAT(run("$mpirun -np 2 hetscope record -o hetscope-true-1 -- true").err,
+              HasSubstr("exists already"));
+}
+
+TEST(UnknownMpi, RunsUnchangedAndTheReportSaysSo) {
+  const Recorded run{"$PROGRAMS/mpi/strange_mpi_user"};
+  EXPECT_EQ(run.outcome.out, "7 4321 91\n");
+  EXPECT_THAT(run.facts.anomalies(), ElementsAre("unrecorded_api"));
+}
+
+}  // namespace
+}  // namespace hetscope::test
