@@ -37,7 +37,7 @@ enum class Kind : std::uint8_t {
   alive,
   symbol,
   manifest,
-  sync,
+  wait,
   thread_event,
   rank,
   clock_offset,
@@ -146,8 +146,6 @@ enum class Operation : Field {
   create_user_event,
   complete_user_event,
   communicate,
-  synchronise,
-  stand_by,
 };
 
 enum CallFlag : Field { call_blocks = 1, call_failed = 2, call_found_unfinished = 4 };

@@ -22,3 +22,13 @@ if(OpenCL_LAYER_INCLUDE_DIR)
 else()
   message(WARNING "No OpenCL headers: `hetscope record` will see host code only.")
 endif()
+
+# The header lies among Clang's own, which no other compiler may see, so it is copied.
+file(GLOB clang_headers /usr/lib/llvm-*/lib/clang/*/include /usr/lib*/clang/*/include)
+find_file(OMPT_HEADER omp-tools.h PATHS ${clang_headers})
+if(OMPT_HEADER)
+  configure_file(${OMPT_HEADER} ompt/omp-tools.h COPYONLY)
+  target_include_directories(hetscope-probe SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/ompt)
+else()
+  message(WARNING "No omp-tools.h: `hetscope record` will miss the waits of LLVM's OpenMP runtime.")
+endif()

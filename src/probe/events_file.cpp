@@ -7,6 +7,8 @@
 #include <tuple>
 #include <utility>
 
+#include "format/thread_records.hpp"
+
 namespace hetscope::probe {
 namespace {
 
@@ -55,6 +57,7 @@ void EventsFile::add(Field thread, const Record& record) {
   if (descriptor_ < 0) return;
   if (record.kind == Kind::sample) define(record.as<format::Sample>().stack);
   if (record.kind == Kind::call) define(record.as<format::Call>().stack);
+  if (record.kind == Kind::wait) define(record.as<format::Wait>().stack);
   if (record.kind == Kind::command) define(record.as<format::Command>().name);
   if (record.kind == Kind::exec) define(record.as<format::Exec>().program);
   if (record.kind == Kind::device) {

@@ -1,17 +1,27 @@
 #include "probe/libc.hpp"
 
-namespace hetscope::probe {
+#include <string_view>
 
-const Libc& libc() {
-  // It needs no guard: a second thread can only come from a hook that has been here.
-  static constinit Libc functions{};
-  static constinit bool is_filled = false;
-  if (is_filled) return functions;
-#define HETSCOPE_FIND(name) functions.name = reinterpret_cast<decltype(Libc::name)>(dlsym(RTLD_NEXT, #name));
-  HETSCOPE_LIBC_FUNCTIONS(HETSCOPE_FIND)
-#undef HETSCOPE_FIND
-  is_filled = true;
-  return functions;
+namespace hetscope::probe::detail {
+namespace {
+
+void* find_next(const char* name) {
+  void* next = dlsym(RTLD_NEXT, name);
+  // Some versions of glibc answer with the oldest version, whose condition variables have another layout.
+  const std::string_view text = name;
+  const bool has_old_version = text.starts_with("pthread_cond_") && !text.ends_with("clockwait");
+  if (has_old_version && next == dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5"))
+    return dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
+  return next;
 }
 
-}  // namespace hetscope::probe
+}  // namespace
+
+void find_libc_functions() {
+#define HETSCOPE_FIND(name) libc_functions.name = reinterpret_cast<decltype(Libc::name)>(find_next(#name));
+  HETSCOPE_LIBC_FUNCTIONS(HETSCOPE_FIND)
+#undef HETSCOPE_FIND
+  has_libc_functions = true;
+}
+
+}  // namespace hetscope::probe::detail

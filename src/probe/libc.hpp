@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <spawn.h>
 #include <threads.h>
 #include <unistd.h>
@@ -13,6 +14,11 @@ namespace hetscope::probe {
 
 // clang-format off
 #define HETSCOPE_LIBC_FUNCTIONS(F) \
+  F(pthread_mutex_lock) F(pthread_mutex_timedlock) F(pthread_mutex_clocklock) F(pthread_mutex_unlock) \
+  F(pthread_cond_wait) F(pthread_cond_timedwait) F(pthread_cond_clockwait) F(pthread_cond_signal) \
+  F(pthread_cond_broadcast) F(sem_wait) F(sem_timedwait) F(sem_clockwait) F(sem_post) \
+  F(pthread_barrier_wait) F(pthread_join) F(pthread_timedjoin_np) F(pthread_clockjoin_np) F(thrd_join) \
+  F(mtx_lock) F(mtx_timedlock) F(mtx_unlock) F(cnd_wait) F(cnd_timedwait) F(cnd_signal) F(cnd_broadcast) \
   F(pthread_create) F(thrd_create) F(dlclose) F(_exit) F(unshare) F(setns) \
   F(execve) F(execvpe) F(execveat) F(fexecve) F(posix_spawn) F(posix_spawnp) \
   F(sigaction) F(signal) F(sysv_signal) F(sigprocmask) F(pthread_sigmask)
@@ -29,7 +35,17 @@ struct Libc {
 };
 #pragma GCC diagnostic pop
 
+namespace detail {
+// They need no guard: a second thread can only come from a hook that has been here.
+inline constinit Libc libc_functions{};
+inline constinit bool has_libc_functions = false;
+[[gnu::cold]] void find_libc_functions();
+}  // namespace detail
+
 /// The first call looks them all up, so that later ones are safe in a signal handler.
-const Libc& libc();
+inline const Libc& libc() {
+  if (!detail::has_libc_functions) detail::find_libc_functions();
+  return detail::libc_functions;
+}
 
 }  // namespace hetscope::probe

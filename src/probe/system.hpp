@@ -54,6 +54,11 @@ inline Duration scatter(Time seed, Duration range) {
   return range > 0ns ? Duration{mixed % field(range)} : 0ns;
 }
 
+/// A number below two to the power of `bits`.
+constexpr std::size_t hash_to_bits(Address address, unsigned bits) {
+  return address * 0x9E3779B97F4A7C15U >> (64 - bits);
+}
+
 template <class Pointee>
 const Pointee* pointer_to(Address address) {
   return std::bit_cast<const Pointee*>(address);

@@ -1,5 +1,7 @@
 #include "probe/thread_log.hpp"
 
+#include <memory>
+
 namespace hetscope::probe {
 namespace {
 
@@ -69,6 +71,7 @@ void ThreadLog::release() {
   timer.reset();
   open_call = EntryId::none;
   lost = 0;
+  std::construct_at(&team);
   watched = {};
   state = State::free;
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "probe/openmp/team_state.hpp"
 #include "probe/ring.hpp"
 #include "probe/unwind/unwinder.hpp"
 
@@ -56,6 +57,7 @@ struct ThreadLog {
   Field number;
   Field creator;
   format::Role role;
+  Time created;
   Time started;
   pid_t os_id;
   clockid_t cpu_clock;
@@ -73,6 +75,7 @@ struct ThreadLog {
   std::atomic<Time> open_call_begin;
   std::atomic<Field> lost;
 
+  TeamState team;
   Watched watched;
   Unwinder unwinder;
   Ring ring;

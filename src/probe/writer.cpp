@@ -143,7 +143,7 @@ void resume() {
 void join() {
   must_quit = true;
   finish();
-  pthread_join(thread, nullptr);
+  libc().pthread_join(thread, nullptr);
   // The kernel counts it a moment longer.
   for (const Time deadline = now() + 1s; tgkill(getpid(), os_thread, 0) == 0 && now() < deadline;) nap();
 }

@@ -10,6 +10,7 @@
 
 #include "base/cpp_names.hpp"
 #include "importers/recording/dwarf_index.hpp"
+#include "importers/recording/openmp_names.hpp"
 #include "importers/recording/origin.hpp"
 
 namespace hetscope::recording {
@@ -111,7 +112,16 @@ std::vector<Symbol> Binary::lookup(std::uint64_t address) {
   if (dwarf_) symbols = dwarf_->lookup(address - dwarf_bias_);
   if (symbols.empty()) symbols.emplace_back();
   if (symbols.front().name.empty()) symbols.front().name = name_at(address);
-  for (Symbol& symbol : symbols) symbol.name = readable(std::move(symbol.name));
+  for (std::size_t i = 0; i < symbols.size(); ++i) {
+    std::string& name = symbols[i].name;
+    if (!is_outlined(name)) {
+      name = readable(std::move(name));
+      continue;
+    }
+    Symbol start;
+    if (dwarf_) start = i > 0 ? symbols[i - 1] : dwarf_->start_of_function_at(address - dwarf_bias_);
+    name = name_of_region(start, name.starts_with('.') ? "" : readable(name));
+  }
   return symbols;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <optional>
+#include <ranges>
 #include <string_view>
 
 #include "base/cpp_names.hpp"
@@ -76,15 +77,9 @@ DwarfIndex::DwarfIndex(Dwarf* dwarf) {
 }
 
 std::vector<Symbol> DwarfIndex::lookup(Dwarf_Addr address) {
-  const Range* unit_range = find(units_, address);
-  if (unit_range == nullptr) return {};
-  Dwarf_Die unit = unit_range->die;
-  // With -gsplit-dwarf, the unit is only a skeleton.
-  if (Dwarf_Die split{};
-      dwarf_cu_info(unit.cu, nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr) == 0 &&
-      split.addr != nullptr) {
-    unit = split;
-  }
+  const std::optional<Dwarf_Die> found = unit_at(address);
+  if (!found) return {};
+  Dwarf_Die unit = *found;
   Dwarf_Files* files = nullptr;
   dwarf_getsrcfiles(&unit, &files, nullptr);
 
@@ -105,6 +100,45 @@ std::vector<Symbol> DwarfIndex::lookup(Dwarf_Addr address) {
     set_line(symbols.back(), unit, dwarf_linesrc(line, nullptr, nullptr), static_cast<Dwarf_Word>(number));
   }
   return symbols;
+}
+
+Symbol DwarfIndex::start_of_function_at(Dwarf_Addr address) {
+  Symbol start;
+  std::optional<Dwarf_Die> unit = unit_at(address);
+  const Range* range = unit ? find(functions_of(*unit), address) : nullptr;
+  if (range == nullptr) return start;
+  // Of a function with a cold part, the first range holds the entry.
+  Dwarf_Die function = range->die;
+  Dwarf_Addr base = 0;
+  Dwarf_Addr entry = 0;
+  Dwarf_Addr end = 0;
+  Dwarf_Lines* lines = nullptr;
+  std::size_t count = 0;
+  if (dwarf_ranges(&function, 0, &base, &entry, &end) <= 0 || dwarf_getsrclines(&*unit, &lines, &count) != 0)
+    return start;
+
+  // Later rows of the same address are those of its first statements.
+  const auto rows = std::views::iota(std::size_t{0}, count) |
+                    std::views::transform([&](std::size_t i) { return dwarf_onesrcline(lines, i); });
+  const auto first = std::ranges::partition_point(rows, [&](Dwarf_Line* row) {
+    Dwarf_Addr at = 0;
+    bool ends_sequence = false;
+    dwarf_lineaddr(row, &at);
+    dwarf_lineendsequence(row, &ends_sequence);
+    return at < entry || (at == entry && ends_sequence);
+  });
+  if (int number = 0; first != rows.end() && dwarf_lineno(*first, &number) == 0)
+    set_line(start, *unit, dwarf_linesrc(*first, nullptr, nullptr), static_cast<Dwarf_Word>(number));
+  return start;
+}
+
+std::optional<Dwarf_Die> DwarfIndex::unit_at(Dwarf_Addr address) const {
+  const Range* range = find(units_, address);
+  if (range == nullptr) return std::nullopt;
+  // With -gsplit-dwarf, the unit is only a skeleton.
+  Dwarf_Die split{};
+  dwarf_cu_info(range->die.cu, nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr);
+  return split.addr != nullptr ? split : range->die;
 }
 
 void DwarfIndex::add_ranges(Dwarf_Die die, Ranges& ranges) {

@@ -3,6 +3,7 @@
 #include <elfutils/libdw.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -20,6 +21,8 @@ class DwarfIndex {
   /// The function at the address, then those inlined there. C++ names are mangled where the compiler gave
   /// that.
   std::vector<Symbol> lookup(Dwarf_Addr address);
+  /// Only its file and line, which GCC declares for none of the functions that it makes up.
+  Symbol start_of_function_at(Dwarf_Addr address);
 
  private:
   struct Range {
@@ -32,6 +35,7 @@ class DwarfIndex {
 
   static void add_ranges(Dwarf_Die die, Ranges& ranges);
   static const Range* find(const Ranges& ranges, Dwarf_Addr address);
+  [[nodiscard]] std::optional<Dwarf_Die> unit_at(Dwarf_Addr address) const;
   const Ranges& functions_of(Dwarf_Die unit);
   std::string name_of(Dwarf_Die function);
 

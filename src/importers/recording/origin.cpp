@@ -4,6 +4,8 @@
 #include <initializer_list>
 #include <set>
 
+#include "importers/recording/openmp_names.hpp"
+
 namespace hetscope::recording {
 namespace {
 
@@ -42,7 +44,8 @@ Origin origin_of_call(std::string_view name) {
 }
 
 Origin origin_of(const std::filesystem::path& module, const Symbol& symbol) {
-  if (is_system(module) || starts_with_any(symbol.name, {"std::", "__gnu_cxx::", linkage_stub}) ||
+  if (is_system(module) || is_openmp_runtime(module) ||
+      starts_with_any(symbol.name, {"std::", "__gnu_cxx::", linkage_stub}) ||
       is_standard_header(symbol.file)) {
     return Origin::system;
   }

@@ -32,11 +32,9 @@ class Reader {
       case Kind::members:
       case Kind::message:
       case Kind::collective:
-      case Kind::request:
-      case Kind::sync: next_calls_[thread_].details.push_back(record); break;
-      case Kind::thread_event:
-        if (accept(record.fields[0])) log_.threads[thread_].events.push_back(record);
-        break;
+      case Kind::request: next_calls_[thread_].details.push_back(record); break;
+      case Kind::wait: return add(record.as<format::Wait>());
+      case Kind::thread_event: return add_timed(record.as<format::ThreadEvent>());
       case Kind::device: log_.devices[record.as<format::Device>().id] = record.as<format::Device>(); break;
       case Kind::lost:
         log_.lost_records += record.as<format::Lost>().count;
@@ -77,6 +75,7 @@ class Reader {
   void add(const format::Process& process) { log_.process = process; }
   void add(const format::ThreadStart& start) { log_.threads[thread_].start = start; }
   void add(const format::ThreadEnd& end) { log_.threads[thread_].end = to_time(end.time); }
+  void add(const format::ThreadEvent& event) { log_.threads[thread_].events.push_back(event); }
   void add(const format::Queue& queue) { log_.queues.push_back(queue); }
   void add(const format::Exec& exec) { log_.execs.push_back(exec); }
   void add(const format::Alive& alive) { log_.ended_in_order = alive.is_final != 0; }
@@ -96,6 +95,10 @@ class Reader {
     } else {
       log_.threads[thread_].samples.push_back(sample);
     }
+  }
+
+  void add(const format::Wait& wait) {
+    if (accept(wait.begin, wait.duration)) log_.threads[thread_].waits.push_back(wait);
   }
 
   void add(const format::Task& task) {

@@ -10,6 +10,7 @@
 #include "base/time.hpp"
 #include "format/file.hpp"
 #include "format/mpi_records.hpp"
+#include "format/thread_records.hpp"
 
 namespace hetscope::recording {
 
@@ -20,6 +21,9 @@ inline Duration to_duration(Field nanoseconds) {
 }
 inline Time to_time(Field nanoseconds) {
   return Time{to_duration(nanoseconds)};
+}
+inline Interval to_interval(Field begin, Field duration) {
+  return {to_time(begin), to_time(begin + duration)};
 }
 
 struct Module {
@@ -37,16 +41,17 @@ struct LoggedCall : format::Call {
   format::Command command{};
   Field event = 0;
   std::vector<Field> wait_list;
-  std::vector<format::Record> details;  ///< of messages and of other threads
+  std::vector<format::Record> details;  ///< of its messages
 
-  [[nodiscard]] Interval time() const { return {to_time(begin), to_time(begin + duration)}; }
+  [[nodiscard]] Interval time() const { return to_interval(begin, duration); }
 };
 
 struct LoggedThread {
   std::optional<format::ThreadStart> start;
   std::optional<Time> end;
   std::vector<format::Sample> samples;
-  std::vector<format::Record> events;  ///< of kind thread_event
+  std::vector<format::Wait> waits;
+  std::vector<format::ThreadEvent> events;
 };
 
 /// One events file: a process, from its start or its last exec to its end or its next.

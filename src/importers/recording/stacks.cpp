@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
+#include "importers/recording/openmp_names.hpp"
 #include "importers/recording/origin.hpp"
 
 namespace hetscope::recording {
@@ -45,16 +48,17 @@ Stacks::Stacks(const ProcessLog& log, Symbols& symbols, PathId root, Trace& trac
 
 Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbols,
                              const format::Frame& frame) {
-  CallTree& paths = trace_.paths;
   if (frame.name != 0) {
     const std::string name{log.text(frame.name)};
     if (name == format::truncated_frame) return truncated_;
-    stack.path = paths.child(stack.path, paths.intern({.name = name, .origin = origin_of_call(name)}));
+    enter(stack, {.name = name, .origin = origin_of_call(name)});
     return stack;
   }
 
   if (const auto module = log.modules.find(frame.module); module != log.modules.end()) {
     stack.is_in_device_runtime |= is_device_runtime(module->second.path);
+    if (!stack.openmp_caller && is_openmp_runtime(module->second.path))
+      stack.openmp_caller = stack.path = stack.has_begun ? stack.path : root_;
   }
   if (stack.below_libc_start_main >= 0) ++stack.below_libc_start_main;
   for (Frame& function : functions_at(frame, log, symbols)) {
@@ -69,9 +73,22 @@ Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbol
       if (stack.below_libc_start_main == 2 && !function.is_named) function.name = "main";
       stack = {.path = root_, .has_begun = true};
     }
-    stack.path = paths.child(stack.path, paths.intern(function));
+    enter(stack, std::move(function));
   }
   return stack;
+}
+
+/// A region follows the line that opens it, without the runtime's frames in between.
+void Stacks::enter(Stack& stack, Frame function) {
+  CallTree& paths = trace_.paths;
+  if (stack.openmp_caller && function.origin != Origin::system) {
+    stack.path = std::exchange(stack.openmp_caller, {});
+  } else if (is_name_of_region(function.name) && is_name_of_region(paths.frame(stack.path).name)) {
+    // Clang makes two functions of one region.
+    function.name = paths.frame(stack.path).name;
+    stack.path = paths.parent(stack.path);
+  }
+  stack.path = paths.child(stack.path, paths.intern(function));
 }
 
 PathId Stacks::use(Field stack) {
@@ -79,6 +96,27 @@ PathId Stacks::use(Field stack) {
   const Stack& own = found == stacks_.end() ? truncated_ : found->second;
   if (own.is_truncated) trace_.health.count(Anomaly::truncated_stack);
   return own.path;
+}
+
+PathId Stacks::use_beside(PathId call, Field stack) {
+  return graft(trace_.paths.parent(call), use(stack));
+}
+
+PathId Stacks::call_beside(PathId call, std::string_view name) {
+  CallTree& paths = trace_.paths;
+  return paths.child(call ? paths.parent(call) : root_,
+                     paths.intern({.name = std::string{name}, .origin = origin_of_call(name)}));
+}
+
+PathId Stacks::graft(PathId base, PathId path) {
+  if (path == root_ || path == CallTree::root) return base;
+  CallTree& paths = trace_.paths;
+  PathId& grafted = grafts_[{base, path}];
+  if (!grafted) {
+    const PathId parent = graft(base, paths.parent(path));
+    grafted = paths.child(parent, paths.intern(paths.frame(path)));
+  }
+  return grafted;
 }
 
 }  // namespace hetscope::recording

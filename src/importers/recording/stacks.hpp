@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <unordered_map>
 
 #include "importers/recording/process_log.hpp"
@@ -15,6 +16,10 @@ class Stacks {
 
   /// Counts it in the trace's health if it is truncated.
   PathId use(Field stack);
+  /// As if the stack began in the function that made `call`.
+  PathId use_beside(PathId call, Field stack);
+  /// A call of that name from where `call` was made; with none, from nowhere.
+  PathId call_beside(PathId call, std::string_view name);
 
  private:
   struct Stack {
@@ -23,14 +28,18 @@ class Stacks {
     bool is_in_device_runtime = false;  // whose libraries, such as a compiler, are not the program's
     bool has_begun = false;             // whether it has left the runtime's start-up code
     int below_libc_start_main = -1;     // how many frames
+    PathId openmp_caller;               // while it is in that runtime
   };
 
   Stack extend(Stack stack, const ProcessLog& log, Symbols& symbols, const format::Frame& frame);
+  void enter(Stack& stack, Frame function);
+  PathId graft(PathId base, PathId path);
 
   Trace& trace_;
   PathId root_;
   Stack truncated_;
   std::unordered_map<Field, Stack> stacks_;
+  std::map<std::pair<PathId, PathId>, PathId> grafts_;
 };
 
 }  // namespace hetscope::recording

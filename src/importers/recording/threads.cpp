@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 
 #include "importers/nesting.hpp"
+#include "importers/recording/thread_waits.hpp"
 
 namespace hetscope::recording {
 namespace {
@@ -26,8 +28,6 @@ Meaning meaning_of(Operation operation) {
     case Operation::free: return Meaning::free;
     case Operation::build: return Meaning::build;
     case Operation::communicate: return Meaning::communicate;
-    case Operation::synchronise: return Meaning::synchronise;
-    case Operation::stand_by: return Meaning::stand_by;
     default: return Meaning::other;
   }
 }
@@ -41,7 +41,7 @@ bool is_runtime(const LoggedThread& thread) {
   return thread.start && thread.start->role == format::Role::device_runtime;
 }
 
-Thread make_thread(const ProcessLog& log, const LoggedThread& logged, Stacks& stacks) {
+Thread make_thread(const ProcessLog& log, Field number, const LoggedThread& logged, Teams& teams) {
   const format::ThreadStart start = logged.start.value_or(format::ThreadStart{});
   Thread thread{.process = static_cast<std::int64_t>(log.process.pid),
                 .os_id = static_cast<std::int64_t>(start.os_id),
@@ -49,11 +49,14 @@ Thread make_thread(const ProcessLog& log, const LoggedThread& logged, Stacks& st
   if (is_runtime(logged)) return thread;
 
   thread.life = {logged.start ? to_time(start.time) : log.time.begin, logged.end.value_or(log.time.end)};
+  // Its creator may be waiting for it by the time that it runs.
+  if (const auto creation = creation_of(logged)) thread.life.begin = to_time(creation->time);
   thread.sample_period =
       std::clamp<Duration>(to_duration(log.process.sample_period), Duration{1}, std::chrono::hours{1});
   for (const format::Sample& sample : logged.samples) {
-    thread.samples.push_back(
-        {to_time(sample.time), to_duration(sample.weight), stacks.use(sample.stack), state_of(sample.state)});
+    const Time time = to_time(sample.time);
+    thread.samples.push_back({time, to_duration(sample.weight), teams.path_of(sample.stack, number, time),
+                              state_of(sample.state)});
   }
   std::ranges::stable_sort(thread.samples, {}, &Sample::time);
   return thread;
@@ -83,11 +86,48 @@ void nest_spans(Thread& thread, Health& health) {
   thread.spans = std::move(nested);
 }
 
+/// Adds them in the order of their begins, and returns their ids in the order given.
+std::vector<CallId> add_calls(std::span<const Call> calls, Shard& shard) {
+  std::vector<std::size_t> order(calls.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(
+      order, {}, [&](std::size_t i) { return std::pair{calls[i].time.begin, -calls[i].time.length()}; });
+  std::vector<CallId> ids(calls.size());
+  for (const std::size_t i : order) {
+    shard.threads[calls[i].thread].spans.push_back({calls[i].time, calls[i].path});
+    ids[i] = shard.calls.add(calls[i]);
+  }
+  return ids;
+}
+
+void add_dependencies(std::span<const ThreadWait> waits, std::span<const CallId> calls,
+                      const std::map<Field, ThreadId>& ids, Shard& shard) {
+  for (std::size_t i = 0; i < waits.size(); ++i) {
+    const auto waker = ids.find(waits[i].waker);
+    if (waits[i].waker == 0 || waker == ids.end() || shard.threads[waker->second].life.empty()) continue;
+    shard.wakeups.push_back({calls[i], waker->second, waits[i].woken});
+  }
+  std::ranges::move(find_barriers(waits, calls), std::back_inserter(shard.barriers));
+}
+
+void explain_other_tool(const ProcessLog& log, Health& health) {
+  for (const auto& [number, thread] : log.threads) {
+    if (std::ranges::count(thread.events, format::Milestone::yields_to_ompt_tool,
+                           &format::ThreadEvent::milestone) > 0) {
+      health.explain(Anomaly::unrecorded_api,
+                     log.program() + " has an OMPT tool of its own, so its OpenMP waits were not recorded.");
+    }
+  }
+}
+
 }  // namespace
 
 AddedThreads add_threads(const ProcessLog& log, Stacks& stacks, ThreadId parent, Shard& shard,
                          Health& health) {
+  Teams teams{log, stacks};
+  const std::vector<ThreadWait> waits = find_thread_waits(log, stacks, teams);
   std::set<Field> callers;
+  for (const ThreadWait& wait : waits) callers.insert(wait.thread);
   for (const LoggedCall& call : log.calls) callers.insert(call.thread);
 
   AddedThreads added;
@@ -95,7 +135,7 @@ AddedThreads add_threads(const ProcessLog& log, Stacks& stacks, ThreadId parent,
   for (const auto& [number, logged] : log.threads) {
     // A device's worker is no host thread, except for the calls that the program's callbacks make on it.
     if (is_runtime(logged) && !callers.contains(number)) continue;
-    Thread thread = make_thread(log, logged, stacks);
+    Thread thread = make_thread(log, number, logged, teams);
     const auto creator = ids.find(logged.start ? logged.start->creator : 0);
     thread.creator = creator == ids.end() ? added.main : creator->second;
     if (!thread.creator) thread.creator = parent;
@@ -104,15 +144,19 @@ AddedThreads add_threads(const ProcessLog& log, Stacks& stacks, ThreadId parent,
     if (is_main) added.main = ids[number];
   }
 
-  for (const LoggedCall& logged : log.calls) {
-    const Call call{.time = logged.time(),
-                    .thread = ids[logged.thread],
-                    .path = stacks.use(logged.stack),
-                    .meaning = meaning_of(logged.operation),
-                    .found_unfinished = (logged.flags & format::call_found_unfinished) != 0};
-    shard.threads[call.thread].spans.push_back({call.time, call.path});
-    added.calls.push_back(shard.calls.add(call));
+  std::vector<Call> calls;
+  calls.reserve(log.calls.size() + waits.size());
+  for (const LoggedCall& call : log.calls) {
+    calls.push_back({call.time(), ids[call.thread], teams.path_of(call.stack, call.thread, call.time().begin),
+                     meaning_of(call.operation), (call.flags & format::call_found_unfinished) != 0});
   }
+  for (const ThreadWait& wait : waits)
+    calls.push_back({wait.time, ids[wait.thread], wait.path, wait.meaning, wait.timed_out});
+  added.calls = add_calls(calls, shard);
+  add_dependencies(waits, std::span{added.calls}.subspan(log.calls.size()), ids, shard);
+  added.calls.resize(log.calls.size());
+
+  explain_other_tool(log, health);
   for (const auto& [number, id] : ids) nest_spans(shard.threads[id], health);
   hand_over_main(ids, added.main, shard);
   return added;

@@ -2,6 +2,7 @@
 
 #include "probe/libc.hpp"
 #include "probe/session.hpp"
+#include "probe/thread_waits.hpp"
 
 namespace hetscope::probe {
 namespace {
@@ -21,18 +22,23 @@ template <class Result>
 Result run_thread(void* value) {
   ThreadLog& log = *static_cast<ThreadLog*>(value);
   begin_thread(log);
+  record_milestone(log, log.created, format::Milestone::created, pthread_self());
   return std::bit_cast<Result (*)(void*)>(log.routine)(log.argument);
 }
 
 /// `create` starts a thread with a routine and its argument, and returns zero if it could.
 template <class Result, class Create>
-int create_thread(Result (*routine)(void*), void* argument, Create create) {
-  ThreadLog* log = expect_thread(role_of_new_thread());
+int create_thread(std::string_view name, Result (*routine)(void*), void* argument, Create create) {
+  const format::Role role = role_of_new_thread();
+  ThreadLog* log = expect_thread(role);
   if (log == nullptr) return create(routine, argument);
+  const Time begin = log->created = now();
   log->routine = std::bit_cast<void* (*)(void*)>(routine);
   log->argument = argument;
   const int error = create(run_thread<Result>, log);
   if (error != 0) cancel_thread(*log);
+  if (ThreadLog* creator = log_of_program(); creator != nullptr && role == format::Role::program)
+    record_wait(*creator, name, {begin, now()}, format::Reason::created);
   return error;
 }
 
@@ -40,14 +46,14 @@ int create_thread(Result (*routine)(void*), void* argument, Create create) {
 
 extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*routine)(void*),
                               void* argument) noexcept {
-  return create_thread(routine, argument, [&](auto start, void* value) {
+  return create_thread("pthread_create", routine, argument, [&](auto start, void* value) {
     return libc().pthread_create(thread, attributes, start, value);
   });
 }
 
 extern "C" int thrd_create(thrd_t* thread, thrd_start_t routine, void* argument) {
   static_assert(thrd_success == 0);
-  return create_thread(routine, argument,
+  return create_thread("thrd_create", routine, argument,
                        [&](auto start, void* value) { return libc().thrd_create(thread, start, value); });
 }
 

@@ -1,1 +1,24 @@
 # OpenMP and pthread programs for the tests to record.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..)
+
+test_program(pthreads pthreads.cpp)
+
+add_compile_options(-fopenmp)
+add_link_options(-fopenmp)
+test_program(feeder feeder.cpp)
+target_link_libraries(feeder PRIVATE example_support)
+test_program(openmp openmp.c)
+test_library(openmp_plugin openmp.c)
+if(CMAKE_Fortran_COMPILER)
+  test_program(openmp_fortran openmp.f90)
+endif()
+
+find_program(CLANG clang)
+if(CLANG AND OMPT_HEADER)
+  set(program ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/openmp_clang)
+  add_custom_command(OUTPUT ${program} DEPENDS openmp.c delay.h ../scenario.h
+                     COMMAND ${CLANG} -O2 -g -fopenmp ${CMAKE_CURRENT_SOURCE_DIR}/openmp.c -o ${program})
+  add_custom_target(openmp_with_clang DEPENDS ${program})
+  add_dependencies(test_programs openmp_with_clang)
+endif()

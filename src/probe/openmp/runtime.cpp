@@ -1,0 +1,166 @@
+#include "probe/openmp/runtime.hpp"
+
+#include <link.h>
+
+#include <cstdio>
+#include <span>
+
+#include "probe/libc.hpp"
+#include "probe/unwind/code.hpp"
+
+namespace hetscope::probe::openmp {
+namespace {
+
+#define HETSCOPE_NAME(name) #name,
+constexpr std::array names{HETSCOPE_OPENMP_FUNCTIONS(HETSCOPE_NAME)};
+#undef HETSCOPE_NAME
+
+/// Null for the probe, so that no hook can be taken for the function behind it.
+const link_map* module_at(const void* address) {
+  dl_find_object object;
+  if (_dl_find_object(const_cast<void*>(address), &object) != 0) return nullptr;
+  return object.dlfo_link_map->l_ld == _DYNAMIC ? nullptr : object.dlfo_link_map;
+}
+
+void* find_symbol(void* scope, const char* name) {
+  void* address = dlsym(scope, name);
+  if (address == nullptr) dlerror();  // the failure is not the program's
+  return module_at(address) != nullptr ? address : nullptr;
+}
+
+/// Searches the library and those that it needs.
+void* find_symbol_from(const char* library, const char* name) {
+  void* scope = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+  if (scope == nullptr) return nullptr;
+  void* address = find_symbol(scope, name);
+  libc().dlclose(scope);
+  return address;
+}
+
+struct Known {
+  Runtime runtime;
+  const link_map* module;
+  const Known* next;
+};
+std::atomic<const Known*> newest_known = nullptr;
+
+/// It stays loaded from now on.
+const Runtime* runtime_in(const link_map* module) {
+  if (module == nullptr) return nullptr;
+  for (const Known* known = newest_known; known != nullptr; known = known->next) {
+    if (known->module == module) return &known->runtime;
+  }
+  void* scope = dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD);
+  auto* known = scope != nullptr ? map_zeroed<Known>() : nullptr;
+  if (known == nullptr) return nullptr;
+  std::ranges::transform(names, known->runtime.functions.begin(),
+                         [&](const char* name) { return find_symbol(scope, name); });
+  known->runtime.has_ompt = find_symbol(scope, "__kmpc_fork_call") != nullptr;
+  known->module = module;
+  known->next = newest_known;
+  while (!newest_known.compare_exchange_weak(known->next, known)) {
+  }
+  return &known->runtime;
+}
+
+/// Where the loader has bound the module's other OpenMP functions. Asking it now could give a runtime that
+/// was made global since.
+const link_map* bound_runtime(const link_map& module) {
+  std::array<Address, DT_NUM> dynamic{};
+  for (const Elf64_Dyn* entry = module.l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag < DT_NUM) dynamic[entry->d_tag] = entry->d_un.d_val;
+  }
+  // The loader relocates these entries unless they are read-only.
+  const auto at = [&](int tag) {
+    return dynamic[tag] < module.l_addr ? dynamic[tag] + module.l_addr : dynamic[tag];
+  };
+  for (const auto& [table, size] : {std::pair{DT_JMPREL, DT_PLTRELSZ}, std::pair{DT_RELA, DT_RELASZ}}) {
+    for (const Elf64_Rela& slot :
+         std::span{pointer_to<Elf64_Rela>(at(table)), dynamic[size] / sizeof(Elf64_Rela)}) {
+      const auto type = ELF64_R_TYPE(slot.r_info);
+      if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) continue;
+      const Elf64_Sym& symbol = pointer_to<Elf64_Sym>(at(DT_SYMTAB))[ELF64_R_SYM(slot.r_info)];
+      const std::string_view name = pointer_to<char>(at(DT_STRTAB) + symbol.st_name);
+      if (!name.starts_with("omp_") && !name.starts_with("GOMP_") && !name.starts_with("__kmpc_")) continue;
+      const link_map* target = module_at(*pointer_to<const void*>(module.l_addr + slot.r_offset));
+      if (target != nullptr && target != &module) return target;
+    }
+  }
+  return nullptr;
+}
+
+/// For a library that leaves it to another to bring the runtime.
+void* find_symbol_anywhere(const char* name) {
+  struct Search {
+    int to_skip;
+    PathBuffer library;
+  };
+  // No library may be opened during the iteration.
+  const auto pick = [](dl_phdr_info* module, std::size_t /*size*/, void* value) {
+    Search& search = *static_cast<Search*>(value);
+    if (search.to_skip-- > 0) return 0;
+    search.library << module->dlpi_name;
+    return 1;
+  };
+  for (int index = 0;; ++index) {
+    Search search{index};
+    if (dl_iterate_phdr(pick, &search) == 0) return nullptr;
+    if (void* address = find_symbol_from(search.library.c_str(), name)) return address;
+  }
+}
+
+bool has(const Runtime* runtime, Function function) {
+  return runtime != nullptr && runtime->address_of(function) != nullptr;
+}
+
+const Runtime& search(Function function, const link_map* caller) {
+  const Runtime* runtime = caller != nullptr ? runtime_in(bound_runtime(*caller)) : nullptr;
+  if (has(runtime, function)) return *runtime;
+  // A worker must not need the loader's lock: its leader may be in a constructor, and hold it.
+  if (has(runtime_of_region, function)) return *runtime_of_region;
+
+  const char* name = names[static_cast<std::size_t>(function)];
+  void* address = find_symbol(RTLD_NEXT, name);
+  if (address == nullptr && caller != nullptr) address = find_symbol_from(caller->l_name, name);
+  if (address == nullptr) address = find_symbol_anywhere(name);
+  runtime = runtime_in(module_at(address));
+  if (has(runtime, function)) return *runtime;
+  std::fprintf(stderr, "hetscope: the program calls %s, which none of its libraries defines\n", name);
+  _exit(127);
+}
+
+struct Caller {
+  Address begin;
+  Address size;
+  std::uint32_t generation;
+  const Runtime* runtime;
+};
+constinit thread_local std::array<Caller, 4> last_callers [[gnu::tls_model("initial-exec")]]{};
+
+[[gnu::noinline]] const Runtime& runtime_for_new_caller(Function function, const void* code) {
+  const KeepErrno keep;
+  const std::uint32_t generation = code_generation();
+  // A region's last call may be a jump, which leaves the probe as the caller.
+  const link_map* module = module_at(code);
+  const Runtime& runtime = search(function, module);
+  if (dl_find_object object; module != nullptr && _dl_find_object(const_cast<void*>(code), &object) == 0) {
+    const Address begin = address_of(object.dlfo_map_start);
+    std::shift_right(last_callers.begin(), last_callers.end(), 1);
+    last_callers.front() = {begin, address_of(object.dlfo_map_end) - begin, generation, &runtime};
+  }
+  return runtime;
+}
+
+}  // namespace
+
+const Runtime& runtime_for(Function function, const void* code) {
+  for (const Caller& caller : last_callers) {
+    if (address_of(code) - caller.begin < caller.size && caller.generation == code_generation() &&
+        has(caller.runtime, function)) {
+      return *caller.runtime;
+    }
+  }
+  return runtime_for_new_caller(function, code);
+}
+
+}  // namespace hetscope::probe::openmp

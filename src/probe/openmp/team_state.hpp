@@ -1,0 +1,35 @@
+#pragma once
+
+#include "probe/system.hpp"
+
+namespace hetscope::probe {
+
+/// What a thread of an OpenMP team waits in.
+enum class Construct : std::uint8_t {
+  none,
+  barrier,
+  loop,      ///< its barrier
+  sections,  ///< likewise
+  single,    ///< likewise
+  closing,   ///< the barrier that ends a region, and for a worker its idle time after that
+  taskwait,
+  taskgroup,
+};
+
+/// A thread's part in OpenMP; see team.hpp. All zeros is its initial state.
+struct TeamState {
+  std::array<Field, 16> teams;  ///< by depth; none where a region is not recorded
+  std::size_t depth;            ///< the number of open regions that it forked
+  std::uint32_t forks;
+  Time fork_begin;
+  Construct waits_in;
+  Time waits_since;
+  Time wants_critical_since;  ///< zero if that was free
+
+  // For its team mates.
+  alignas(64) std::atomic<Field> team;
+  std::atomic<Time> made_task;
+  std::atomic<Time> finished_task;
+};
+
+}  // namespace hetscope::probe
