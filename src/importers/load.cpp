@@ -9,6 +9,8 @@
 #include "format/file.hpp"
 #include "format/manifest.hpp"
 #include "importers/kineto/import.hpp"
+#include "importers/otf2/framing.hpp"
+#include "importers/otf2/import.hpp"
 #include "importers/recording/import.hpp"
 
 namespace hetscope {
@@ -16,12 +18,29 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Names what is wrong with a folder that Score-P wrote, but that has no anchor file.
+void refuse_anchorless(const fs::path& folder, std::span<const fs::path> files) {
+  if (std::ranges::any_of(files, otf2::is_part)) {
+    throw FileError(folder, "it holds parts of an OTF2 trace, but no sound anchor file (NAME.otf2)");
+  }
+  if (fs::exists(folder / "scorep.cfg")) {
+    throw FileError(folder, "Score-P wrote no trace here; run to the end with SCOREP_ENABLE_TRACING=true");
+  }
+}
+
 void load_folder(const fs::path& folder, Trace& trace, const Progress& progress) {
   std::vector<fs::path> files;
   for (const fs::directory_entry& entry : fs::directory_iterator{folder}) {
     if (entry.is_regular_file() && !entry.path().filename().string().starts_with('.')) files.push_back(entry);
   }
   std::ranges::sort(files);
+  // What lies beside an OTF2 trace's anchor is the rest of that experiment.
+  if (const auto anchor = std::ranges::find_if(files, otf2::is_anchor); anchor != files.end()) {
+    if (std::ranges::count_if(files, otf2::is_anchor) > 1) {
+      throw FileError(folder, "the folder holds several OTF2 traces; give the anchor file of one");
+    }
+    return otf2::import(*anchor, trace, progress);
+  }
   const std::size_t shards_before = trace.shards.size();
   for (const fs::path& file : files) {
     try {
@@ -31,8 +50,10 @@ void load_folder(const fs::path& folder, Trace& trace, const Progress& progress)
     }
   }
   if (trace.shards.size() == shards_before) {
-    throw FileError(folder, files.empty() ? "the folder holds no files"
-                                          : "the folder holds no hetscope recording and no PyTorch trace");
+    refuse_anchorless(folder, files);
+    throw FileError(folder, files.empty()
+                                ? "the folder holds no files"
+                                : "the folder holds no hetscope recording, PyTorch trace or OTF2 trace");
   }
 }
 
@@ -76,6 +97,10 @@ Trace load_trace(std::span<const fs::path> inputs, const Progress& progress) {
         load_folder(input, trace, progress);
       } else if (fs::is_regular_file(input) && format::has_magic(input)) {
         throw FileError(input, "it is only a part of a recording; give the folder that holds it");
+      } else if (otf2::is_part(input)) {
+        throw FileError(input, "it is only a part of an OTF2 trace; give the anchor file (NAME.otf2)");
+      } else if (otf2::is_anchor(input)) {
+        otf2::import(input, trace, progress);
       } else {
         kineto::import(input, trace, progress);
       }

@@ -1,0 +1,74 @@
+#include "importers/otf2/import.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "base/error.hpp"
+#include "importers/otf2/archive.hpp"
+#include "importers/otf2/tasks.hpp"
+
+namespace hetscope::otf2 {
+namespace {
+
+struct Process {
+  std::optional<std::int64_t> rank;
+  std::vector<const Location*> threads;  ///< the main one first
+  std::vector<const Location*> streams;
+};
+
+/// Processes outside MPI's world are numbered after it; a lone one has no rank.
+std::map<OTF2_LocationGroupRef, Process> processes_of(const Definitions& definitions) {
+  std::map<OTF2_LocationGroupRef, Process> processes;
+  for (const auto& [id, location] : definitions.locations) {
+    if (location.is_thread()) processes[location.process].threads.push_back(&location);
+    if (location.is_stream()) processes[location.process].streams.push_back(&location);
+  }
+  std::int64_t next = 0;
+  if (const auto world = definitions.worlds.find(OTF2_PARADIGM_MPI); world != definitions.worlds.end()) {
+    for (const OTF2_LocationRef id : world->second) {
+      const auto member = definitions.locations.find(id);
+      if (member != definitions.locations.end()) processes[member->second.process].rank = next;
+      ++next;
+    }
+  }
+  for (auto& [group, process] : processes) {
+    if (!process.rank && processes.size() > 1) process.rank = next++;
+  }
+  return processes;
+}
+
+std::vector<Track> read(Archive& archive, const std::vector<const Location*>& locations, Health& health) {
+  std::vector<Track> tracks;
+  for (const Location* location : locations) tracks.push_back(archive.read(*location, health));
+  return tracks;
+}
+
+}  // namespace
+
+void import(const std::filesystem::path& anchor, Trace& trace, const Progress& progress) {
+  Archive archive{anchor};
+  Regions regions{archive.definitions(), trace.paths};
+  const auto processes = processes_of(archive.definitions());
+  const std::size_t shards_before = trace.shards.size();
+  double done = 0;
+  for (const auto& [group, process] : processes) {
+    progress("reading " + anchor.filename().string(), done++ / static_cast<double>(processes.size()));
+    Shard shard{.rank = process.rank, .source = anchor.string()};
+    std::vector<Track> threads = read(archive, process.threads, trace.health);
+    const std::vector<DeviceCall> calls = import_host(archive.definitions(), threads, regions, trace, shard);
+    const Streams streams = import_tasks(read(archive, process.streams, trace.health), regions, trace, shard);
+    pair_launches(streams, calls, trace, shard);
+    import_dependencies(streams, calls, trace.health, shard);
+    const bool has_spans =
+        std::ranges::any_of(shard.threads, [](const Thread& t) { return !t.spans.empty(); });
+    if (has_spans || !shard.tasks.empty()) trace.shards.push_back(std::move(shard));
+  }
+  if (trace.shards.size() == shards_before) {
+    throw FileError(anchor, "the trace holds no regions and no device tasks, or its event files are missing");
+  }
+  trace.world_size = std::max(trace.world_size, std::ssize(processes));
+  if (trace.command.empty()) trace.command = archive.command();
+}
+
+}  // namespace hetscope::otf2
