@@ -1,5 +1,6 @@
-// The longest kernel runs while the host has work of its own, so tuning it gains nothing.
-// The host waits only for the short one.
+// Flaw: the host waits for a short kernel. A profile points at the longest one instead, but that runs while
+// the host has work of its own, so tuning it gains nothing.
+// Fix: tune the short kernel. Its loop has a closed form.
 
 #include <thread>
 
@@ -7,42 +8,45 @@
 
 namespace {
 
-constexpr const char* source = R"(
-float iterate(float x, int rounds) {
-  for (int i = 0; i < rounds; ++i) x = x * 0.999f + 0.5f;
-  return x;
-}
-kernel void long_and_hidden(global float* x, int rounds) { *x = iterate(*x, 3 * rounds); }
+using namespace std::chrono_literals;
+
+const std::string source = example::iterate_source + R"(
+kernel void long_and_hidden(global float* x, int rounds) { *x = iterate(*x, rounds); }
 kernel void short_and_exposed(global float* x, int rounds) { *x = iterate(*x, rounds); }
+kernel void short_and_tuned(global float* x, int rounds) { *x = 500 + (*x - 500) * pown(0.999f, rounds); }
 )";
 
-using Clock = example::Stopwatch::Clock;
+void write_results() {
+  std::this_thread::sleep_for(14ms);
+}
 
-void write_results(Clock::duration time) {
-  std::this_thread::sleep_for(time);
+void read_next_input() {
+  std::this_thread::sleep_for(14ms);
 }
 
 }  // namespace
 
-int main() {
-  const example::OpenCl cl{source};
+int main(int argc, char** argv) {
+  const bool is_fixed = example::is_fixed(argc, argv);
+  const example::OpenCl cl{source.c_str()};
+  const int millisecond = example::rounds_per_millisecond(cl);
   float x = 0;
   cl_mem value = cl.buffer(sizeof x, &x);
-  constexpr int rounds = 8'000'000;
-  cl_kernel hidden = cl.kernel("long_and_hidden", value, rounds);
-  cl_kernel exposed = cl.kernel("short_and_exposed", value, rounds);
+  cl_kernel hidden = cl.kernel("long_and_hidden", value, 20 * millisecond);
+  cl_kernel exposed = cl.kernel(is_fixed ? "short_and_tuned" : "short_and_exposed", value, 17 * millisecond);
 
   example::Stopwatch waiting{"waiting"};
-  Clock::duration last_wait = std::chrono::milliseconds{40};
+  example::Stopwatch loop{"loop"};
+  loop.start();
   for (int step = 0; step < 15; ++step) {
     example::launch(cl.queue, hidden, 1);
-    write_results(std::min<Clock::duration>(5 * last_wait, std::chrono::milliseconds{500}));
+    write_results();
+    read_next_input();
     example::launch(cl.queue, exposed, 1);
 
-    const Clock::time_point begin = Clock::now();
     waiting.start();
     example::check(clFinish(cl.queue));
     waiting.stop();
-    last_wait = Clock::now() - begin;
   }
+  loop.stop();
 }

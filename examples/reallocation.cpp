@@ -1,4 +1,5 @@
-// Each step allocates its buffer anew and frees it again, and the device starves meanwhile.
+// Flaw: each step allocates its buffer of weights anew and frees it again, and the device starves meanwhile.
+// Fix: allocate it once, before the loop.
 
 #include "support.hpp"
 
@@ -6,27 +7,36 @@ namespace {
 
 constexpr std::size_t cells = std::size_t{1} << 24U;
 
-constexpr const char* source = "kernel void scale(global float* x) { x[get_global_id(0)] *= 2; }";
+constexpr const char* source = R"(
+kernel void scale(global float* x, global const float* weights) {
+  x[get_global_id(0)] *= weights[get_global_id(0)];
+})";
 
 }  // namespace
 
-int main() {
+int main(int argc, char** argv) {
+  const bool is_fixed = example::is_fixed(argc, argv);
   const example::OpenCl cl{source};
-  std::vector<float> initial(cells, 1);
+  std::vector<float> ones(cells, 1);
+  cl_mem field = cl.buffer(cells * sizeof(float), ones.data());
+  cl_mem weights = is_fixed ? cl.buffer(cells * sizeof(float), ones.data()) : nullptr;
   cl_kernel scale = cl.kernel("scale");
 
   example::Stopwatch allocating{"allocating_and_freeing"};
+  example::Stopwatch loop{"loop"};
+  loop.start();
   for (int step = 0; step < 20; ++step) {
     allocating.start();
-    cl_mem buffer = cl.buffer(cells * sizeof(float), initial.data());
+    if (!is_fixed) weights = cl.buffer(cells * sizeof(float), ones.data());
     allocating.stop();
 
-    example::OpenCl::set_arguments(scale, buffer);
+    example::OpenCl::set_arguments(scale, field, weights);
     example::launch(cl.queue, scale, cells);
     example::check(clFinish(cl.queue));
 
     allocating.start();
-    example::check(clReleaseMemObject(buffer));
+    if (!is_fixed) example::check(clReleaseMemObject(weights));
     allocating.stop();
   }
+  loop.stop();
 }

@@ -4,10 +4,14 @@
 
 #include <CL/cl.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <source_location>
+#include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 namespace example {
@@ -65,6 +69,12 @@ struct OpenCl {
     return made;
   }
 
+  /// Returns when the floats are on the device, `offset` floats into the buffer.
+  void write(cl_mem to, std::span<const float> data, std::size_t offset = 0) const {
+    check(clEnqueueWriteBuffer(queue, to, CL_TRUE, offset * sizeof(float), data.size_bytes(), data.data(), 0,
+                               nullptr, nullptr));
+  }
+
   template <class... Arguments>
   [[nodiscard]] cl_kernel kernel(const char* name, const Arguments&... arguments) const {
     cl_int status = CL_SUCCESS;
@@ -90,6 +100,36 @@ struct OpenCl {
 inline void launch(cl_command_queue queue, cl_kernel kernel, std::size_t items) {
   check(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &items, nullptr, 0, nullptr, nullptr));
   check(clFlush(queue));
+}
+
+/// Whether the program was asked for its fixed form.
+inline bool is_fixed(int argc, char** argv) {
+  return argc > 1 && std::string_view{argv[1]} == "fixed";
+}
+
+/// OpenCL C: work for one item, whose time grows with `rounds`.
+inline const std::string iterate_source = R"(
+float iterate(float x, int rounds) {
+  for (int i = 0; i < rounds; ++i) x = x * 0.999f + 0.5f;
+  return x;
+}
+kernel void time_iterate(global float* x, int rounds) { *x = iterate(*x, rounds); }
+)";
+
+/// Of `iterate` at the device's best, so that kernels and sleeps keep their proportions on any machine.
+inline int rounds_per_millisecond(const OpenCl& cl) {
+  using Clock = std::chrono::steady_clock;
+  constexpr int rounds = 1'000'000;
+  float x = 0;
+  cl_kernel kernel = cl.kernel("time_iterate", cl.buffer(sizeof x, &x), rounds);
+  Clock::duration best = Clock::duration::max();
+  for (int attempt = 0; attempt < 10; ++attempt) {
+    const Clock::time_point begin = Clock::now();
+    launch(cl.queue, kernel, 1);
+    check(clFinish(cl.queue));
+    best = std::min(best, Clock::now() - begin);
+  }
+  return static_cast<int>(rounds / std::chrono::duration<double, std::milli>{best}.count());
 }
 
 /// Adds up the time between `start` and `stop`, and prints "NAME SECONDS" when it goes.
