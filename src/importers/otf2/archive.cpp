@@ -395,7 +395,7 @@ Archive::Archive(const fs::path& anchor) : state_(std::make_unique<State>()) {
                     "an OTF2 trace's anchor file must be NAME.otf2, beside NAME.def and the folder NAME");
   }
   state_->folder = fs::path{anchor}.replace_extension();
-  state_->reader.reset(OTF2_Reader_Open(anchor.c_str()));
+  if (!claims_too_many_properties(anchor)) state_->reader.reset(OTF2_Reader_Open(anchor.c_str()));
   OTF2_Reader* const reader = state_->reader.get();
   if (reader == nullptr || OTF2_Reader_SetSerialCollectiveCallbacks(reader) != OTF2_SUCCESS) {
     throw FileError(anchor,

@@ -39,8 +39,8 @@ std::string read(const fs::path& file, std::uint64_t offset, std::uint64_t size)
   return bytes;
 }
 
-std::uint64_t number_at(std::string_view chunk, std::size_t at) {
-  std::string bytes{chunk.substr(at, 8)};
+std::uint64_t number_at(std::string_view chunk, std::size_t at, std::size_t size = 8) {
+  std::string bytes{chunk.substr(at, size)};
   if (chunk[1] == little_endian) std::ranges::reverse(bytes);
   std::uint64_t number = 0;
   for (const char byte : bytes) number = number << 8U | static_cast<std::uint8_t>(byte);
@@ -62,6 +62,16 @@ std::uint64_t record_size(std::string_view chunk, std::size_t at) {
 
 bool is_anchor(const fs::path& file) {
   return size_of(file) > 0 && read(file, 2, 5) == "OTF2\0"sv;
+}
+
+bool claims_too_many_properties(const fs::path& anchor) {
+  // Their number follows the fields of fixed size and three texts: machine, creator and description.
+  constexpr std::size_t first_text = 46;
+  const std::string bytes = read(anchor, 0, size_of(anchor));
+  std::size_t at = first_text;
+  for (int text = 0; text < 3 && at < bytes.size(); ++text)
+    at = std::min(bytes.find('\0', at), bytes.size()) + 1;
+  return at < bytes.size() && number_at(bytes, at, 4) > bytes.size();
 }
 
 bool is_part(const fs::path& file) {

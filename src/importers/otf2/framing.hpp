@@ -8,6 +8,8 @@
 namespace hetscope::otf2 {
 
 bool is_anchor(const std::filesystem::path& file);
+/// libotf2 allocates and walks as many properties as an anchor file claims, which can take minutes.
+bool claims_too_many_properties(const std::filesystem::path& anchor);
 /// Whether it is one of a trace's files of definitions or events.
 bool is_part(const std::filesystem::path& file);
 
