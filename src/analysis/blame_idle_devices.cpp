@@ -72,7 +72,7 @@ class IdleBlamer {
       const NodeId node = graph_.at_or_after(rank.index, thread, time.end);
       if (!node || graph_[node].time <= time.begin) continue;
       const Interval covered = time.clip({time.begin, graph_[node].time});
-      graph_.trace_back(node, covered, [&](const Piece& piece, const Node& own) {
+      graph_.trace_running(node, covered, [&](const Piece& piece, const Node& own) {
         book(entry_of(piece, run_.named), cost_of(piece, own));
       });
       time.begin = covered.end;

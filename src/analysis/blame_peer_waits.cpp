@@ -11,7 +11,7 @@ Ledger blame_peer_waits(const Run& run, const Graph& graph,
       const Interval time = wait.time.clip(run.window);
       Duration rest = time.length();
       if (wait.kind != WaitKind::absent_rank) {
-        graph.trace_back(graph.opening_of(wait.gate), time, [&](const Piece& piece, const Node& node) {
+        graph.trace_running(graph.opening_of(wait.gate), time, [&](const Piece& piece, const Node& node) {
           ledger.book(entry_of(piece, run.named), cost_of(piece, node));
           rest -= piece.time.length();
         });

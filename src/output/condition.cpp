@@ -83,7 +83,8 @@ class Answer {
     if (!name.empty() && name.size() < 10 && name.find_first_not_of("0123456789") == nowhere) {
       const std::size_t index = std::stoul(name);
       if (index < list.size()) return find(list[index], keys);
-      if (&list != &root_.at("findings")) reject("the list has no entry {}", name);
+      if (&list != &root_.at("findings") || (keys != ".saving_ns" && keys != ".kind"))
+        reject("the list has no entry {}", name);
       return keys == ".saving_ns" ? Json(0) : Json("none");
     }
     double sum = 0;
@@ -162,8 +163,10 @@ std::vector<std::string> Condition::check(std::span<const Condition> conditions,
       std::partial_ordering order = shown <=> condition.word_;
       if (condition.number_) {
         double number = number_in(value, condition.figure_);
-        if (!condition.divisor_.empty() && number != 0)
-          number /= number_in(answer.figure(condition.divisor_), condition.divisor_);
+        if (!condition.divisor_.empty()) {
+          const double divisor = number_in(answer.figure(condition.divisor_), condition.divisor_);
+          if (number != 0) number /= divisor;
+        }
         order = number <=> *condition.number_;
         shown = fmt::format("{}", number);
       } else if (!value.is_string() && !value.is_boolean()) {

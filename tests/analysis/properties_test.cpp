@@ -2,8 +2,11 @@
 #include <array>
 #include <random>
 
+#include "analysis/whatif.hpp"
+#include "importers/load.hpp"
 #include "support/kineto_file.hpp"
 #include "support/property.hpp"
+#include "support/scratch.hpp"
 
 namespace hetscope::test {
 namespace {
@@ -37,7 +40,7 @@ Simulation simulate(const std::vector<Step>& steps, std::int64_t offset = 1000) 
   for (const auto& [kind, stream, other_stream, length, gap] : steps) {
     now += gap;
     std::int64_t& free = free_at.at(stream);
-    const std::int64_t start = std::max(free, now + 2 + gap);
+    const std::int64_t start = std::max(free + 1, now + 2 + gap);
     const std::string name = std::to_string(length % 5);
     if (kind == 0) {
       file.op("op" + name, {now, now + length});
@@ -71,6 +74,31 @@ TEST(Properties, BlameIsConserved) {
     RC_ASSERT(facts.sum("/blame/device_idle") == facts["/blame/device_idle_ns"]);
     RC_ASSERT(facts["/blame/device_idle_ns"] == facts["/window_ns"] - facts["/devices/0/busy_ns"]);
     RC_ASSERT(facts["/blame/host_wait_ns"] == simulation.waited * 1000);
+  });
+}
+
+TEST(Properties, TheCriticalPathIsTheWindow) {
+  for_all([] {
+    const Facts facts = simulate(pick_program()).file.report();
+    RC_ASSERT(facts.sum("/critical_path/entries") == facts["/window_ns"]);
+  });
+}
+
+TEST(Properties, ReplayPredictsTheChangedProgramExactly) {
+  for_all([] {
+    std::vector<Step> steps = pick_program();
+    steps.push_back({0, 1, 1, 5});
+    for (Step& step : steps) step.gap = 1;  // replay can only guess a latency that the run did not show
+    // Names go by the length modulo 5, which this keeps.
+    std::vector<Step> changed = steps;
+    const int kind = pick(0, 1);
+    for (Step& step : changed) step.length *= step.kind == kind && step.length % 5 == 0 ? 4 : 1;
+    const double factor = pick(0, 1) == 1 ? 4 : 0.25;
+    if (factor > 1) std::swap(steps, changed);
+
+    const Trace trace = load_trace(std::array{Scratch{}.write("trace.json", simulate(steps).file.json())});
+    RC_ASSERT(predict(trace, {{kind == 0 ? "op0" : "kernel0", factor}}).predicted.count() ==
+              simulate(changed).file.report()["/window_ns"]);
   });
 }
 

@@ -136,7 +136,7 @@ TEST_P(Mpi, CommunicatorsHaveOneNameOnAllTheirRanks) {
     }
     for (const auto& [communicator, parts] : own) lists[communicator].push_back(parts);
   }
-  EXPECT_EQ(lists.size(), 6);  // the world, reversed, a half, inter, merged and the pair
+  EXPECT_EQ(lists.size(), 5);  // the world, reversed, inter, merged and the pair
   for (const auto& [communicator, of_ranks] : lists) {
     EXPECT_THAT(of_ranks, testing::Each(of_ranks.front()));
     EXPECT_EQ(of_ranks.size(), std::get<2>(of_ranks.front().front()));

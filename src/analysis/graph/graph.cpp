@@ -68,6 +68,11 @@ class GraphBuilder {
     if (from && to && from != to) links_.push_back({from, to, kind});
   }
 
+  void continue_to(NodeId node, Kind kind) {
+    link(NodeId{node.index() - 1}, node, kind);
+    graph_.nodes_[node].is_continuation = true;
+  }
+
   [[nodiscard]] Time time_of(NodeId node) const { return graph_.nodes_[node].time; }
 
   static Graph::Point end_of(const Stop& stop) {
@@ -95,8 +100,7 @@ class GraphBuilder {
         waits_until = std::max(waits_until, next_wait->end);
       if (point.first < waits_until || (!nodes.points.empty() && nodes.points.back() == point)) continue;
       const NodeId node = add_node(point.first, {rank.index, id});
-      if (node != nodes.first)
-        link(NodeId{node.index() - 1}, node, point.second == Phase::plain ? Kind::work : Kind::other);
+      if (node != nodes.first) continue_to(node, point.second == Phase::plain ? Kind::work : Kind::other);
       nodes.points.push_back(point);
     }
     graph_.ranks_.back().threads.add(std::move(nodes));
@@ -115,7 +119,7 @@ class GraphBuilder {
       NodeId last = begin;
       if (gates[id]) {
         last = add_node(std::clamp(run_.gates[gates[id]].opens, task.time.begin, task.time.end), owner);
-        link(begin, last);
+        continue_to(last, Kind::other);
       }
       const NodeId end = task.is_work() ? add_node(task.time.end, owner) : begin;
       link(last, end, Kind::work);

@@ -47,6 +47,7 @@ struct Node {
   std::uint32_t first_slack = 0;
   bool is_steady = false;
   bool is_critical = false;
+  bool is_continuation = false;  ///< of the thread or kernel of the node before
 };
 
 /// The dependency graph of a run, over all its threads, devices and ranks.
@@ -82,20 +83,43 @@ class Graph {
   /// `visit(piece, node)` for the work on it, cut to `range`. The pieces fill the range exactly.
   template <class Visit>
   void trace_back(NodeId id, Interval range, const Visit& visit) const {
-    for (; id && !range.empty(); id = nodes_[id].holder) {
-      const std::span<const Piece> all = pieces(id);
-      auto next = std::ranges::partition_point(all, [&](const Piece& p) { return p.time.begin < range.end; });
-      while (next != all.begin() && !range.empty()) {
-        Piece piece = *--next;
-        piece.time = piece.time.clip(range);
-        range.end = piece.time.begin;
-        if (!piece.time.empty()) visit(piece, nodes_[id]);
+    for (; id && !range.empty(); id = nodes_[id].holder) take_pieces(id, range, visit);
+  }
+
+  /// As trace_back, but it follows a holder only for as long as the thread or kernel waited for it. So it
+  /// visits what that one did or waited for at each instant.
+  template <class Visit>
+  void trace_running(NodeId start, Interval whole, const Visit& visit) const {
+    std::vector<std::pair<NodeId, Interval>> open{{start, whole}};
+    while (!open.empty()) {
+      auto [id, range] = open.back();
+      open.pop_back();
+      for (; id && !range.empty(); id = nodes_[id].holder) {
+        const NodeId before{id.index() - 1};
+        if (nodes_[id].is_continuation && nodes_[id].holder != before && nodes_[before].time > range.begin) {
+          open.emplace_back(before, range.clip({range.begin, nodes_[before].time}));
+          range.begin = nodes_[before].time;
+        }
+        take_pieces(id, range, visit);
       }
     }
   }
 
  private:
   friend class GraphBuilder;
+
+  /// Takes the node's pieces off the end of `range`.
+  template <class Visit>
+  void take_pieces(NodeId id, Interval& range, const Visit& visit) const {
+    const std::span<const Piece> all = pieces(id);
+    auto next = std::ranges::partition_point(all, [&](const Piece& p) { return p.time.begin < range.end; });
+    while (next != all.begin() && !range.empty()) {
+      Piece piece = *--next;
+      piece.time = piece.time.clip(range);
+      range.end = piece.time.begin;
+      if (!piece.time.empty()) visit(piece, nodes_[id]);
+    }
+  }
 
   /// Of the nodes that a thread has at one time.
   enum class Phase : std::uint8_t { after_wait, plain, after_no_wait };

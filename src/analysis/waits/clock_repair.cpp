@@ -3,6 +3,7 @@
 #include <map>
 
 #include "analysis/waits/matching.hpp"
+#include "trace/change_times.hpp"
 
 namespace hetscope {
 namespace {
@@ -15,10 +16,6 @@ struct Bounds {
   Duration need{};            ///< it must be later by this
   Duration room = unbounded;  ///< and may be later by this
 };
-
-void shift(Interval& time, Duration by) {
-  if (time != never) time = {time.begin + by, time.end + by};
-}
 
 void repair_devices(Shard& shard, Health& health) {
   std::map<DeviceId, Bounds> bounds;
@@ -40,7 +37,7 @@ void repair_devices(Shard& shard, Health& health) {
     if (!task.is_work()) continue;
     const Duration by = std::min(bounds[task.device].need, bounds[task.device].room);
     if (by <= Duration{}) continue;
-    shift(task.time, by);
+    task.time = {task.time.begin + by, task.time.end + by};
     health.count(Anomaly::repaired_clock);
   }
   for (const TaskId id : shard.tasks.ids()) {
@@ -49,19 +46,6 @@ void repair_devices(Shard& shard, Health& health) {
     for (const TaskId need : shard.needs[id])
       marker.time.begin = marker.time.end = std::max(marker.time.end, shard.tasks[need].time.end);
   }
-}
-
-void shift(Shard& shard, Duration by) {
-  for (Thread& thread : shard.threads) {
-    shift(thread.life, by);
-    for (Span& span : thread.spans) shift(span.time, by);
-    for (Sample& sample : thread.samples) sample.time += by;
-  }
-  for (Call& call : shard.calls) shift(call.time, by);
-  for (Task& task : shard.tasks) shift(task.time, by);
-  for (Interval& time : shard.profiler) shift(time, by);
-  for (Wakeup& wakeup : shard.wakeups) wakeup.time += by;
-  for (Step& step : shard.steps) shift(step.time, by);
 }
 
 /// The two latest of some times that belong to different ranks.
@@ -124,7 +108,7 @@ void repair_ranks(Trace& trace) {
   const Duration common = std::ranges::min(offsets);
   for (std::size_t rank = 0; rank < offsets.size(); ++rank) {
     if (offsets[rank] == common) continue;
-    shift(trace.shards[rank], offsets[rank] - common);
+    change_times(trace.shards[rank], [&](Time time) { return time + offsets[rank] - common; });
     trace.health.count(Anomaly::shifted_rank);
   }
 }

@@ -10,12 +10,16 @@ using namespace std::chrono_literals;
 /// Between two polls, less than this is the loop's own code.
 constexpr Duration negligible_work = 20us;
 
-bool is_idle(const Timeline& timeline, Interval gap) {
+/// Whether the thread did nothing between two polls, measured against the time that it slept in or between
+/// them.
+bool is_idle(const Timeline& timeline, const Call& poll, Time next) {
+  const Interval gap{poll.time.end, next};
+  const Duration in_poll = poll.meaning == Meaning::stand_by ? poll.time.length() : Duration{};
   Duration asleep{};
   for (const Slice& slice : slices_in(timeline, gap)) {
     if (slice.state != ThreadState::running) asleep += slice.time.clip(gap).length();
   }
-  return gap.length() - asleep <= negligible_work + asleep / 4;
+  return gap.length() - asleep <= negligible_work + asleep / 4 + in_poll / 10;
 }
 
 /// `passages` are those of one waiter, with the gate that opens last at the end.
@@ -48,7 +52,7 @@ Table<CallId, Time> find_wait_begins(const Rank& rank) {
     const Call& call = calls[id];
     const CallId previous = std::exchange(previous_calls[call.thread], id);
     const bool polls_on = previous && calls[previous].found_unfinished && calls[previous].path == call.path &&
-                          is_idle(rank.timelines[call.thread], {calls[previous].time.end, call.time.begin});
+                          is_idle(rank.timelines[call.thread], calls[previous], call.time.begin);
     begins.add(polls_on ? std::min(begins[previous], call.time.begin) : call.time.begin);
   }
   return begins;

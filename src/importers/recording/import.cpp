@@ -88,6 +88,7 @@ void import(const fs::path& folder, Trace& trace, const Progress& progress) {
   if (logs.empty() || logs.front().time == never) reject_empty(folder, manifest, logs);
   trace.command = manifest.command;
   trace.parameters = manifest.parameters;
+  trace.stack_advice = "build with -g, or install the debug symbols";
   if (!manifest.unrecordable.empty()) {
     trace.health.explain(
         Anomaly::unrecorded_program,

@@ -11,9 +11,9 @@ foreach(mpi openmpi mpich)
   target_link_libraries(ranks_${mpi} PRIVATE PkgConfig::${mpi})
   # GCC takes MPICH's MPI_STATUSES_IGNORE for an array without room.
   target_compile_options(ranks_${mpi} PRIVATE $<$<C_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
-  # Only the compiler's wrapper knows where the Fortran modules are.
+  # Only the compiler's wrapper knows where the Fortran modules are. mpif.h declares no interfaces, hence -w.
   add_custom_command(OUTPUT bindings_${mpi} DEPENDS bindings.f90
-                     COMMAND ${mpifort_${mpi}} -g -O1 -fno-inline ${CMAKE_CURRENT_SOURCE_DIR}/bindings.f90 -o bindings_${mpi})
+                     COMMAND ${mpifort_${mpi}} -g -O1 -fno-inline -w ${CMAKE_CURRENT_SOURCE_DIR}/bindings.f90 -o bindings_${mpi})
   add_custom_target(fortran_${mpi} DEPENDS bindings_${mpi})
   add_dependencies(test_programs fortran_${mpi})
 endforeach()

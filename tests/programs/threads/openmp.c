@@ -46,7 +46,9 @@ OPAQUE static void imbalance(int count) {
     {
       meet();
       in_single();
+      copied = 1;
     }
+    REQUIRE(copied == 1);
     if (is_worker()) before_region_end();
     NO_TAIL_CALL();
   }

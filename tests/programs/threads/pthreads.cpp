@@ -112,7 +112,8 @@ void wait_for_c11_signal() {
 void delays() {
   std::thread{before_end}.join();
   wait_for_mutex<std::mutex>(holding_mutex, [](auto& mutex) { mutex.lock(); });
-  wait_for_mutex<std::timed_mutex>(holding_timed_mutex, [](auto& mutex) { REQUIRE(mutex.try_lock_for(60s)); });
+  wait_for_mutex<std::timed_mutex>(holding_timed_mutex,
+                                   [](auto& mutex) { REQUIRE(mutex.try_lock_for(60s)); });
   wait_for_mutex<C11Mutex>(holding_c11_mutex, [](auto& mutex) { mutex.lock(); });
 
   static Flag flag;
@@ -150,7 +151,8 @@ void print_results_of(int type, int robustness) {
   printf("%d ", pthread_mutex_timedlock(&mutex, &past));
   printf("%d ", pthread_mutex_timedlock(&mutex, &bad));
   if (type != PTHREAD_MUTEX_NORMAL) printf("%d ", pthread_mutex_lock(&mutex));
-  for (int i = 0; i < (type == PTHREAD_MUTEX_NORMAL ? 1 : 5); ++i) printf("%d ", pthread_mutex_unlock(&mutex));
+  for (int i = 0; i < (type == PTHREAD_MUTEX_NORMAL ? 1 : 5); ++i)
+    printf("%d ", pthread_mutex_unlock(&mutex));
   printf("%d\n", errno);
   if (robustness != PTHREAD_MUTEX_ROBUST) return;
   std::thread{pthread_mutex_lock, &mutex}.join();
@@ -177,7 +179,8 @@ void cancel_in(void (*wait)()) {
 
 void results() {
   for (const int type : {PTHREAD_MUTEX_NORMAL, PTHREAD_MUTEX_ERRORCHECK, PTHREAD_MUTEX_RECURSIVE}) {
-    for (const int robustness : {PTHREAD_MUTEX_STALLED, PTHREAD_MUTEX_ROBUST}) print_results_of(type, robustness);
+    for (const int robustness : {PTHREAD_MUTEX_STALLED, PTHREAD_MUTEX_ROBUST})
+      print_results_of(type, robustness);
   }
 
   static auto* semaphore = static_cast<sem_t*>(

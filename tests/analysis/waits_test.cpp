@@ -1,0 +1,210 @@
+#include <gmock/gmock.h>
+
+#include "support/sketch.hpp"
+
+namespace hetscope::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr std::int64_t us = 1000;
+
+/// Rank 0's device waits for a message of rank 1, whose main thread waits for its loader.
+Sketch chain(int clock_offset = 0) {
+  Sketch run;
+  Sketch::Lane trainer = run.thread(0);
+  trainer.send(1, 1);
+  trainer.receive(502, 1);
+  trainer.run_kernel("train", 600);
+  Sketch::Lane feeder = run.thread(1, clock_offset);
+  Sketch::Lane loader = run.thread(1, clock_offset);
+  loader.work("decode", 500);
+  feeder.receive(1, 0);
+  const CallId wait = feeder.call("pthread_cond_wait", 500, Meaning::stand_by);
+  feeder.shard().wakeups.push_back({wait, loader.id(), loader.at(500)});
+  feeder.send(501, 0);
+  return run;
+}
+
+TEST(Waits, BlameFollowsTheChainFromADeviceToAThreadOfAnotherRank) {
+  const Facts facts = chain().report();
+  EXPECT_EQ(facts["/patterns/late_sender/time_ns"], 499 * us);
+  EXPECT_EQ(facts.sum("/blame/device_idle", {"decode"}), 499 * us);
+  EXPECT_EQ(facts.sum("/critical_path/entries", {"decode"}), 500 * us);
+  EXPECT_EQ(facts.sum("/critical_path/entries", {"train"}), 97 * us);
+  EXPECT_EQ(facts.sum("/critical_path/entries"), 600 * us);
+  EXPECT_EQ(facts.text("/critical_path/regions/0/name"), "decode");
+  EXPECT_EQ(facts["/critical_path/regions/0/on_path_ns"], 500 * us);
+  EXPECT_EQ(chain().without("decode"), 101);
+}
+
+TEST(Waits, BlameFollowsAChainOnlyWhileItsThreadWaits) {
+  Sketch run;
+  Sketch::Lane first = run.thread(0);
+  first.receive(502, 1);
+  first.run_kernel("train", 600);
+  Sketch::Lane second = run.thread(1);
+  second.work("prepare", 400);
+  second.receive(500, 2);
+  second.send(501, 0);
+  Sketch::Lane third = run.thread(2);
+  third.work("decode", 500);
+  third.send(501, 1);
+
+  const Facts facts = run.report();
+  EXPECT_EQ(facts.sum("/blame/device_idle", {"prepare"}), 400 * us);
+  EXPECT_EQ(facts.sum("/blame/device_idle", {"decode"}), 100 * us);
+  EXPECT_EQ(facts.sum("/blame/peer_wait", {"decode"}), 200 * us);
+  EXPECT_EQ(facts.sum("/critical_path/entries", {"decode"}), 500 * us);
+}
+
+TEST(Waits, AClockThatPutsAnEffectBeforeItsCauseIsRepaired) {
+  for (const int offset : {-5000, 5000}) {
+    const Facts facts = chain(offset).report();
+    EXPECT_THAT(facts.anomalies(), ElementsAre("shifted_rank"));
+    // The messages in both directions leave the offset open by the time that they took.
+    EXPECT_NEAR(facts["/patterns/late_sender/time_ns"], 499 * us, 3 * us);
+    EXPECT_NEAR(facts["/window_ns"], 600 * us, 3 * us);
+  }
+}
+
+TEST(Waits, OnlyASendThatOutlastsThePostingOfItsReceiveHasALateReceiver) {
+  Sketch run;
+  Sketch::Lane sender = run.thread(0);
+  sender.send(2, 1);
+  sender.send(130, 1, 1'000'000);
+  Sketch::Lane receiver = run.thread(1);
+  receiver.work("dawdle", 100);
+  receiver.receive(101, 0);
+  receiver.receive(130, 0);
+  const Facts facts = run.report();
+  EXPECT_EQ(facts["/patterns/late_receiver/count"], 1);
+  EXPECT_EQ(facts["/patterns/late_receiver/time_ns"], 99 * us);
+  EXPECT_EQ(facts["/patterns/late_sender/count"], 0);
+  EXPECT_EQ(facts["/totals/p2p_messages"], 2);
+}
+
+TEST(Waits, OneCallThatCompletesSeveralMessagesWaitsOnceForTheLast) {
+  Sketch run;
+  Sketch::Lane all = run.thread(0);
+  const CallId posted = all.call("MPI_Startall", 10);
+  const CallId completed = all.call("MPI_Waitall", 310);
+  for (const int peer : {1, 2}) {
+    all.shard().messages.push_back({.posted = posted, .completed = completed, .peer = peer});
+    Sketch::Lane sender = run.thread(peer);
+    sender.work(peer == 1 ? "slow" : "quick", peer == 1 ? 300 : 200);
+    sender.send(305, 0);
+  }
+  const Facts facts = run.report();
+  EXPECT_EQ(facts["/patterns/late_sender/count"], 1);
+  EXPECT_EQ(facts.sum("/blame/peer_wait", {"slow"}), 290 * us);
+  EXPECT_EQ(run.without("quick"), 310);
+  EXPECT_EQ(run.without("slow"), 305);
+}
+
+/// Rank 1 is the root. The ranks arrive at 100, 200 and 400.
+std::int64_t waiting_in(Flow flow, std::array<int, 3> exits) {
+  Sketch run;
+  for (std::size_t rank = 0; rank < exits.size(); ++rank) {
+    Sketch::Lane lane = run.thread(rank);
+    lane.work("compute", 100 << rank);
+    lane.collective("MPI_Collective", exits.at(rank), flow, rank == 1);
+  }
+  return run.report()["/patterns/collective_wait/time_ns"] / us;
+}
+
+TEST(Waits, ACollectiveMakesOnlyThoseWaitThatNeedTheOthers) {
+  EXPECT_EQ(waiting_in(Flow::all, {410, 410, 410}), 300 + 200);
+  EXPECT_EQ(waiting_in(Flow::from_root, {210, 210, 410}), 100);
+  EXPECT_EQ(waiting_in(Flow::to_root, {110, 410, 410}), 200);
+  EXPECT_EQ(waiting_in(Flow::some, {210, 210, 410}), 100);
+}
+
+TEST(Waits, AStragglerIsNamedAndPricedAsIfBalanced) {
+  Sketch run;
+  for (const int rank : {0, 1}) {
+    Sketch::Lane lane = run.thread(rank);
+    for (int step = 0; step < 10'000; step += 1000) {
+      lane.collective("MPI_Allreduce", step + 100, Flow::all);
+      for (const int part : {1, 2, 3})
+        lane.work("part" + std::to_string(part), step + 100 + part * (rank == 0 ? 20 : 300));
+    }
+  }
+  const Facts facts = run.report();
+  EXPECT_EQ(facts.text("/findings/0/kind"), "collective_wait");
+  EXPECT_EQ(facts["/findings/0/saving_ns"], 9 * (900 - 60) / 2 * us);
+  EXPECT_THAT(facts.text("/findings/0/advice"), HasSubstr("Rank 1 is late"));
+}
+
+TEST(Waits, AWaitForAnAbsentRankStaysAWait) {
+  Sketch run;
+  run.trace.health.count(Anomaly::absent_rank);
+  Sketch::Lane lane = run.thread(0);
+  lane.receive(300, 7);
+  lane.run_kernel("train", 400);
+  const Facts facts = run.report();
+  EXPECT_EQ(facts.sum("/blame/device_idle", {"[absent rank]"}), 300 * us);
+  EXPECT_EQ(facts.sum("/critical_path/entries"), 400 * us);
+}
+
+TEST(Waits, ATeamWaitsForItsLastThread) {
+  Sketch run;
+  Barrier barrier;
+  for (const int end : {100, 400, 250}) {
+    Sketch::Lane lane = run.thread(0);
+    lane.work("until " + std::to_string(end), end);
+    barrier.push_back(lane.call("omp barrier", 401, Meaning::synchronise));
+  }
+  run.trace.shards[0].barriers.push_back(barrier);
+  const Facts facts = run.report();
+  EXPECT_EQ(facts["/patterns/omp_barrier_wait/time_ns"], (300 + 150) * us);
+  EXPECT_EQ(facts.sum("/blame/peer_wait", {"until 400"}), (300 + 150) * us);
+  EXPECT_EQ(run.without("until 400"), 251);
+}
+
+TEST(Waits, ACommunicationKernelIsSplitIntoWaitingAndTransfer) {
+  Sketch run;
+  for (const int rank : {0, 1}) {
+    Sketch::Lane lane = run.thread(rank);
+    lane.work(rank == 0 ? "quick" : "slow", rank == 0 ? 100 : 400);
+    const TaskId kernel = lane.run_kernel("ncclAllReduce", 451);
+    lane.shard().tasks[kernel].is_communication = true;
+    lane.shard().collectives.push_back({.kernel = kernel, .size = 2});
+  }
+  const Facts facts = run.report();
+  EXPECT_EQ(facts["/totals/communication_kernel_ns"], (350 + 50) * us);
+  EXPECT_EQ(facts["/totals/communication_wait_ns"], 300 * us);
+  EXPECT_EQ(facts["/verdict/savings/communication_ns"], 50 * us);
+  EXPECT_EQ(run.without("slow"), 151);
+}
+
+TEST(Waits, MessagesThatWaitForEachOtherAreCountedAndDoNotHang) {
+  Sketch run;
+  for (const int rank : {0, 1}) {
+    Sketch::Lane lane = run.thread(rank);
+    lane.receive(100, 1 - rank);
+    lane.send(110, 1 - rank);
+  }
+  const Facts facts = run.report();
+  EXPECT_GT(facts["/health/dropped_edge"], 0);
+  EXPECT_EQ(facts.sum("/critical_path/entries"), facts["/window_ns"]);
+}
+
+TEST(Waits, ASilentThreadWaitsForTheOneThatWorksMeanwhile) {
+  Sketch run;
+  Sketch::Lane forward = run.thread(0);
+  forward.run_kernel("forward", 100);
+  forward.work("run_backward", 1000);
+  forward.run_kernel("update", 1100);
+  Sketch::Lane autograd = run.thread(0);
+  autograd.work("before", 110);
+  autograd.work("backward", 990);
+  std::vector<Span>& spans = autograd.shard().threads[autograd.id()].spans;
+  spans.erase(spans.begin());
+  EXPECT_EQ(run.report()["/health/inferred_edge"], 2);
+  EXPECT_EQ(run.without("backward"), 220);
+}
+
+}  // namespace
+}  // namespace hetscope::test
