@@ -1,4 +1,4 @@
-# Drivers of programs that we did not write; benchmarks/overhead builds and runs them.
+# Programs that the scripts in this folder build and run.
 find_library(openmm_library OpenMM)
 if(openmm_library)
   cmake_path(GET openmm_library PARENT_PATH openmm_folder)
@@ -13,4 +13,10 @@ find_library(clblast_library clblast)
 if(clblast_library)
   add_executable(clblast_sgemm EXCLUDE_FROM_ALL clblast_sgemm.cpp)
   target_link_libraries(clblast_sgemm PRIVATE example_support ${clblast_library})
+endif()
+
+pkg_check_modules(openmpi QUIET IMPORTED_TARGET ompi-c)
+if(openmpi_FOUND)
+  add_executable(halo EXCLUDE_FROM_ALL halo.c)
+  target_link_libraries(halo PRIVATE PkgConfig::openmpi)
 endif()
