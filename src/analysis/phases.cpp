@@ -84,6 +84,8 @@ Phases find_phases(const Run& run, const Graph& graph, const SteadyState& steady
   if (steps.size() < fewest_steps) return phases;
 
   phases.stalls = find_stalls(steps, phases.median_step, steady.time.length());
+  // Among steps that are this unlike, none is an exception.
+  if (variation(steps, phases) > 1) phases.stalls.clear();
   for (Stall& stall : phases.stalls) explain(stall, run, graph, steps);
   phases.variation = variation(steps, phases);
   return phases;

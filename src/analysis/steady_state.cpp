@@ -87,6 +87,15 @@ std::vector<Step> repetitions(const Rank& rank) {
   std::size_t last = anchor.back();
   while (last + 1 < sequence.size() && is_in_loop(last + 1)) ++last;
 
+  // A few copies in a row are no main loop.
+  const auto time_between = [&](std::size_t from, std::size_t to) {
+    return sequence[to].call->time.end - sequence[from].call->time.begin;
+  };
+  const std::size_t first_place = anchor.front() - lead;
+  if (2 * (last + 1 - first_place) < sequence.size() &&
+      2 * time_between(first_place, last) < time_between(0, sequence.size() - 1))
+    return {};
+
   std::vector<Step> steps;
   for (std::size_t i = 0; i < anchor.size(); ++i) {
     const Call& first = *sequence[std::max(anchor[i] - lead, i == 0 ? 0 : anchor[i - 1] + 1)].call;

@@ -11,7 +11,8 @@ namespace hetscope {
 namespace {
 
 std::string location(const Frame& frame) {
-  return fmt::format("{}:{}", printable(frame.file.substr(frame.file.rfind('/') + 1)), frame.line);
+  const std::string file = printable(frame.file.substr(frame.file.rfind('/') + 1));
+  return frame.line == 0 ? file : fmt::format("{}:{}", file, frame.line);
 }
 
 }  // namespace

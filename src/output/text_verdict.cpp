@@ -80,7 +80,9 @@ void write_phases(const Report& report, Page& page) {
     sentences.push_back(fmt::format("Step {} stalls once, for {}{}.", stall.step, format_time(stall.excess),
                                     stall.cause ? ", in " + name_of(report, stall.cause) : ""));
   }
-  if (phases.variation && *phases.variation >= 2 * notable_share) {
+  if (phases.variation > 1) {
+    sentences.emplace_back("Steps differ widely in length.");
+  } else if (phases.variation >= 2 * notable_share) {
     sentences.push_back(fmt::format("Steps vary by {:.0f}% around {}.", 100 * *phases.variation,
                                     format_time(phases.median_step)));
   }

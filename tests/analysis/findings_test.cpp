@@ -130,6 +130,16 @@ TEST(Findings, AStallInOneStepIsNamedAsSuch) {
   EXPECT_EQ(facts.text(finding(facts, "host_code") + "/one_off"), "true");
 }
 
+TEST(Findings, AFewRepeatedLaunchesAreNoSteadyState) {
+  KinetoFile file;
+  for (std::int64_t t = 0; t < 40; t += 10) file.kernel("fill", {t, t + 2}, {t + 5, t + 8});
+  for (std::int64_t t = 1000; t <= 10'000; t += 1000)
+    file.kernel("layer" + std::to_string(t), {t, t + 2}, {t + 5, t + 900});
+  const Facts facts = file.report();
+  EXPECT_EQ(facts.text("/verdict/basis"), "tasks");
+  EXPECT_EQ(facts["/verdict/steady_ns"], 10'895 * us);
+}
+
 TEST(Findings, AProfilerThatMayHaveMadeTheHostTheBoundIsSuspected) {
   const Facts facts = loop(1000, [](KinetoFile& file, std::int64_t t) {
     file.kernel("k", {t, t + 2}, {t + 5, t + 905});

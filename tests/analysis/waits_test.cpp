@@ -206,5 +206,23 @@ TEST(Waits, ASilentThreadWaitsForTheOneThatWorksMeanwhile) {
   EXPECT_EQ(run.without("backward"), 220);
 }
 
+TEST(Waits, ASilenceThatEndsWhileTheOtherWorksOnIsAWaitOnlyIfThatOneSubmitsTasks) {
+  for (const bool submits : {true, false}) {
+    Sketch run;
+    Sketch::Lane forward = run.thread(0);
+    forward.run_kernel("forward", 100);
+    forward.work("run_backward", 1000);
+    forward.run_kernel("update", 1100);
+    Sketch::Lane other = run.thread(0);
+    other.work("before", 110);
+    if (submits) other.run_kernel("gradient", 120);
+    other.work("backward", 990);
+    other.work("rest", 1010);
+    std::vector<Span>& spans = other.shard().threads[other.id()].spans;
+    spans.erase(spans.begin());
+    EXPECT_EQ(run.without("backward"), submits ? 230 : 1100);
+  }
+}
+
 }  // namespace
 }  // namespace hetscope::test

@@ -23,6 +23,7 @@ constexpr auto remedies_by_frame = std::to_array<Remedy>({
      "The loop waits for its input: add loader workers (num_workers), prefetch and pin memory."},
     {"Optimizer.step", "Use a fused optimiser (fused=True), which updates all parameters in a few launches."},
     {"zero_grad", "Set the gradients to None (set_to_none=True) instead of filling them."},
+    {"gloo:", "This is a collective on the host, with its wait for other ranks: overlap it, or send less."},
 });
 
 std::string short_name(std::string_view name) {
@@ -103,7 +104,7 @@ class Adviser {
       return "It builds device code in the steady state: do so once, before.";
     if (share_of({Meaning::communicate}) > telling_share)
       return "This is transfer, not waiting: send fewer and larger messages, or overlap them with work.";
-    if (share_of({Meaning::synchronise}) > telling_share)
+    if (share_of({Meaning::synchronise, Meaning::stand_by}) > telling_share)
       return "This is the threads' overhead: synchronise less often, over larger pieces of work.";
     for (const auto& [frame, advice] : remedies_by_frame) {
       if (share_where([&, part = frame](PathId path) { return passes(path, part); }) > telling_share)
@@ -146,7 +147,19 @@ class Adviser {
                : "The run waits for this kernel: tune it.";
   }
 
+  [[nodiscard]] bool stays_on_device() const {
+    for (const Shard& shard : evidence_.run.trace.shards) {
+      const auto task = std::ranges::find(shard.tasks, candidate_.path, &Task::path);
+      if (task != shard.tasks.end())
+        return task->kind == TaskKind::memset || task->direction == Direction::on_device;
+    }
+    return false;
+  }
+
   [[nodiscard]] std::string for_transfer() const {
+    if (stays_on_device())
+      return "The run waits for these copies or fills of device memory: work in place, or fuse them into a "
+             "kernel.";
     const bool is_pageable =
         share_where([&](PathId path) { return passes(path, "Pageable"); }) > telling_share;
     return fmt::format(
@@ -221,14 +234,26 @@ void advise(const Evidence& evidence, const Candidate& candidate, Finding& findi
 std::vector<std::string> recording_hints(const Evidence& evidence) {
   const Trace& trace = evidence.run.trace;
   Duration unplaced{};
+  Duration delays{};
   for (const PathId path : evidence.paths.ids()) {
     const Duration time = evidence.critical(path, Activity::host);
     if (time > Duration{} && source_of(evidence.paths, path) == nullptr) unplaced += time;
+    delays += evidence.critical(path, Activity::latency) + evidence.critical(path, Activity::gap);
   }
-  const double share = ratio(unplaced, evidence.steady.time.length());
-  if (share < 0.25 || trace.stack_advice.empty()) return {};
-  return {fmt::format("{:.0f}% of the steady state is host work without a source line: {}.", 100 * share,
-                      trace.stack_advice)};
+  std::vector<std::string> hints;
+  if (const double share = ratio(unplaced, evidence.steady.time.length());
+      share >= 0.25 && !trace.stack_advice.empty()) {
+    hints.push_back(fmt::format("{:.0f}% of the steady state is host work without a source line: {}.",
+                                100 * share, trace.stack_advice));
+  }
+  if (const double share = ratio(delays, evidence.steady.time.length()); share >= 0.5) {
+    hints.push_back(
+        fmt::format("For {:.0f}% of the steady state, tasks wait to start, which the verdict does not weigh. "
+                    "Long delays may hide device work that was not recorded: record more steps, and all "
+                    "processes on the device.",
+                    100 * share));
+  }
+  return hints;
 }
 
 }  // namespace hetscope::findings

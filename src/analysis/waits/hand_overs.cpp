@@ -88,15 +88,19 @@ class Inference {
     for (const ThreadId other : threads_.ids()) {
       if (other == silent || threads_[other].process != threads_[silent].process) continue;
       const std::vector<Interval>& spans = top_level_[other];
-      const auto first = std::ranges::upper_bound(spans, silence.begin, {}, &Interval::end);
-      const auto end = std::ranges::lower_bound(spans, silence.end, {}, &Interval::begin);
-      if (first >= end || first->begin < silence.begin || std::prev(end)->end > silence.end) continue;
+      const auto first = std::ranges::lower_bound(spans, silence.begin, {}, &Interval::begin);
+      const auto end = std::ranges::upper_bound(spans, silence.end, {}, &Interval::end);
+      if (first >= end) continue;
+      const Time idle_since = first == spans.begin() ? window_.begin : std::prev(first)->end;
+      const bool was_idle = idle_since <= silence.begin;
+      const bool goes_on = end != spans.end() && end->begin < silence.end;
+      // The forward thread runs the pass's CPU operators itself, while the autograd thread goes on.
+      if ((!was_idle || goes_on) && !rank_.drives(other)) continue;
       // A watchdog's spans lie inside the silence too, but they do not fill it.
       Duration busy{};
       for (const Interval span : std::span{first, end}) busy += span.length();
       if (3 * busy < silence.length()) continue;
-      const Time idle_since = first == spans.begin() ? window_.begin : std::prev(first)->end;
-      found_.emplace(other, Interval{idle_since, first->begin}, silent, silence.begin);
+      if (was_idle) found_.emplace(other, Interval{idle_since, first->begin}, silent, silence.begin);
       found_.emplace(silent, silence, other, std::prev(end)->end);
     }
   }
