@@ -29,7 +29,7 @@ struct Launch {
   const Call* call;
 };
 
-/// A rank without tasks has the sequence of its calls to other ranks and threads instead.
+/// A rank without tasks has the sequence of its calls to other ranks instead, or else to other threads.
 std::vector<Launch> launch_sequence(const Rank& rank) {
   const Shard& shard = *rank.shard;
   std::vector<Launch> sequence;
@@ -37,8 +37,11 @@ std::vector<Launch> launch_sequence(const Rank& rank) {
     if (task.is_work() && task.launch) sequence.push_back({task.path, &shard.calls[task.launch]});
   }
   if (shard.tasks.empty()) {
+    const bool communicates = std::ranges::count(shard.calls, Meaning::communicate, &Call::meaning) >
+                              2;  // beyond its start and end
     for (const Call& call : shard.calls) {
-      if (!call.is_device_api() && rank.drives(call.thread)) sequence.push_back({call.path, &call});
+      const bool counts = communicates ? call.meaning == Meaning::communicate : !call.is_device_api();
+      if (counts && rank.drives(call.thread)) sequence.push_back({call.path, &call});
     }
   }
   std::ranges::stable_sort(sequence, {}, [](const Launch& launch) { return launch.call->time.begin; });

@@ -34,7 +34,10 @@ std::string steady_state(const Report& report) {
   if (report.verdict.basis == "tasks")
     return fmt::format("The time from the first task to the last ({})", time);
   if (report.verdict.basis == "region") return fmt::format("The region ({})", time);
-  return fmt::format("The steady state ({}, {})", time, format_count(phases.steps, "step", "steps"));
+  return fmt::format("The steady state ({}, {})", time,
+                     report.verdict.basis == "steps"
+                         ? format_count(phases.steps, "step", "steps")
+                         : format_count(phases.steps, "repetition", "repetitions"));
 }
 
 void write_finding(const Report& report, const Finding& finding, bool names_next, std::string advice,
@@ -73,17 +76,20 @@ void describe_end(const Report& report, std::string_view name, const Ledger& pat
 void write_phases(const Report& report, Page& page) {
   const Phases& phases = report.phases;
   const bool is_region = report.verdict.basis == "region";
+  // A repetition may hold many of what the program calls steps.
+  const std::string_view step = report.verdict.basis == "repetitions" ? "Repetition" : "Step";
   std::vector<std::string> sentences;
   describe_end(report, is_region ? "Before the region come" : "Start-up takes", phases.startup, sentences);
   describe_end(report, is_region ? "After it come" : "Shutdown takes", phases.shutdown, sentences);
   for (const Stall& stall : phases.stalls) {
-    sentences.push_back(fmt::format("Step {} stalls once, for {}{}.", stall.step, format_time(stall.excess),
+    sentences.push_back(fmt::format("{} {} stalls once, for {}{}.", step, stall.step,
+                                    format_time(stall.excess),
                                     stall.cause ? ", in " + name_of(report, stall.cause) : ""));
   }
   if (phases.variation > 1) {
-    sentences.emplace_back("Steps differ widely in length.");
+    sentences.push_back(fmt::format("{}s differ widely in length.", step));
   } else if (phases.variation >= 2 * notable_share) {
-    sentences.push_back(fmt::format("Steps vary by {:.0f}% around {}.", 100 * *phases.variation,
+    sentences.push_back(fmt::format("{}s vary by {:.0f}% around {}.", step, 100 * *phases.variation,
                                     format_time(phases.median_step)));
   }
   if (!sentences.empty()) page.paragraph(fmt::format("{}", fmt::join(sentences, " ")));

@@ -137,6 +137,32 @@ TEST(Waits, AStragglerIsNamedAndPricedAsIfBalanced) {
   EXPECT_THAT(facts.text("/findings/0/advice"), HasSubstr("Rank 1 is late"));
 }
 
+TEST(Waits, AStragglersDeviceGainsFromBalanceToo) {
+  Sketch run;
+  for (const int rank : {0, 1}) {
+    Sketch::Lane lane = run.thread(rank);
+    for (int t = 0; t < 10'000; t += 1000) {
+      lane.run_kernel("forces", t + (rank == 0 ? 999 : 199));
+      lane.collective("MPI_Allreduce", t + 1000, Flow::all);
+    }
+  }
+  // The steady state ends with the last kernel, before the tenth collective.
+  EXPECT_NEAR(run.report()["/patterns/collective_wait/saving_ns"], 9.5 * 400 * us, 200 * us);
+}
+
+TEST(Waits, APeerThatComesLateToASendrecvIsALateSender) {
+  Sketch run;
+  for (const int rank : {0, 1}) {
+    Sketch::Lane lane = run.thread(rank);
+    if (rank == 0) lane.work("solve", 500);
+    const CallId call = lane.call("MPI_Sendrecv", 510);
+    for (const bool is_send : {true, false}) lane.shard().messages.push_back({is_send, call, call, 1 - rank});
+  }
+  const Facts facts = run.report();
+  EXPECT_EQ(facts["/patterns/late_sender/time_ns"], 500 * us);
+  EXPECT_EQ(facts["/patterns/late_receiver/time_ns"], 0);
+}
+
 TEST(Waits, AWaitForAnAbsentRankStaysAWait) {
   Sketch run;
   run.trace.health.count(Anomaly::absent_rank);

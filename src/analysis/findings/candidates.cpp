@@ -24,6 +24,7 @@ Change balance(const Evidence& evidence, WaitKind kind) {
     }
   }
   Change change;
+  auto& delays = kind == WaitKind::barrier ? change.delays : change.rank_delays;
   for (const GateId gate : gates) {
     const Time opens = run.gates[gate].opens;
     std::map<NodeId, Duration> early;
@@ -37,7 +38,7 @@ Change balance(const Evidence& evidence, WaitKind kind) {
     }
     Duration sum{};
     for (const auto& [node, time] : early) sum += time;
-    for (const auto& [node, time] : early) change.delays.emplace_back(node, time - sum / std::ssize(early));
+    for (const auto& [node, time] : early) delays.emplace_back(node, time - sum / std::ssize(early));
   }
   return change;
 }

@@ -54,14 +54,15 @@ class GraphBuilder {
 
   /// Whose time it is that leads up to a node.
   struct Owner {
-    std::uint32_t rank = 0;
+    std::uint32_t rank = Node::no_rank;
     ThreadId thread;
     TaskId task;
   };
 
   NodeId add_node(Time time, Owner owner) {
     owners_.add(owner);
-    return graph_.nodes_.add({.time = time, .is_steady = !steady_.time.parts_in({time - 1ns, time}).empty()});
+    return graph_.nodes_.add(
+        {.time = time, .rank = owner.rank, .is_steady = !steady_.time.parts_in({time - 1ns, time}).empty()});
   }
 
   void link(NodeId from, NodeId to, Kind kind = Kind::other) {
@@ -134,7 +135,9 @@ class GraphBuilder {
         graph_.gates_.add(arrivals.empty() ? NodeId{} : graph_.arrival_of(arrivals.front()));
         continue;
       }
-      const NodeId opening = add_node(run_.gates[gate].opens, {});
+      const bool is_local = run_.gates[gate].kind == WaitKind::barrier;
+      const NodeId opening =
+          add_node(run_.gates[gate].opens, is_local ? Owner{arrivals.front().rank} : Owner{});
       for (const Party& party : arrivals) link(graph_.arrival_of(party), opening);
       graph_.gates_.add(opening);
     }
@@ -270,7 +273,9 @@ class GraphBuilder {
   void hold(const Link& link) {
     graph_.nodes_[link.to].holder = link.from;
     const Owner owner = owners_[link.to];
-    Piece piece{{time_of(link.from), time_of(link.to)}, run_.named.unexplained, owner.rank};
+    Piece piece{{time_of(link.from), time_of(link.to)},
+                run_.named.unexplained,
+                owner.rank == Node::no_rank ? 0 : owner.rank};
     if (link.kind == Kind::work && owner.thread) return add_thread_work(owner, piece);
     if (link.kind != Kind::other) {
       const Task& task = run_.ranks[owner.rank].shard->tasks[owner.task];

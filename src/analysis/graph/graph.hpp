@@ -40,9 +40,12 @@ struct Slack {
 
 /// A moment of a thread, of a task or of a gate. Its pieces fill the time since its holder.
 struct Node {
+  static constexpr std::uint32_t no_rank = ~0U;  ///< of a gate between ranks, and of the run's ends
+
   Time time;
   NodeId holder;  ///< the predecessor that held it in the run; only the first node has none
   PathId wait;  ///< where it ends a thread's wait for a device: the call. The wait began at the node before.
+  std::uint32_t rank = no_rank;
   std::uint32_t first_piece = 0;
   std::uint32_t first_slack = 0;
   bool is_steady = false;

@@ -1,5 +1,7 @@
 #include "analysis/graph/replay.hpp"
 
+#include <map>
+
 namespace hetscope {
 
 Replay::Replay(const Graph& graph, const CallTree& paths, const Change& change, Scope scope)
@@ -15,11 +17,27 @@ Replay::Replay(const Graph& graph, const CallTree& paths, const Change& change, 
   }
   for (const PathId path : change.dropped_waits) is_dropped_[path] = true;
   for (const auto& [node, delay] : change.delays) times_[node] += delay;
+  if (!change.rank_delays.empty()) sum_rank_delays(change);
   // The first node has no link to order it by, but holds all others that have none.
   times_[NodeId{0}] = graph[NodeId{0}].time;
   for (const NodeId id : graph.order()) {
     if (graph[id].holder) times_[id] = time_of(id).time + times_[id].time_since_epoch();
   }
+}
+
+void Replay::sum_rank_delays(const Change& change) {
+  const auto place_of = [&](NodeId id) { return std::pair{graph_[id].rank, graph_[id].time}; };
+  std::map<std::pair<std::uint32_t, Time>, Duration> sums{{{0, Time::min()}, {}}};
+  for (const auto& [node, delay] : change.rank_delays) sums[place_of(node)] += delay;
+  // Only differences within a rank count, so the sum may run on over all ranks.
+  Duration sum{};
+  for (auto& [place, delay] : sums) delay = sum += delay;
+  for (const NodeId id : times_.ids()) rank_delays_.add(std::prev(sums.upper_bound(place_of(id)))->second);
+}
+
+Duration Replay::rank_delay_between(NodeId from, NodeId to) const {
+  if (rank_delays_.empty() || graph_[from].rank != graph_[to].rank) return {};
+  return rank_delays_[to] - rank_delays_[from];
 }
 
 Duration Replay::gain(const Piece& piece) const {
@@ -34,10 +52,13 @@ Replay::Held Replay::time_of(NodeId id) const {
     const NodeId before{id.index() - 1};
     return {times_[before], before};
   }
-  Held held{times_[node.holder] + (node.time - graph_[node.holder].time), node.holder};
+  Held held{
+      times_[node.holder] + (node.time - graph_[node.holder].time) + rank_delay_between(node.holder, id),
+      node.holder};
   for (const Piece& piece : graph_.pieces(id)) held.time -= gain(piece);
   for (const auto& [from, lag] : graph_.slack(id)) {
-    if (times_[from] + lag > held.time) held = {times_[from] + lag, from};
+    const Time ready = times_[from] + lag + rank_delay_between(from, id);
+    if (ready > held.time) held = {ready, from};
   }
   return held;
 }

@@ -35,6 +35,8 @@ struct Change {
   std::vector<Cut> cuts;                            ///< of the same cost, they multiply
   std::vector<PathId> dropped_waits;                ///< calls that no longer wait for a device
   std::vector<std::pair<NodeId, Duration>> delays;  ///< work added before a node, or taken away
+  /// The same for the node's whole rank at that instant, or its idle threads and streams would hold it back.
+  std::vector<std::pair<NodeId, Duration>> rank_delays;
 };
 
 /// Replays a run's graph with changes. With none, each node keeps its time exactly.
@@ -57,6 +59,8 @@ class Replay {
   };
 
   [[nodiscard]] Duration gain(const Piece& piece) const;
+  void sum_rank_delays(const Change& change);
+  [[nodiscard]] Duration rank_delay_between(NodeId from, NodeId to) const;
   [[nodiscard]] Held time_of(NodeId id) const;
 
   const Graph& graph_;
@@ -65,6 +69,7 @@ class Replay {
   ByCost<double> shares_;
   Table<PathId, bool> is_dropped_;
   Table<NodeId, Time> times_;
+  Table<NodeId, Duration> rank_delays_;  // all up to the node; empty if there are none
 };
 
 }  // namespace hetscope

@@ -70,8 +70,11 @@ void find_peer_waits(Run& run) {
     return std::tuple{p.party.thread, p.party.kernel, p.party.time};
   };
   for (Rank& rank : run.ranks) {
-    std::ranges::stable_sort(rank.passages, {},
-                             [&](const Passage& p) { return std::pair{waiter(p), run.gates[p.gate].opens}; });
+    // A peer that comes late to a Sendrecv is both, and counts as a late sender.
+    std::ranges::stable_sort(rank.passages, {}, [&](const Passage& p) {
+      const Gates::Gate& gate = run.gates[p.gate];
+      return std::tuple{waiter(p), gate.opens, gate.kind == WaitKind::late_sender};
+    });
     std::vector<Passage> kept;
     for (auto first = rank.passages.begin(), end = first; first != rank.passages.end(); first = end) {
       while (end != rank.passages.end() && waiter(*end) == waiter(*first)) ++end;
