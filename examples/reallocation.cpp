@@ -19,12 +19,12 @@ int main(int argc, char** argv) {
   const example::OpenCl cl{source};
   std::vector<float> ones(cells, 1);
   cl_mem field = cl.buffer(cells * sizeof(float), ones.data());
-  cl_mem weights = is_fixed ? cl.buffer(cells * sizeof(float), ones.data()) : nullptr;
   cl_kernel scale = cl.kernel("scale");
 
   example::Stopwatch allocating{"allocating_and_freeing"};
   example::Stopwatch loop{"loop"};
   loop.start();
+  cl_mem weights = is_fixed ? cl.buffer(cells * sizeof(float), ones.data()) : nullptr;
   for (int step = 0; step < 20; ++step) {
     allocating.start();
     if (!is_fixed) weights = cl.buffer(cells * sizeof(float), ones.data());

@@ -10,6 +10,7 @@
 #include "analysis/waits/hand_overs.hpp"
 #include "analysis/waits/matching.hpp"
 #include "analysis/waits/peer_waits.hpp"
+#include "base/sort_runs.hpp"
 
 namespace hetscope {
 namespace {
@@ -65,7 +66,7 @@ Table<ThreadId, IntervalSet> waits_by_thread(const Rank& rank) {
 }
 
 void measure(DeviceLoad& device) {
-  std::ranges::stable_sort(device.tasks, {}, [](const TaskRef& task) { return task->time; });
+  sort_runs(device.tasks, {}, [](const TaskRef& task) { return task->time; });
   std::vector<Interval> all;
   std::vector<Interval> kernels;
   for (const TaskRef& task : device.tasks) {

@@ -7,6 +7,8 @@
 #include <ranges>
 #include <tuple>
 
+#include "base/sort_runs.hpp"
+
 namespace hetscope {
 namespace {
 
@@ -150,7 +152,7 @@ void add_sampled_time(const Thread& thread, std::span<const IntervalSet* const> 
   divider.divide_pools(paths);
 
   timeline.insert(timeline.end(), sampled.begin(), sampled.end());
-  std::ranges::sort(timeline, {}, [](const Slice& slice) { return slice.time.begin; });
+  sort_runs(timeline, {}, [](const Slice& slice) { return slice.time.begin; });
 }
 
 }  // namespace hetscope

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "analysis/named_paths.hpp"
+#include "base/sort_runs.hpp"
 
 namespace hetscope {
 namespace {
@@ -44,7 +45,7 @@ std::vector<Launch> launch_sequence(const Rank& rank) {
       if (counts && rank.drives(call.thread)) sequence.push_back({call.path, &call});
     }
   }
-  std::ranges::stable_sort(sequence, {}, [](const Launch& launch) { return launch.call->time.begin; });
+  sort_runs(sequence, {}, [](const Launch& launch) { return launch.call->time.begin; });
   return sequence;
 }
 

@@ -5,9 +5,7 @@
 namespace hetscope {
 
 std::span<const Slice> slices_in(const Timeline& timeline, Interval range) {
-  if (range.empty()) return {};
-  return {std::ranges::partition_point(timeline, [&](const Slice& s) { return s.time.end <= range.begin; }),
-          std::ranges::partition_point(timeline, [&](const Slice& s) { return s.time.begin < range.end; })};
+  return overlapping(std::span{timeline}, range, &Slice::time);
 }
 
 Timeline exact_timeline(std::span<const Span> spans) {

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/sort_runs.hpp"
+
 namespace hetscope {
 
 IntervalSet::IntervalSet(std::vector<Interval> intervals) {
-  std::ranges::sort(intervals, {}, &Interval::begin);
+  sort_runs(intervals, {}, &Interval::begin);
   for (const Interval interval : intervals) {
     if (interval.empty()) continue;
     if (!parts_.empty() && interval.begin <= parts_.back().end) {
@@ -19,9 +21,7 @@ IntervalSet::IntervalSet(std::vector<Interval> intervals) {
 }
 
 std::span<const Interval> IntervalSet::parts_in(Interval range) const {
-  if (range.empty()) return {};
-  return {std::ranges::upper_bound(parts_, range.begin, {}, &Interval::end),
-          std::ranges::lower_bound(parts_, range.end, {}, &Interval::begin)};
+  return overlapping(std::span{parts_}, range);
 }
 
 Duration IntervalSet::overlap(Interval range) const {

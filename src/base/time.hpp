@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <functional>
+#include <span>
 
 namespace hetscope {
 
@@ -32,6 +34,21 @@ struct Interval {
 
 /// The neutral element of Interval::hull.
 inline constexpr Interval never{Time::max(), Time::min()};
+
+/// Of rows whose intervals are sorted and disjoint, those that share time with `range`.
+template <class Row, class Key = std::identity>
+std::span<const Row> overlapping(std::span<const Row> rows, Interval range, Key key = {}) {
+  if (range.empty()) return {};
+  rows = {std::ranges::partition_point(
+              rows, [&](Interval time) { return time.end <= range.begin; }, key),
+          rows.end()};
+  const auto is_inside = [&](Interval time) { return time.begin < range.end; };
+  // They are mostly few.
+  std::size_t bound = 1;
+  while (bound < rows.size() && is_inside(std::invoke(key, rows[bound]))) bound *= 2;
+  return {rows.begin(),
+          std::ranges::partition_point(rows.first(std::min(bound, rows.size())), is_inside, key)};
+}
 
 /// part / whole, and 0 of nothing.
 constexpr double ratio(Duration part, Duration whole) {

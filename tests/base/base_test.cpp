@@ -2,12 +2,26 @@
 
 #include "base/cpp_names.hpp"
 #include "base/interval_set.hpp"
+#include "base/sort_runs.hpp"
 #include "support/property.hpp"
 
 namespace hetscope {
 namespace {
 
 using test::pick;
+
+TEST(SortRuns, AgreesWithAStableSort) {
+  test::for_all([] {
+    using Row = std::pair<int, int>;
+    std::vector<Row> rows;
+    const int disorder = pick(0, 50);
+    for (int left = pick(0, 200); left > 0; --left) rows.emplace_back(pick(0, disorder) - (left / 2), left);
+    std::vector<Row> expected = rows;
+    std::ranges::stable_sort(expected, {}, &Row::first);
+    sort_runs(rows, {}, &Row::first);
+    RC_ASSERT(rows == expected);
+  });
+}
 
 TEST(CppNames, LoseTheirSignature) {
   for (const auto& [whole, bare] : std::initializer_list<std::pair<const char*, const char*>>{

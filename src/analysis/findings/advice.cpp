@@ -38,14 +38,14 @@ class Adviser {
         candidate_(candidate),
         by_rank_(evidence.run.ranks.size()) {
     ByCost<std::uint8_t> is_cut{paths_.size()};
-    for (const Change::Cut& cut : candidate.change.cuts) is_cut(cut.path, cut.activity) = 1;
-    const std::vector<Stall>& stalls = evidence.report.phases.stalls;
-    for (const Piece& piece : evidence.graph.pieces()) {
-      if (!piece.is_steady || is_cut(piece.path, piece.activity) == 0) continue;
-      total_ += piece.time.length();
-      by_rank_[piece.rank] += piece.time.length();
-      if (piece.is_blocked) blocked_ += piece.time.length();
-      for (const Stall& stall : stalls) stalled_ += stall.time.clip(piece.time).length();
+    for (const auto& [path, activity, share] : candidate.change.cuts) {
+      is_cut(path, activity) = 1;
+      total_ += evidence.all(path, activity);
+      blocked_ += evidence.blocked(path, activity);
+      stalled_ += evidence.stalled(path, activity);
+    }
+    for (const RankCost& cost : evidence.by_rank) {
+      if (is_cut(cost.path, cost.activity) != 0) by_rank_[cost.rank] += cost.time;
     }
   }
 

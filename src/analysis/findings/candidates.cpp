@@ -1,9 +1,8 @@
 #include "analysis/findings/candidates.hpp"
 
-#include <set>
-
 #include "analysis/patterns/patterns.hpp"
 #include "analysis/verdict.hpp"
+#include "base/sort_runs.hpp"
 
 namespace hetscope::findings {
 namespace {
@@ -16,13 +15,15 @@ std::pair<PathId, Activity> key_of(const Change::Cut& cut) {
 /// time.
 Change balance(const Evidence& evidence, WaitKind kind) {
   const Run& run = evidence.run;
-  std::set<GateId> gates;
+  std::vector<GateId> gates;
   for (const Rank& rank : run.ranks) {
     for (const PeerWait& wait : rank.peer_waits) {
       if (wait.kind == kind && evidence.steady.time.overlap(wait.time) == wait.time.length())
-        gates.insert(wait.gate);
+        gates.push_back(wait.gate);
     }
   }
+  sort_runs(gates);
+  gates.erase(std::ranges::unique(gates).begin(), gates.end());
   Change change;
   auto& delays = kind == WaitKind::barrier ? change.delays : change.rank_delays;
   for (const GateId gate : gates) {
@@ -43,12 +44,33 @@ Change balance(const Evidence& evidence, WaitKind kind) {
   return change;
 }
 
-/// Merging copies spares the surplus ones' calls, delays and fixed costs.
+/// All lines of the function that makes a call, in that place of the tree.
+Change own_code_of_caller(const Evidence& evidence, PathId call, double share) {
+  const CallTree& paths = evidence.paths;
+  const PathId caller = paths.parent(call);
+  Change change;
+  if (caller == CallTree::root || evidence.is_crumb(evidence.all(call, Activity::host))) return change;
+  for (const PathId path : paths.ids() | std::views::drop(1)) {
+    const PathId own =
+        paths.frame(path).name == "[unsampled]" && paths.depth(path) > 1 ? paths.parent(path) : path;
+    if (paths.parent(own) == paths.parent(caller) &&
+        paths.frame(own).function() == paths.frame(caller).function())
+      change.cuts.push_back({path, Activity::host, share});
+  }
+  return change;
+}
+
+/// Merging copies spares the surplus ones' calls, delays and fixed costs, and a thin wrapper around the
+/// calls.
 void merge_copies(const Evidence& evidence, PathId path, Change& change) {
   const Cost surplus = evidence.pattern("consecutive_transfers")[path];
   const Cost all = evidence.report.transfer_profile[path];
   const double share = static_cast<double>(surplus.count) / static_cast<double>(all.count);
-  change.cuts.insert(change.cuts.end(), {{evidence.paths.parent(path), Activity::host, share},
+  const PathId call = evidence.paths.parent(path);
+  if (const Change wrapper = own_code_of_caller(evidence, call, share);
+      10 * Evidence::cost_of(wrapper, evidence.all) < evidence.all(call, Activity::host))
+    std::ranges::copy(wrapper.cuts, std::back_inserter(change.cuts));
+  change.cuts.insert(change.cuts.end(), {{call, Activity::host, share},
                                          {path, Activity::latency, share},
                                          {path, Activity::gap, share},
                                          {path, Activity::transfer, ratio(surplus.time, all.time)}});
@@ -65,9 +87,23 @@ Evidence::Evidence(const Run& source, const Graph& its_graph, const SteadyState&
       report(so_far),
       all(paths.size()),
       critical(paths.size()),
+      blocked(paths.size()),
+      stalled(paths.size()),
       meanings(paths.size()) {
+  ByCost<std::size_t> rows_until_last{paths.size()};  // a rank's pieces come together
   for (const Piece& piece : graph.pieces()) {
-    if (piece.is_steady) all(piece.path, piece.activity) += piece.time.length();
+    if (!piece.is_steady) continue;
+    const Duration time = piece.time.length();
+    all(piece.path, piece.activity) += time;
+    if (piece.is_blocked) blocked(piece.path, piece.activity) += time;
+    for (const Stall& stall : report.phases.stalls)
+      stalled(piece.path, piece.activity) += stall.time.clip(piece.time).length();
+    std::size_t& rows = rows_until_last(piece.path, piece.activity);
+    if (rows == 0 || by_rank[rows - 1].rank != piece.rank) {
+      by_rank.push_back({piece.rank, piece.path, piece.activity});
+      rows = by_rank.size();
+    }
+    by_rank[rows - 1].time += time;
   }
   graph.trace_back(graph.steady_end(), run.window, [&](const Piece& piece, const Node&) {
     if (piece.is_steady) critical(piece.path, piece.activity) += piece.time.length();

@@ -9,11 +9,18 @@
 
 namespace hetscope::findings {
 
+struct RankCost {
+  std::uint32_t rank;
+  PathId path;
+  Activity activity;
+  Duration time;
+};
+
 /// What the findings are made from.
 struct Evidence {
   Evidence(const Run& source, const Graph& its_graph, const SteadyState& its_steady, const Report& so_far);
 
-  /// The steady-state time that a change's cuts take away, by one of the two tables below.
+  /// The steady-state time that a change's cuts take away, by one of the tables below.
   [[nodiscard]] static Duration cost_of(const Change& change, const ByCost<Duration>& costs);
   /// Of a cost that is too small to be worth a finding.
   [[nodiscard]] bool is_crumb(Duration time) const { return time <= steady.time.length() / 200; }
@@ -27,6 +34,9 @@ struct Evidence {
   const Report& report;
   ByCost<Duration> all;
   ByCost<Duration> critical;
+  ByCost<Duration> blocked;
+  ByCost<Duration> stalled;
+  std::vector<RankCost> by_rank;
   Table<PathId, Meaning> meanings;  ///< `other` where the path is no call
 };
 

@@ -45,10 +45,15 @@ std::vector<Candidate> find_candidates(const Evidence& evidence) {
 /// The class that takes most of the new critical path, and its main cause if it has one.
 void find_next(const Evidence& evidence, const Replay& replay, Finding& finding) {
   std::array<Ledger, cost_classes.size()> by_class;
-  for (const Piece& piece : replay.critical_path()) {
-    const Activity activity = piece.activity > Activity::communication ? Activity::host : piece.activity;
-    by_class.at(static_cast<std::size_t>(activity))
-        .book(entry_of(piece, evidence.run.named), {.time = piece.time.length()});
+  const ByCost<Duration> critical = replay.critical_path();
+  for (const PathId path : evidence.paths.ids()) {
+    for (std::size_t i = 0; i < activity_count; ++i) {
+      const Piece piece{.path = path, .activity = static_cast<Activity>(i)};
+      const Duration time = critical(path, piece.activity);
+      // Delays are the host's to hide.
+      if (time > Duration{})
+        by_class.at(i < by_class.size() ? i : 0).book(entry_of(piece, evidence.run.named), {.time = time});
+    }
   }
   const auto* const most =
       std::ranges::max_element(by_class, {}, [](const Ledger& l) { return l.total().time; });

@@ -2,6 +2,7 @@
 
 #include "analysis/graph/ordering.hpp"
 #include "analysis/graph/thread_plan.hpp"
+#include "base/sort_runs.hpp"
 #include "base/statistics.hpp"
 
 namespace hetscope {
@@ -90,8 +91,8 @@ class GraphBuilder {
       points.insert(points.end(), {{stop.time.begin, Phase::plain}, end_of(stop)});
       if (!stop.time.empty()) waits.push_back(stop.time);
     }
-    std::ranges::sort(points);
-    std::ranges::sort(waits);
+    sort_runs(points);
+    sort_runs(waits);
 
     Graph::ThreadNodes nodes{.first = NodeId{graph_.nodes_.size()}};
     auto next_wait = waits.begin();
@@ -181,7 +182,7 @@ class GraphBuilder {
     const auto ends = [](const TaskRef& task) { return task->time.end; };
     std::vector<TaskRef> by_end = device.tasks;
     std::erase_if(by_end, [](const TaskRef& task) { return task->time.empty(); });
-    std::ranges::stable_sort(by_end, {}, ends);
+    sort_runs(by_end, {}, ends);
     for (const TaskRef& task : device.tasks) {
       const RankPlan& plan = plans_[task.rank->index];
       Time ready = task->launch ? plan.submitted[task.id] : run_.window.begin;
@@ -241,7 +242,7 @@ class GraphBuilder {
   /// Only the link that held a node keeps its observed lag. The others keep the trace's typical one.
   void choose_holders() {
     std::erase_if(links_, [](const Link& link) { return link.kind == Kind::dropped; });
-    std::ranges::stable_sort(links_, {}, &Link::to);
+    sort_runs(links_, {}, &Link::to);
     const Duration latency = typical_lag(Kind::launch, longest_typical_latency);
     const Duration gap = typical_lag(Kind::queue, longest_typical_gap);
     const auto lag_of = [&](const Link& link) {

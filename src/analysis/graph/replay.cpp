@@ -1,6 +1,6 @@
 #include "analysis/graph/replay.hpp"
 
-#include <map>
+#include "base/sort_runs.hpp"
 
 namespace hetscope {
 
@@ -26,27 +26,40 @@ Replay::Replay(const Graph& graph, const CallTree& paths, const Change& change, 
 }
 
 void Replay::sum_rank_delays(const Change& change) {
-  const auto place_of = [&](NodeId id) { return std::pair{graph_[id].rank, graph_[id].time}; };
-  std::map<std::pair<std::uint32_t, Time>, Duration> sums{{{0, Time::min()}, {}}};
-  for (const auto& [node, delay] : change.rank_delays) sums[place_of(node)] += delay;
+  using Place = std::pair<std::uint32_t, Time>;
+  using Sum = std::pair<Place, Duration>;
+  const auto place_of = [&](NodeId id) { return Place{graph_[id].rank, graph_[id].time}; };
+  std::vector<Sum> sums{{{0, Time::min()}, {}}, {{Node::no_rank, Time::max()}, {}}};
+  for (const auto& [node, delay] : change.rank_delays) sums.emplace_back(place_of(node), delay);
+  sort_runs(sums, {}, &Sum::first);
   // Only differences within a rank count, so the sum may run on over all ranks.
   Duration sum{};
   for (auto& [place, delay] : sums) delay = sum += delay;
-  for (const NodeId id : times_.ids()) rank_delays_.add(std::prev(sums.upper_bound(place_of(id)))->second);
+
+  rank_delays_ = Table<NodeId, Duration>(times_.size());
+  auto last = sums.begin();
+  for (const NodeId id : times_.ids()) {
+    const Place place = place_of(id);
+    // Most nodes follow the one before them in time.
+    if (last[1].first <= place) ++last;
+    if (place < last->first || last[1].first <= place)
+      last = std::prev(std::ranges::upper_bound(sums, place, {}, &Sum::first));
+    rank_delays_[id] = last->second;
+  }
 }
 
-Duration Replay::rank_delay_between(NodeId from, NodeId to) const {
+inline Duration Replay::rank_delay_between(NodeId from, NodeId to) const {
   if (rank_delays_.empty() || graph_[from].rank != graph_[to].rank) return {};
   return rank_delays_[to] - rank_delays_[from];
 }
 
-Duration Replay::gain(const Piece& piece) const {
+inline Duration Replay::gain(const Piece& piece) const {
   const double share = shares_(piece.path, piece.activity);
   if (share == 0 || !(piece.is_steady || is_whole_run_)) return {};
   return share == 1 ? piece.time.length() : scaled(piece.time.length(), share);
 }
 
-Replay::Held Replay::time_of(NodeId id) const {
+inline Replay::Held Replay::time_of(NodeId id) const {
   const Node& node = graph_[id];
   if (node.wait && is_dropped_[node.wait] && (is_whole_run_ || node.is_steady)) {
     const NodeId before{id.index() - 1};
@@ -63,14 +76,14 @@ Replay::Held Replay::time_of(NodeId id) const {
   return held;
 }
 
-std::vector<Piece> Replay::critical_path() const {
-  std::vector<Piece> path;
+ByCost<Duration> Replay::critical_path() const {
+  ByCost<Duration> path{shares_.paths()};
   for (NodeId id = goal_, by; graph_[id].holder; id = by) {
     by = time_of(id).by;
     if (by != graph_[id].holder) continue;
-    for (Piece piece : graph_.pieces(id)) {
-      piece.time.end -= gain(piece);
-      if (piece.is_steady || is_whole_run_) path.push_back(piece);
+    for (const Piece& piece : graph_.pieces(id)) {
+      if (piece.is_steady || is_whole_run_)
+        path(piece.path, piece.activity) += piece.time.length() - gain(piece);
     }
   }
   return path;

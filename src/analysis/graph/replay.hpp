@@ -13,6 +13,8 @@ class ByCost {
  public:
   explicit ByCost(std::size_t paths) : rows_(paths) {}
 
+  [[nodiscard]] std::size_t paths() const { return rows_.size(); }
+
   Value& operator()(PathId path, Activity activity) {
     return rows_[path][static_cast<std::size_t>(activity)];
   }
@@ -48,9 +50,8 @@ class Replay {
 
   /// How much earlier the scope ends.
   [[nodiscard]] Duration saving() const { return graph_[goal_].time - times_[goal_]; }
-  /// The work on the new critical path, within the scope: each piece ends as much after its begin as it
-  /// now takes.
-  [[nodiscard]] std::vector<Piece> critical_path() const;
+  /// The time that each cost now takes on the new critical path, within the scope.
+  [[nodiscard]] ByCost<Duration> critical_path() const;
 
  private:
   struct Held {

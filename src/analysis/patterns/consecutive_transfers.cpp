@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "analysis/patterns/patterns.hpp"
+#include "base/sort_runs.hpp"
 #include "base/statistics.hpp"
 
 namespace hetscope::patterns {
@@ -42,7 +43,7 @@ std::vector<std::vector<Time>> communication_times(const Run& run) {
     for (const Call& call : shard.calls) {
       if (call.meaning == Meaning::communicate) times.insert(times.end(), {call.time.begin, call.time.end});
     }
-    std::ranges::sort(times);
+    sort_runs(times);
   }
   return all;
 }

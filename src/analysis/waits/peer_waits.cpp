@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include "base/sort_runs.hpp"
+
 namespace hetscope {
 namespace {
 
@@ -71,7 +73,7 @@ void find_peer_waits(Run& run) {
   };
   for (Rank& rank : run.ranks) {
     // A peer that comes late to a Sendrecv is both, and counts as a late sender.
-    std::ranges::stable_sort(rank.passages, {}, [&](const Passage& p) {
+    sort_runs(rank.passages, {}, [&](const Passage& p) {
       const Gates::Gate& gate = run.gates[p.gate];
       return std::tuple{waiter(p), gate.opens, gate.kind == WaitKind::late_sender};
     });

@@ -6,6 +6,8 @@
 #include <set>
 #include <unordered_map>
 
+#include "base/sort_runs.hpp"
+
 namespace hetscope::kineto {
 namespace {
 
@@ -205,8 +207,7 @@ void import_dependencies(const Document& document, const Table<CallId, ApiCall>&
     if (calls[call].kind == CudaCall::other) continue;
     steps.push_back({shard.calls[call].time.begin, calls[call].record->correlation, call});
   }
-  std::ranges::stable_sort(steps, {},
-                           [](const Action& step) { return std::pair{step.time, step.correlation}; });
+  sort_runs(steps, {}, [](const Action& step) { return std::pair{step.time, step.correlation}; });
 
   Replay replay{document, calls, health, shard};
   for (const Action& step : steps) {

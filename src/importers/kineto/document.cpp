@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/sort_runs.hpp"
 #include "importers/file_bytes.hpp"
 #include "importers/kineto/microseconds.hpp"
 
@@ -108,7 +109,7 @@ class Reader {
       return std::tuple{r.category, r.sequence, r.correlation, document_.texts[r.name],
                         r.pid,      r.tid,      r.stream};
     };
-    std::ranges::sort(document_.records, [&](const Record& a, const Record& b) {
+    sort_runs(document_.records, [&](const Record& a, const Record& b) {
       if (a.time != b.time) return std::tie(a.time.begin, b.time.end) < std::tie(b.time.begin, a.time.end);
       return tie_break(a) < tie_break(b);
     });

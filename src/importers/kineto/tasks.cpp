@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/sort_runs.hpp"
+
 namespace hetscope::kineto {
 namespace {
 
@@ -35,7 +37,7 @@ class TaskImporter {
       const std::int64_t correlation = calls[call].record->correlation;
       if (correlation != absent) by_correlation_.emplace_back(correlation, call);
     }
-    std::ranges::sort(by_correlation_);
+    sort_runs(by_correlation_);
     const auto timed = std::ranges::find_if(document.records, &Record::has_time);
     if (timed != document.records.end()) start_ = timed->time.begin;
   }
@@ -127,9 +129,8 @@ class TaskImporter {
   }
 
   void order(std::vector<Submission>& stream) {
-    std::ranges::stable_sort(stream, {}, [&](const Submission& entry) {
-      return std::pair{shard_.tasks[entry.task].time, entry.time};
-    });
+    sort_runs(stream, {},
+              [&](const Submission& entry) { return std::pair{shard_.tasks[entry.task].time, entry.time}; });
     for (std::size_t i = stream.size() - 1; i > 0; --i) {
       stream[i - 1].time = std::min(stream[i - 1].time, stream[i].time);
       if (shard_.tasks[stream[i].task].time.begin < shard_.tasks[stream[i - 1].task].time.end) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/sort_runs.hpp"
+
 namespace hetscope::recording {
 namespace {
 
@@ -170,8 +172,7 @@ ProcessLog read_process_log(const std::filesystem::path& file) {
   Reader reader{log};
   log.damage = format::read_records(
       file, [&](const format::Record& record, std::string_view bytes) { reader.read(record, bytes); });
-  std::ranges::stable_sort(log.calls, {},
-                           [](const LoggedCall& call) { return std::pair{call.begin, ~call.duration}; });
+  sort_runs(log.calls, {}, [](const LoggedCall& call) { return std::pair{call.begin, ~call.duration}; });
   std::ranges::stable_sort(log.queues, {}, &format::Queue::time);
   log.execs = without_failures(std::move(log.execs));
   return log;

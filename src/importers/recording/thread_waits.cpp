@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "base/sort_runs.hpp"
+
 namespace hetscope::recording {
 namespace {
 
@@ -22,8 +24,8 @@ class Finder {
       for (const format::Wait& wait : thread.waits) add(number, wait);
       add_time_in_pool(number, thread);
     }
-    std::ranges::stable_sort(
-        waits_, {}, [](const ThreadWait& wait) { return std::pair{wait.time.begin, -wait.time.length()}; });
+    sort_runs(waits_, {},
+              [](const ThreadWait& wait) { return std::pair{wait.time.begin, -wait.time.length()}; });
     drop_inner_waits();
     return std::move(waits_);
   }

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <set>
 
+#include "base/sort_runs.hpp"
 #include "importers/nesting.hpp"
 #include "importers/recording/thread_waits.hpp"
 
@@ -90,8 +91,8 @@ void nest_spans(Thread& thread, Health& health) {
 std::vector<CallId> add_calls(std::span<const Call> calls, Shard& shard) {
   std::vector<std::size_t> order(calls.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(
-      order, {}, [&](std::size_t i) { return std::pair{calls[i].time.begin, -calls[i].time.length()}; });
+  sort_runs(order, {},
+            [&](std::size_t i) { return std::pair{calls[i].time.begin, -calls[i].time.length()}; });
   std::vector<CallId> ids(calls.size());
   for (const std::size_t i : order) {
     shard.threads[calls[i].thread].spans.push_back({calls[i].time, calls[i].path});
