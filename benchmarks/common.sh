@@ -8,12 +8,12 @@ export LC_ALL=C POCL_MAX_PTHREAD_COUNT=1
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
 export OMPI_MCA_hwloc_base_binding_policy=none OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 
-# Builds hetscope and the named targets, puts them on the PATH, and enters a temporary folder.
+# Builds the named targets, puts them on the PATH, and enters a temporary folder.
 prepare() {
   cd "$root"
   scripts/install-packages build device benchmark
   cmake --preset release --log-level=WARNING >/dev/null
-  cmake --build --preset release --target hetscope "$@" >&2
+  cmake --build --preset release --target "$@" >&2
   PATH=$root/build/release/bin:$root/build/release/examples:$root/build/release/benchmarks:$PATH
   work=$(mktemp -d)
   trap 'rm -rf "$work"' EXIT
