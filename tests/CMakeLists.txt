@@ -14,7 +14,7 @@ target_compile_options(tests PRIVATE -O0)
 target_link_libraries(tests PRIVATE hetscope_importers hetscope_output GTest::gmock_main rapidcheck
                                     nlohmann_json::nlohmann_json ZLIB::ZLIB PkgConfig::otf2)
 target_compile_definitions(tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
-add_dependencies(tests hetscope test_programs heat early_wait hidden_kernel late_transfer reallocation small_copies)
+add_dependencies(tests hetscope test_programs heat early_wait hidden_kernel reallocation small_copies)
 
 include(GoogleTest)
 gtest_discover_tests(tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 180)

@@ -131,6 +131,18 @@ TEST(Recording, OfVersion1Opens) {
   EXPECT_EQ(facts.text(top + "/sources/0/file"), "examples/heat.cpp");
 }
 
+// Three ranks, of which one ran an OpenMP program first and one had another clock.
+TEST(Recording, OfVersion1WithRanksAndThreadsOpens) {
+  const Facts facts = Facts::of(SOURCE_FOLDER "/tests/fixtures/hybrid-v1");
+  for (const char* kind : {"bad_record", "unknown_record", "unmatched_message", "missing_symbols"})
+    EXPECT_THAT(facts.anomalies(), testing::Not(testing::Contains(kind)));
+  EXPECT_EQ(facts["/ranks"], 3);
+  EXPECT_EQ(facts["/totals/p2p_messages"], 16);
+  EXPECT_EQ(facts["/patterns/omp_barrier_wait/count"], 11);
+  EXPECT_NEAR(facts["/window_ns"], 1.704e9, 1e7);
+  EXPECT_NEAR(facts.sum("/critical_path/entries", {"holding_lock"}), 1e8, 2e7);
+}
+
 TEST(Recording, WithDamagedOrCutFilesIsReadAndSaysSo) {
   Scratch scratch;
   std::filesystem::copy(SOURCE_FOLDER "/tests/fixtures/heat-v1", scratch / "run");

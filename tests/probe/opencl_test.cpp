@@ -43,6 +43,13 @@ TEST(PlantedCauses, AllocatingAndFreeingInEachStepStarvesTheDevice) {
               within_15_percent_of(run.printed("allocating_and_freeing")));
 }
 
+TEST(PlantedCauses, TheFirstFindingNamesTheFlaw) {
+  for (const auto& [example, kind] : {std::pair{"early_wait", "early_blocking_wait"},
+                                      std::pair{"small_copies", "consecutive_transfers"}}) {
+    EXPECT_EQ(warmed_up(example).facts.text("/findings/0/kind"), kind) << example;
+  }
+}
+
 TEST(OpenCl, RecordsEveryKindOfTransferWithItsBytes) {
   const Recorded run{"opencl_cases transfers"};
   EXPECT_EQ(run.outcome.out, "-30\n");  // the failed call's status
