@@ -19,22 +19,30 @@ struct HostStates {
   IntervalSet busy;  ///< with work of its own: some thread has some, or none is waiting
 };
 
+IntervalSet time_waiting_for_peers(const Rank& rank) {
+  std::vector<Interval> times;
+  for (const PeerWait& wait : rank.peer_waits) {
+    if (wait.thread && rank.drives(wait.thread) && wait.kind != WaitKind::hand_over)
+      times.push_back(wait.time);
+  }
+  return IntervalSet{std::move(times)};
+}
+
+IntervalSet time_in_api(const Rank& rank) {
+  std::vector<Interval> times;
+  for (const Call& call : rank.shard->calls) {
+    if (call.is_device_api() && rank.drives(call.thread)) times.push_back(call.time);
+  }
+  return IntervalSet{std::move(times)};
+}
+
 HostStates host_states(const Run& run, const Rank& rank) {
   std::vector<Interval> waiting;
-  std::vector<Interval> in_api;
   std::vector<Interval> running;
   std::vector<Interval> in_mpi;
-  std::vector<Interval> peer_waiting;
   std::vector<Interval> traced;
   std::vector<Interval> busy;
   for (const HostWait& wait : rank.waits) waiting.push_back(wait.time);
-  for (const PeerWait& wait : rank.peer_waits) {
-    if (wait.thread && rank.drives(wait.thread) && wait.kind != WaitKind::hand_over)
-      peer_waiting.push_back(wait.time);
-  }
-  for (const Call& call : rank.shard->calls) {
-    if (call.is_device_api() && rank.drives(call.thread)) in_api.push_back(call.time);
-  }
   for (const ThreadId thread : rank.drivers) {
     for (const Slice& slice : rank.timelines[thread]) {
       const bool is_mpi = run.trace.paths.frame(slice.path).origin == Origin::mpi;
@@ -45,9 +53,9 @@ HostStates host_states(const Run& run, const Rank& rank) {
       }
     }
   }
-  HostStates states{IntervalSet{std::move(waiting)},      IntervalSet{std::move(in_api)},
-                    IntervalSet{std::move(running)},      IntervalSet{std::move(in_mpi)},
-                    IntervalSet{std::move(peer_waiting)}, IntervalSet{std::move(traced)}};
+  HostStates states{IntervalSet{std::move(waiting)}, time_in_api(rank),
+                    IntervalSet{std::move(running)}, IntervalSet{std::move(in_mpi)},
+                    time_waiting_for_peers(rank),    IntervalSet{std::move(traced)}};
   for (const Interval part : states.waiting.unite(states.peer_waiting).gaps(run.window)) busy.push_back(part);
   states.busy = IntervalSet{std::move(busy)};
   return states;

@@ -21,7 +21,8 @@ namespace fs = std::filesystem;
 bool has_interpreter(std::ifstream& file, const Elf64_Ehdr& header) {
   file.seekg(static_cast<std::streamoff>(header.e_phoff));
   Elf64_Phdr segment{};
-  for (int i = 0; i < header.e_phnum && file.read(reinterpret_cast<char*>(&segment), sizeof segment); ++i) {
+  for (Elf64_Half i = 0; i < header.e_phnum && file.read(reinterpret_cast<char*>(&segment), sizeof segment);
+       ++i) {
     if (segment.p_type == PT_INTERP) return true;
   }
   return false;

@@ -119,6 +119,11 @@ double number_in(const Json& value, std::string_view figure) {
   return value.get<double>();
 }
 
+bool holds(std::partial_ordering order, std::string_view signs) {
+  if (order == 0) return signs.ends_with('=') && signs != "!=";
+  return signs == "!=" || signs[0] == (order < 0 ? '<' : '>');
+}
+
 }  // namespace
 
 Condition::Condition(std::string text) : text_(std::move(text)) {
@@ -175,10 +180,8 @@ std::vector<std::string> Condition::check(std::span<const Condition> conditions,
                  std::ranges::count(cost_classes, condition.word_) == 0) {
         reject("a bound is one of {}", fmt::join(cost_classes, ", "));
       }
-      const std::string& signs = condition.comparison_;
-      const bool holds = order == 0 ? signs.ends_with('=') && signs != "!="
-                                    : signs == "!=" || signs[0] == (order < 0 ? '<' : '>');
-      if (holds) sentences.push_back(fmt::format("{}: it is {}", condition.text_, shown));
+      if (holds(order, condition.comparison_))
+        sentences.push_back(fmt::format("{}: it is {}", condition.text_, shown));
     } catch (const std::invalid_argument& error) {
       reject("{}: {}", condition.text_, error.what());
     }

@@ -41,9 +41,8 @@ class CauseWriter {
 
   void list(std::string_view heading, const Ledger& ledger) {
     const Duration total = ledger.total().time;
-    if (total == Duration{} ||
-        !(options_.top || options_.paths || ratio(total, report_.window) >= least_share))
-      return;
+    const bool is_wanted = options_.top || options_.paths || ratio(total, report_.window) >= least_share;
+    if (total == Duration{} || !is_wanted) return;
     page_.heading(fmt::format(fmt::runtime(heading), format_time(total)));
     const std::vector<Cause> causes = group_causes(paths_, ledger);
     std::size_t shown = std::min(options_.top.value_or(causes_on_one_screen), causes.size());

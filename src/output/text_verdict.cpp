@@ -86,10 +86,10 @@ void write_phases(const Report& report, Page& page) {
                                     format_time(stall.excess),
                                     stall.cause ? ", in " + name_of(report, stall.cause) : ""));
   }
-  if (phases.variation > 1) {
+  if (const double variation = phases.variation.value_or(0); variation > 1) {
     sentences.push_back(fmt::format("{}s differ widely in length.", step));
-  } else if (phases.variation >= 2 * notable_share) {
-    sentences.push_back(fmt::format("{}s vary by {:.0f}% around {}.", step, 100 * *phases.variation,
+  } else if (variation >= 2 * notable_share) {
+    sentences.push_back(fmt::format("{}s vary by {:.0f}% around {}.", step, 100 * variation,
                                     format_time(phases.median_step)));
   }
   if (!sentences.empty()) page.paragraph(fmt::format("{}", fmt::join(sentences, " ")));

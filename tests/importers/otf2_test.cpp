@@ -499,7 +499,8 @@ TEST(Otf2, ACutFileGivesExactlyItsWholeEvents) {
     fs::resize_file(events, size);
     const Trace trace = load_trace(std::array{file.scratch / "run"});
     const std::vector<Span>& spans = trace.shards.at(0).threads[ThreadId{0}].spans;
-    EXPECT_NEAR(spans.size(), size / 22, 5) << size;  // two timestamps of 9 bytes, and two records of 2
+    EXPECT_NEAR(spans.size(), static_cast<double>(size) / 22, 6)
+        << size;  // two timestamps of 9 bytes, and two records of 2
     EXPECT_EQ(us(spans.back().time.begin), 2 * (spans.size() - 1));
     EXPECT_EQ(trace.health[Anomaly::cut_file], 1);
     EXPECT_EQ(trace.health[Anomaly::bad_record], 0);

@@ -43,7 +43,7 @@ class Mpi : public testing::TestWithParam<std::string> {
 };
 
 INSTANTIATE_TEST_SUITE_P(Debian, Mpi, testing::Values("openmpi", "mpich"),
-                         [](auto test) { return test.param; });
+                         [](const auto& test) { return test.param; });
 
 struct Message {
   std::uint64_t bytes;

@@ -44,8 +44,8 @@ TEST(PlantedCauses, AllocatingAndFreeingInEachStepStarvesTheDevice) {
 }
 
 TEST(PlantedCauses, TheFirstFindingNamesTheFlaw) {
-  for (const auto& [example, kind] : {std::pair{"early_wait", "early_blocking_wait"},
-                                      std::pair{"small_copies", "consecutive_transfers"}}) {
+  for (const auto& [example, kind] :
+       {std::pair{"early_wait", "early_blocking_wait"}, std::pair{"small_copies", "consecutive_transfers"}}) {
     EXPECT_EQ(warmed_up(example).facts.text("/findings/0/kind"), kind) << example;
   }
 }

@@ -63,7 +63,7 @@ class OpenMp : public testing::TestWithParam<std::string> {
 };
 
 INSTANTIATE_TEST_SUITE_P(GccAndLlvm, OpenMp, testing::Values("openmp", "openmp_clang"),
-                         [](auto test) { return test.param; });
+                         [](const auto& test) { return test.param; });
 
 TEST_P(OpenMp, TheCriticalPathFollowsEachConstructIntoTheOtherThread) {
   const Recorded run{GetParam() + " delays"};

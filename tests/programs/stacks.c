@@ -11,8 +11,6 @@
 
 #include "scenario.h"
 
-extern char** environ;
-
 OPAQUE static void work(void) {
   burn(0.3);
 }

@@ -38,6 +38,7 @@ Outcome Scratch::run(const std::string& line) {
     {}
     exit)",
                                line));
+  // NOLINTNEXTLINE(bugprone-command-processor): the tests type commands as users do
   const int status = std::system(R"(cd "$SCRATCH" && bash .script >.out 2>.err </dev/null)");
   return {WEXITSTATUS(status), content_of(folder_ / ".out"), content_of(folder_ / ".err")};
 }

@@ -11,12 +11,9 @@ std::pair<PathId, Activity> key_of(const Change::Cut& cut) {
   return {cut.path, cut.activity};
 }
 
-/// Moves work between those that meet at each gate where one of them waits, so that all come at their mean
-/// time.
-Change balance(const Evidence& evidence, WaitKind kind) {
-  const Run& run = evidence.run;
+std::vector<GateId> gates_with_waits(const Evidence& evidence, WaitKind kind) {
   std::vector<GateId> gates;
-  for (const Rank& rank : run.ranks) {
+  for (const Rank& rank : evidence.run.ranks) {
     for (const PeerWait& wait : rank.peer_waits) {
       if (wait.kind == kind && evidence.steady.time.overlap(wait.time) == wait.time.length())
         gates.push_back(wait.gate);
@@ -24,9 +21,16 @@ Change balance(const Evidence& evidence, WaitKind kind) {
   }
   sort_runs(gates);
   gates.erase(std::ranges::unique(gates).begin(), gates.end());
+  return gates;
+}
+
+/// Moves work between those that meet at each gate where one of them waits, so that all come at their mean
+/// time.
+Change balance(const Evidence& evidence, WaitKind kind) {
+  const Run& run = evidence.run;
   Change change;
   auto& delays = kind == WaitKind::barrier ? change.delays : change.rank_delays;
-  for (const GateId gate : gates) {
+  for (const GateId gate : gates_with_waits(evidence, kind)) {
     const Time opens = run.gates[gate].opens;
     std::map<NodeId, Duration> early;
     for (const std::span<const Party> parties : {run.gates.arrivals(gate), run.gates.waiters(gate)}) {

@@ -236,7 +236,9 @@ class GraphBuilder {
       const Duration lag = time_of(last.to) - time_of(last.from);
       if (last.kind == kind && lag > Duration{}) lags.push_back(lag);
     }
-    return lags.empty() ? most : std::min(most, median(std::move(lags)));
+    if (lags.empty()) return most;
+    const Duration typical = median(std::move(lags));
+    return std::min(most, typical);
   }
 
   /// Only the link that held a node keeps its observed lag. The others keep the trace's typical one.

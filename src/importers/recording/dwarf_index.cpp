@@ -105,7 +105,8 @@ std::vector<Symbol> DwarfIndex::lookup(Dwarf_Addr address) {
 Symbol DwarfIndex::start_of_function_at(Dwarf_Addr address) {
   Symbol start;
   std::optional<Dwarf_Die> unit = unit_at(address);
-  const Range* range = unit ? find(functions_of(*unit), address) : nullptr;
+  if (!unit) return start;
+  const Range* range = find(functions_of(*unit), address);
   if (range == nullptr) return start;
   // Of a function with a cold part, the first range holds the entry.
   Dwarf_Die function = range->die;

@@ -55,11 +55,8 @@ Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbol
     return stack;
   }
 
-  if (const auto module = log.modules.find(frame.module); module != log.modules.end()) {
-    stack.is_in_device_runtime |= is_device_runtime(module->second.path);
-    if (!stack.openmp_caller && is_openmp_runtime(module->second.path))
-      stack.openmp_caller = stack.path = stack.has_begun ? stack.path : root_;
-  }
+  if (const auto module = log.modules.find(frame.module); module != log.modules.end())
+    note_runtime(stack, module->second);
   if (stack.below_libc_start_main >= 0) ++stack.below_libc_start_main;
   for (Frame& function : functions_at(frame, log, symbols)) {
     if (function.name.starts_with("__libc_start_main")) stack.below_libc_start_main = 0;
@@ -76,6 +73,12 @@ Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbol
     enter(stack, std::move(function));
   }
   return stack;
+}
+
+void Stacks::note_runtime(Stack& stack, const Module& module) const {
+  stack.is_in_device_runtime |= is_device_runtime(module.path);
+  if (!stack.openmp_caller && is_openmp_runtime(module.path))
+    stack.openmp_caller = stack.path = stack.has_begun ? stack.path : root_;
 }
 
 /// A region follows the line that opens it, without the runtime's frames in between.

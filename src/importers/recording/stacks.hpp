@@ -32,6 +32,7 @@ class Stacks {
   };
 
   Stack extend(Stack stack, const ProcessLog& log, Symbols& symbols, const format::Frame& frame);
+  void note_runtime(Stack& stack, const Module& module) const;
   void enter(Stack& stack, Frame function);
   PathId graft(PathId base, PathId path);
 

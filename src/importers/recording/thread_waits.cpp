@@ -60,8 +60,10 @@ class Finder {
 
   /// A handle is used again once its thread is joined.
   void find_joined(Field handle, ThreadWait& join) const {
-    auto last = ends_.upper_bound({handle, join.time.end});
-    if (last == ends_.begin() || (--last)->first.first != handle) return;
+    const auto after = ends_.upper_bound({handle, join.time.end});
+    if (after == ends_.begin()) return;
+    const auto last = std::prev(after);
+    if (last->first.first != handle) return;
     join.waker = last->second;
     join.woken = last->first.second;
   }

@@ -268,7 +268,7 @@ int free_communicator(const Invocation& call, TimedCall& timed) {
 }
 
 int initialise(const Invocation& call) {
-  ThreadLog* log = this_thread();
+  const ThreadLog* log = this_thread();
   const Library::Found found = log != nullptr ? library.find() : Library::Found::none;
   if (found == Library::Found::none) return call.pass_on();
   TimedCall timed{call.function};

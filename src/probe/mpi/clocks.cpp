@@ -15,8 +15,8 @@ namespace hetscope::probe::mpi {
 namespace {
 
 constexpr int round_trips = 16;
-constexpr std::string_view yes = "y";
-constexpr std::string_view no = "n";
+constexpr const char* yes = "y";
+constexpr const char* no = "n";
 
 /// The lowest rank of each clock; null on the others.
 Word delegates = 0;
@@ -108,7 +108,7 @@ RollCall::RollCall() {
   folder << recording << "/" << format::roll_prefix << as_name(place_.job) << "/";
   mkdir(folder.c_str(), 0777);
   // Only a rank that can make a link signs on, since the verdict is one.
-  if (symlink(yes.data(), (PathBuffer{folder} << place_.rank << "-" << as_name(clock_)).c_str()) == 0)
+  if (symlink(yes, (PathBuffer{folder} << place_.rank << "-" << as_name(clock_)).c_str()) == 0)
     folder_ = folder;
 }
 
@@ -136,11 +136,11 @@ bool RollCall::agree_to_compare() const {
   link << "verdict";
   char verdict = 0;
   if (readlink(link.c_str(), &verdict, 1) < 0) {
-    const std::string_view own = has_all_and_several_clocks() ? yes : no;
-    if (symlink(own.data(), link.c_str()) == 0) return own == yes;
+    const char* own = has_all_and_several_clocks() ? yes : no;
+    if (symlink(own, link.c_str()) == 0) return own == yes;
     std::ignore = readlink(link.c_str(), &verdict, 1);
   }
-  return verdict == yes.front();
+  return verdict == *yes;
 }
 
 void RollCall::compare_clocks() const {

@@ -23,7 +23,7 @@ struct Region {
 };
 
 const void* this_thread_address() {
-  return &runtime_of_region;
+  return static_cast<const void*>(&runtime_of_region);
 }
 
 void run_part(void* value) {

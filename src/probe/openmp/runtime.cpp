@@ -120,7 +120,7 @@ const Runtime& search(Function function, const link_map* caller) {
   if (has(runtime_of_region, function)) return *runtime_of_region;
 
   const char* name = names[static_cast<std::size_t>(function)];
-  void* address = find_symbol(RTLD_NEXT, name);
+  const void* address = find_symbol(RTLD_NEXT, name);
   if (address == nullptr && caller != nullptr) address = find_symbol_from(caller->l_name, name);
   if (address == nullptr) address = find_symbol_anywhere(name);
   runtime = runtime_in(module_at(address));
@@ -145,7 +145,7 @@ constinit thread_local std::array<Caller, 4> last_callers [[gnu::tls_model("init
   const Runtime& runtime = search(function, module);
   if (dl_find_object object; module != nullptr && _dl_find_object(const_cast<void*>(code), &object) == 0) {
     const Address begin = address_of(object.dlfo_map_start);
-    std::shift_right(last_callers.begin(), last_callers.end(), 1);
+    std::ranges::rotate(last_callers, last_callers.end() - 1);
     last_callers.front() = {begin, address_of(object.dlfo_map_end) - begin, generation, &runtime};
   }
   return runtime;

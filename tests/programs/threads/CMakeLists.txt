@@ -6,6 +6,10 @@ test_program(pthreads pthreads.cpp)
 
 add_compile_options(-fopenmp)
 add_link_options(-fopenmp)
+if(OMPT_HEADER)
+  cmake_path(GET OMPT_HEADER PARENT_PATH clang_headers)
+  add_compile_options(-idirafter${clang_headers}) # an omp.h for clang-tidy
+endif()
 test_program(feeder feeder.cpp)
 target_link_libraries(feeder PRIVATE example_support)
 test_program(openmp openmp.c)

@@ -39,7 +39,7 @@ void with_loader() {
   const std::jthread loader{[&] {
     for (int step = 0; step < steps; ++step) {
       read_batch();
-      const std::lock_guard hold{mutex};
+      const std::scoped_lock hold{mutex};
       ++batches;
       loaded.notify_one();
     }

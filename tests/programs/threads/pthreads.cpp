@@ -47,7 +47,7 @@ void wait_for_mutex(void (*delay)(), Lock lock) {
   static Mutex mutex;
   meet(
       [=](auto ready) {
-        const std::lock_guard hold{mutex};
+        const std::scoped_lock hold{mutex};
         ready();
         delay();
       },
@@ -63,7 +63,7 @@ struct C11Mutex {
 
 struct Flag {
   void raise(void (*with_mutex)() = [] {}) {
-    const std::lock_guard hold{mutex};
+    const std::scoped_lock hold{mutex};
     is_raised = true;
     raised.notify_all();
     with_mutex();
@@ -99,12 +99,12 @@ void wait_for_c11_signal() {
   static bool is_done = false;
   cnd_init(&condition);
   const auto wake = [] {
-    const std::lock_guard hold{mutex};
+    const std::scoped_lock hold{mutex};
     is_done = true;
     cnd_signal(&condition);
   };
   wait_for(before_c11_signal, wake, [] {
-    const std::lock_guard hold{mutex};
+    const std::scoped_lock hold{mutex};
     while (!is_done) cnd_wait(&condition, &mutex.mutex);
   });
 }
