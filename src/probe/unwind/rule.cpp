@@ -270,8 +270,8 @@ std::optional<Rule> find_rule(Address eh_frame_header, Address pc) {
   const Address function = cursor.pointer(common.encoding);
   if (pc - function >= cursor.pointer(common.encoding & 0x0FU)) return std::nullopt;
   if (common.is_augmented) cursor.block();
-  Interpreter interpreter{common, function, pc};
-  return interpreter.run(cursor, start + size);
+  // NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): a Rule holds no pointer to `common`
+  return Interpreter{common, function, pc}.run(cursor, start + size);
 }
 
 }  // namespace hetscope::probe

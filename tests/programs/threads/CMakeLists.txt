@@ -8,7 +8,8 @@ add_compile_options(-fopenmp)
 add_link_options(-fopenmp)
 if(OMPT_HEADER)
   cmake_path(GET OMPT_HEADER PARENT_PATH clang_headers)
-  add_compile_options(-idirafter${clang_headers}) # an omp.h for clang-tidy
+  configure_file(${clang_headers}/omp.h for_tidy/omp.h COPYONLY) # clang-tidy has none of its own
+  add_compile_options(-idirafter${CMAKE_CURRENT_BINARY_DIR}/for_tidy)
 endif()
 test_program(feeder feeder.cpp)
 target_link_libraries(feeder PRIVATE example_support)
