@@ -112,6 +112,18 @@ TEST(Findings, PageableUploadsAreToBePinned) {
   EXPECT_THAT(facts.text(finding(facts, "late_transfer") + "/advice"), HasSubstr("pin the host memory"));
 }
 
+TEST(Findings, MergedCopiesKeepNoGapsBetweenThem) {
+  const Facts facts = loop(1000, [](KinetoFile& file, std::int64_t t) {
+    for (std::int64_t at = t; at < t + 500; at += 5)
+      file.copy("cudaMemcpyAsync", "Memcpy HtoD (Pinned -> Device)", {at, at + 5}, {at + 6, at + 7}, 8);
+    file.kernel("k", {t + 500, t + 505}, {t + 506, t + 1000});
+    file.wait_for_stream({t + 505, t + 1000}, 1);
+  });
+  const double share = static_cast<double>(facts["/patterns/consecutive_transfers/saving_ns"]) /
+                       static_cast<double>(facts["/verdict/steady_ns"]);
+  EXPECT_NEAR(share, 0.495, 0.005);
+}
+
 TEST(Findings, AStallInOneStepIsNamedAsSuch) {
   KinetoFile file;
   std::int64_t t = 0;

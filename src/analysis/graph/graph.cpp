@@ -21,6 +21,10 @@ Activity activity_of(const Task& task) {
   return task.kind == TaskKind::kernel ? Activity::kernel : Activity::transfer;
 }
 
+Activity delay_of(const Link& link) {
+  return link.kind == Link::Kind::launch ? Activity::latency : Activity::gap;
+}
+
 }  // namespace
 
 class GraphBuilder {
@@ -118,6 +122,7 @@ class GraphBuilder {
       const Task& task = rank.shard->tasks[id];
       const Owner owner{rank.index, {}, id};
       const NodeId begin = add_node(task.is_work() ? task.time.begin : plans_[rank.index].ended[id], owner);
+      graph_.nodes_[begin].task = task.path;
       NodeId last = begin;
       if (gates[id]) {
         last = add_node(std::clamp(run_.gates[gates[id]].opens, task.time.begin, task.time.end), owner);
@@ -265,7 +270,8 @@ class GraphBuilder {
         const Duration observed = time_of(id) - time_of(link->from);
         // Kernels of one stream can really overlap, and are counted as such.
         if (observed < Duration{} && link->kind != Kind::queue) health_.count(Anomaly::effect_before_cause);
-        if (link != holder) graph_.slack_.push_back({link->from, std::min(lag_of(*link), observed)});
+        if (link != holder)
+          graph_.slack_.push_back({std::min(lag_of(*link), observed), link->from, delay_of(*link)});
       }
       hold(holder == next ? Link{origin, id} : *holder);
     }
@@ -283,8 +289,7 @@ class GraphBuilder {
     if (link.kind != Kind::other) {
       const Task& task = run_.ranks[owner.rank].shard->tasks[owner.task];
       piece.path = task.path;
-      piece.activity = link.kind == Kind::launch ? Activity::latency : Activity::gap;
-      if (link.kind == Kind::work) piece.activity = activity_of(task);
+      piece.activity = link.kind == Kind::work ? activity_of(task) : delay_of(link);
     }
     add_piece(piece);
   }

@@ -34,8 +34,9 @@ struct Piece {
 
 /// A dependency that did not hold its node in the run, but may in a replay.
 struct Slack {
-  NodeId from;
   Duration lag;
+  NodeId from;
+  Activity activity = Activity::gap;  ///< of a lag before a task
 };
 
 /// A moment of a thread, of a task or of a gate. Its pieces fill the time since its holder.
@@ -45,6 +46,7 @@ struct Node {
   Time time;
   NodeId holder;  ///< the predecessor that held it in the run; only the first node has none
   PathId wait;  ///< where it ends a thread's wait for a device: the call. The wait began at the node before.
+  PathId task;  ///< where it begins one
   std::uint32_t rank = no_rank;
   std::uint32_t first_piece = 0;
   std::uint32_t first_slack = 0;

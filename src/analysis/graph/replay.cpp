@@ -69,7 +69,12 @@ inline Replay::Held Replay::time_of(NodeId id) const {
       times_[node.holder] + (node.time - graph_[node.holder].time) + rank_delay_between(node.holder, id),
       node.holder};
   for (const Piece& piece : graph_.pieces(id)) held.time -= gain(piece);
-  for (const auto& [from, lag] : graph_.slack(id)) {
+  for (auto [lag, from, activity] : graph_.slack(id)) {
+    if (node.task && lag > Duration{})
+      lag -= gain({.time = {node.time - lag, node.time},
+                   .path = node.task,
+                   .activity = activity,
+                   .is_steady = node.is_steady});
     const Time ready = times_[from] + lag + rank_delay_between(from, id);
     if (ready > held.time) held = {ready, from};
   }
