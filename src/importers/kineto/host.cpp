@@ -1,5 +1,6 @@
 #include "importers/kineto/host.hpp"
 
+#include <algorithm>
 #include <map>
 #include <unordered_map>
 #include <utility>
@@ -19,9 +20,24 @@ Frame frame_of(Category category, std::string_view name) {
   return frame;
 }
 
-/// What the profiler takes to make one record; see docs/metrics.md.
-Duration profiler_cost(Category category) {
-  return Duration{category == Category::python ? 500 : 1500};
+/// What the profiler took to make a thread's records, at the costs in docs/performance.md.
+Duration profiler_cost(const std::vector<const Record*>& records) {
+  constexpr Duration per_operator{1600};
+  Duration per_python_call{2900};
+  std::vector<Duration> spacings;
+  for (std::size_t i = 1; i < records.size(); ++i) {
+    if (records[i]->category == Category::python && records[i - 1]->category == Category::python)
+      spacings.push_back(records[i]->time.begin - records[i - 1]->time.begin);
+  }
+  // On a faster host the calls come closer together than that, and cannot have cost more than the time
+  // between them.
+  if (!spacings.empty()) {
+    const auto quartile = spacings.begin() + (std::ssize(spacings) / 4);
+    std::ranges::nth_element(spacings, quartile);
+    per_python_call = std::min(per_python_call, *quartile);
+  }
+  const auto python_calls = std::ranges::count(records, Category::python, &Record::category);
+  return (python_calls * per_python_call) + ((std::ssize(records) - python_calls) * per_operator);
 }
 
 class HostImporter {
@@ -34,6 +50,7 @@ class HostImporter {
     const ThreadId id = shard_.threads.add(
         {.process = first.pid, .os_id = first.tid, .is_main = first.pid > 0 && first.pid == first.tid});
     Thread& thread = shard_.threads[id];
+    thread.profiler_cost = profiler_cost(records);
 
     std::vector<Interval> times;
     times.reserve(records.size());
@@ -46,7 +63,6 @@ class HostImporter {
       open.push_back(enter(open.back(), record));
       thread.spans.push_back({time, open.back().path});
       thread.life = thread.life.hull(record.time);
-      thread.profiler_cost += profiler_cost(record.category);
       if (trace_.paths.frame(open.back().path).name == step_frame) shard_.steps.push_back({id, time});
       if (record.category == Category::api) add_call(record, id, open.back().path);
     });
