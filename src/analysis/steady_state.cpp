@@ -38,8 +38,8 @@ std::vector<Launch> launch_sequence(const Rank& rank) {
     if (task.is_work() && task.launch) sequence.push_back({task.path, &shard.calls[task.launch]});
   }
   if (shard.tasks.empty()) {
-    const bool communicates = std::ranges::count(shard.calls, Meaning::communicate, &Call::meaning) >
-                              2;  // beyond its start and end
+    // Two of them only start and end MPI.
+    const bool communicates = std::ranges::count(shard.calls, Meaning::communicate, &Call::meaning) > 2;
     for (const Call& call : shard.calls) {
       const bool counts = communicates ? call.meaning == Meaning::communicate : !call.is_device_api();
       if (counts && rank.drives(call.thread)) sequence.push_back({call.path, &call});

@@ -4,6 +4,8 @@
 #include <set>
 #include <tuple>
 
+#include "base/statistics.hpp"
+
 namespace hetscope {
 namespace {
 
@@ -140,13 +142,7 @@ class Matcher {
         differences.push_back(party(first[i], {}).time.end - party(other[i - lag], {}).time.end);
       if (differences.size() < std::max<std::size_t>(3, std::min(first.size(), other.size()) / 2))
         return Duration::max();
-      const auto quartile = [&](std::size_t number) {
-        const auto at = differences.begin() + static_cast<std::ptrdiff_t>(differences.size() * number / 4);
-        std::ranges::nth_element(differences, at);
-        return *at;
-      };
-      const Duration upper = quartile(3);
-      return upper - quartile(1);
+      return quartile(differences, 3) - quartile(differences, 1);
     };
     std::pair<Duration, std::ptrdiff_t> best{spread(0) / 4, 0};
     for (std::ptrdiff_t lag = -most_lead; lag <= most_lead; ++lag) {

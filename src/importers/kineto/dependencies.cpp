@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "base/sort_runs.hpp"
+#include "importers/wait_deadline.hpp"
 
 namespace hetscope::kineto {
 namespace {
@@ -82,12 +83,6 @@ class Replay {
     return found == events_.end() ? std::nullopt : found->second.task;
   }
 
-  /// The latest end that a task may have and still be what the call waited for: the clocks differ a little.
-  [[nodiscard]] Time deadline(CallId id) const {
-    const Interval time = shard_.calls[id].time;
-    return time.end + std::min<Duration>(time.length() / 10, 50us);
-  }
-
   /// A graph's branches run on streams of their own, and waiting for it means waiting for them all.
   void await(CallId id, TaskId task) {
     if (!task) return;
@@ -112,7 +107,7 @@ class Replay {
     const std::optional<std::int64_t> device =
         sync != nullptr ? sync->device : current_device_[shard_.calls[id].thread];
     for (const auto& [stream, task] : last_) {
-      const bool fits = sync == nullptr && shard_.tasks[task].time.end <= deadline(id);
+      const bool fits = sync == nullptr && shard_.tasks[task].time.end <= deadline_of(shard_.calls[id]);
       if (stream.first == device || fits) shard_.awaits.add(id, task);
     }
   }
@@ -123,7 +118,7 @@ class Replay {
     std::pair<Time, TaskId> latest{shard_.calls[id].time.begin, TaskId{}};
     for (const auto& [stream, task] : last_) {
       const Time end = shard_.tasks[task].time.end;
-      if (end <= deadline(id)) latest = std::max(latest, {end, task});
+      if (end <= deadline_of(shard_.calls[id])) latest = std::max(latest, {end, task});
     }
     await(id, latest.second);
   }
@@ -134,7 +129,7 @@ class Replay {
     const auto after = unfinished_.upper_bound({shard_.calls[id].time.end, TaskId{}});
     if (after != unfinished_.begin()) {
       shard_.awaits.add(id, std::prev(after)->second);
-    } else if (after != unfinished_.end() && after->first <= deadline(id)) {
+    } else if (after != unfinished_.end() && after->first <= deadline_of(shard_.calls[id])) {
       shard_.awaits.add(id, after->second);
     }
   }
@@ -163,7 +158,7 @@ class Replay {
 
   /// Freeing may wait for the device. It did if all pending work ended during the call.
   void free_memory(CallId id) {
-    if (unfinished_.empty() || unfinished_.rbegin()->first > deadline(id)) return;
+    if (unfinished_.empty() || unfinished_.rbegin()->first > deadline_of(shard_.calls[id])) return;
     health_.count(Anomaly::inferred_wait);
     for (const auto& [stream, task] : last_) shard_.awaits.add(id, task);
   }

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/statistics.hpp"
 #include "importers/kineto/frames.hpp"
 #include "importers/nesting.hpp"
 
@@ -31,11 +32,7 @@ Duration profiler_cost(const std::vector<const Record*>& records) {
   }
   // On a faster host the calls come closer together than that, and cannot have cost more than the time
   // between them.
-  if (!spacings.empty()) {
-    const auto quartile = spacings.begin() + (std::ssize(spacings) / 4);
-    std::ranges::nth_element(spacings, quartile);
-    per_python_call = std::min(per_python_call, *quartile);
-  }
+  if (!spacings.empty()) per_python_call = std::min(per_python_call, quartile(spacings, 1));
   const auto python_calls = std::ranges::count(records, Category::python, &Record::category);
   return (python_calls * per_python_call) + ((std::ssize(records) - python_calls) * per_operator);
 }

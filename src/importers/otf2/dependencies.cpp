@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "importers/otf2/tasks.hpp"
+#include "importers/wait_deadline.hpp"
 
 namespace hetscope::otf2 {
 namespace {
@@ -50,12 +51,6 @@ class Replay {
     return found == events_.end() ? std::nullopt : std::optional{found->second};
   }
 
-  /// The latest end that a task may have and still be what the call waited for: the clocks differ a little.
-  [[nodiscard]] Time deadline(CallId id) const {
-    const Interval time = shard_.calls[id].time;
-    return time.end + std::min<Duration>(time.length() / 10, 50us);
-  }
-
   void record_event(const DeviceCall& call) {
     if (!call.event) return;
     events_.erase(*call.event);
@@ -73,7 +68,8 @@ class Replay {
   void wait_device(CallId id) {
     if (shard_.devices.size() > 1) health_.count(Anomaly::inferred_wait);
     for (const auto& [stream, task] : last_) {
-      if (task && (shard_.devices.size() == 1 || shard_.tasks[task].time.end <= deadline(id))) {
+      if (task &&
+          (shard_.devices.size() == 1 || shard_.tasks[task].time.end <= deadline_of(shard_.calls[id]))) {
         shard_.awaits.add(id, task);
       }
     }
@@ -85,7 +81,7 @@ class Replay {
     const auto after = unfinished_.upper_bound(shard_.calls[call.id].time.end);
     if (after != unfinished_.begin()) {
       shard_.awaits.add(call.id, std::prev(after)->second);
-    } else if (after != unfinished_.end() && after->first <= deadline(call.id)) {
+    } else if (after != unfinished_.end() && after->first <= deadline_of(shard_.calls[call.id])) {
       shard_.awaits.add(call.id, after->second);
     }
   }
@@ -105,7 +101,7 @@ class Replay {
   /// Freeing, mapping or a copy whose task was lost waited for the device if all pending work ended
   /// meanwhile.
   void wait_if_drained(CallId id) {
-    if (unfinished_.empty() || unfinished_.rbegin()->first > deadline(id)) return;
+    if (unfinished_.empty() || unfinished_.rbegin()->first > deadline_of(shard_.calls[id])) return;
     health_.count(Anomaly::inferred_wait);
     for (const auto& [stream, task] : last_) shard_.awaits.add(id, task);
   }

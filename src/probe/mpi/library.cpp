@@ -5,6 +5,8 @@
 
 #include <optional>
 
+#include "probe/libraries.hpp"
+
 namespace hetscope::probe::mpi {
 namespace {
 
@@ -17,23 +19,6 @@ void* hold(const void* address) {
 bool is_ours(void* address) {
   dl_find_object object;
   return _dl_find_object(address, &object) == 0 && object.dlfo_link_map->l_ld == _DYNAMIC;
-}
-
-/// One at a time, since dlopen must not be called from inside the loader's iteration.
-std::optional<PathBuffer> path_of_library(int index) {
-  struct Search {
-    int left;
-    std::optional<PathBuffer> path;
-  } search{index};
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, std::size_t /*size*/, void* data) {
-        auto& own = *static_cast<Search*>(data);
-        if (own.left-- > 0) return 0;
-        own.path.emplace() << info->dlpi_name;
-        return 1;
-      },
-      &search);
-  return search.path;
 }
 
 void* find_in_plugins(const char* name) {

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "probe/libc.hpp"
+#include "probe/libraries.hpp"
 #include "probe/unwind/code.hpp"
 
 namespace hetscope::probe::openmp {
@@ -91,22 +92,10 @@ const link_map* bound_runtime(const link_map& module) {
 
 /// For a library that leaves it to another to bring the runtime.
 void* find_symbol_anywhere(const char* name) {
-  struct Search {
-    int to_skip;
-    PathBuffer library;
-  };
-  // No library may be opened during the iteration.
-  const auto pick = [](dl_phdr_info* module, std::size_t /*size*/, void* value) {
-    Search& search = *static_cast<Search*>(value);
-    if (search.to_skip-- > 0) return 0;
-    search.library << module->dlpi_name;
-    return 1;
-  };
-  for (int index = 0;; ++index) {
-    Search search{index};
-    if (dl_iterate_phdr(pick, &search) == 0) return nullptr;
-    if (void* address = find_symbol_from(search.library.c_str(), name)) return address;
+  for (int index = 0; const std::optional<PathBuffer> library = path_of_library(index); ++index) {
+    if (void* address = find_symbol_from(library->c_str(), name)) return address;
   }
+  return nullptr;
 }
 
 bool has(const Runtime* runtime, Function function) {
