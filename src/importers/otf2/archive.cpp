@@ -345,11 +345,14 @@ void read_global_definitions(State& state, const fs::path& file) {
   if (!has_end_mark(file)) throw FileError(file, "the trace's definitions are missing or cut short");
   OTF2_Reader* const reader = state.reader.get();
   OTF2_GlobalDefReader* const definitions = OTF2_Reader_GetGlobalDefReader(reader);
+  // Where damage hides the end mark, libotf2 reads its last chunk again and again.
+  const std::uint64_t too_many = fs::file_size(file);
   std::uint64_t count = 0;
   if (definitions == nullptr ||
       OTF2_Reader_RegisterGlobalDefCallbacks(reader, definitions, definition_callbacks().get(), &state) !=
           OTF2_SUCCESS ||
-      OTF2_Reader_ReadAllGlobalDefinitions(reader, definitions, &count) != OTF2_SUCCESS) {
+      OTF2_Reader_ReadGlobalDefinitions(reader, definitions, too_many, &count) != OTF2_SUCCESS ||
+      count == too_many) {
     throw FileError(file, "the trace's definitions are damaged");
   }
   if (state.ticks_per_second == 0) throw FileError(file, "the trace does not say how fast its clock runs");
@@ -360,9 +363,11 @@ bool read_local_definitions(State& state, OTF2_LocationRef location) {
   OTF2_DefReader* const definitions = OTF2_Reader_GetDefReader(state.reader.get(), location);
   if (definitions == nullptr) return false;
   std::uint64_t count = 0;
-  const OTF2_ErrorCode status = OTF2_Reader_ReadAllLocalDefinitions(state.reader.get(), definitions, &count);
+  const std::uint64_t too_many = fs::file_size(file_of(state, location, "def"));
+  const OTF2_ErrorCode status =
+      OTF2_Reader_ReadLocalDefinitions(state.reader.get(), definitions, too_many, &count);
   OTF2_Reader_CloseDefReader(state.reader.get(), definitions);
-  return status == OTF2_SUCCESS;
+  return status == OTF2_SUCCESS && count < too_many;
 }
 
 bool read_events(Collector& collector, OTF2_LocationRef location, std::uint64_t most) {
