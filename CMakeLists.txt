@@ -23,6 +23,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(otf2 REQUIRED IMPORTED_TARGET otf2)
 find_package(OpenCL)
+find_package(CUDAToolkit QUIET)
 
 add_subdirectory(src)
 if(OpenCL_FOUND)

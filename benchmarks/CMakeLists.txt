@@ -20,3 +20,11 @@ if(openmpi_FOUND)
   add_executable(halo EXCLUDE_FROM_ALL halo.c)
   target_link_libraries(halo PRIVATE PkgConfig::openmpi)
 endif()
+
+if(CUDAToolkit_NVCC_EXECUTABLE)
+  cuda_program(cuda_launches cuda_launches.cu)
+endif()
+
+add_executable(tiny_calls EXCLUDE_FROM_ALL tiny_calls.c)
+target_include_directories(tiny_calls PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(tiny_calls PRIVATE -O2 -g -finstrument-functions)

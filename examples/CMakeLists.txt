@@ -16,3 +16,7 @@ if(openmpi_FOUND)
   target_compile_definitions(straggler PRIVATE OMPI_SKIP_MPICXX)
   target_link_libraries(straggler PRIVATE example_support PkgConfig::openmpi)
 endif()
+
+if(CUDAToolkit_NVCC_EXECUTABLE)
+  add_subdirectory(cuda)
+endif()

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the examples share: a minimal OpenCL set-up, and stopwatches to hold against hetscope's figures.
+// A minimal OpenCL set-up for the examples.
 
 #include <CL/cl.h>
 
@@ -11,8 +11,9 @@
 #include <source_location>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "stopwatch.hpp"
 
 namespace example {
 
@@ -102,11 +103,6 @@ inline void launch(cl_command_queue queue, cl_kernel kernel, std::size_t items) 
   check(clFlush(queue));
 }
 
-/// Whether the program was asked for its fixed form.
-inline bool is_fixed(int argc, char** argv) {
-  return argc > 1 && std::string_view{argv[1]} == "fixed";
-}
-
 /// OpenCL C: work for one item, whose time grows with `rounds`.
 inline const std::string iterate_source = R"(
 float iterate(float x, int rounds) {
@@ -131,23 +127,5 @@ inline int rounds_per_millisecond(const OpenCl& cl) {
   }
   return static_cast<int>(rounds / std::chrono::duration<double, std::milli>{best}.count());
 }
-
-/// Adds up the time between `start` and `stop`, and prints "NAME SECONDS" when it goes.
-class Stopwatch {
- public:
-  using Clock = std::chrono::steady_clock;
-
-  explicit Stopwatch(const char* name) : name_(name) {}
-  Stopwatch(const Stopwatch&) = delete;
-  Stopwatch& operator=(const Stopwatch&) = delete;
-  ~Stopwatch() { std::printf("%s %.4f\n", name_, std::chrono::duration<double>{total_}.count()); }
-
-  void start() { total_ -= Clock::now().time_since_epoch(); }
-  void stop() { total_ += Clock::now().time_since_epoch(); }
-
- private:
-  const char* name_;
-  Clock::duration total_{};
-};
 
 }  // namespace example

@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/exact_profile.hpp"
+
 namespace hetscope {
 namespace {
 
@@ -77,7 +79,7 @@ void summarise_host(const HostStates& states, Interval window, HostSummary& host
   host.untraced += window.length() - claimed.overlap(window);
 }
 
-void profile_threads(const Run& run, const Rank& rank, Ledger& ledger) {
+void profile_threads(const Run& run, const Rank& rank, ExactProfile& exact, Ledger& all) {
   IntervalSet device_busy;
   for (const DeviceId device : rank.shard->devices) device_busy = device_busy.unite(run.devices[device].busy);
   std::unordered_set<PathId> standby_calls;
@@ -86,7 +88,11 @@ void profile_threads(const Run& run, const Rank& rank, Ledger& ledger) {
   }
 
   for (const ThreadId thread : rank.shard->threads.ids()) {
-    for (const Span& span : rank.shard->threads[thread].spans) {
+    const Thread& own = rank.shard->threads[thread];
+    const bool has_exact_parts = !own.ranges.empty() || !own.tallies.empty();
+    Ledger to_correct;
+    Ledger& ledger = has_exact_parts ? to_correct : all;
+    for (const Span& span : own.spans) {
       if (span.time.begin <= run.window.end && run.window.begin <= span.time.end)
         ledger.book(span.path, {.count = 1});
     }
@@ -101,7 +107,20 @@ void profile_threads(const Run& run, const Rank& rank, Ledger& ledger) {
       }
       ledger.book(slice.path, cost);
     }
+    if (!has_exact_parts) continue;
+    for (const auto& [path, cost] : exact.correct(own, to_correct)) all.book(path, cost);
   }
+}
+
+void add_details(const Shard& shard, Report& report) {
+  for (const Thread& thread : shard.threads) {
+    for (const Span& range : thread.ranges) report.details[range.path].is_timed = true;
+    for (const Tally& tally : thread.tallies)
+      report.details[tally.path] += {.is_timed = tally.time.has_value(), .is_throttled = !tally.time};
+  }
+  for (const auto& [task, shape] : shard.shapes) ++report.details[shard.tasks[task].path].shapes[shape];
+  for (const auto& [path, work] : shard.declared) report.details[path] += {.declared = work};
+  report.totals.migrations += shard.migrations;
 }
 
 void profile_tasks(const Shard& shard, const IntervalSet& host_busy, Report& report) {
@@ -144,10 +163,12 @@ DeviceSummary summarise_device(const Device& device, const DeviceLoad& load) {
 }  // namespace
 
 void profile(const Run& run, Report& report) {
+  ExactProfile exact{run.trace.paths, run.unsampled};
   for (const Rank& rank : run.ranks) {
     const HostStates states = host_states(run, rank);
     summarise_host(states, run.window, report.host);
-    profile_threads(run, rank, report.host_profile);
+    profile_threads(run, rank, exact, report.host_profile);
+    add_details(*rank.shard, report);
     profile_tasks(*rank.shard, states.busy, report);
     report.totals.messages +=
         static_cast<std::uint64_t>(std::ranges::count_if(rank.shard->messages, &MessageEnd::is_send));

@@ -6,6 +6,7 @@
 
 #include "analysis/blame.hpp"
 #include "analysis/critical_path.hpp"
+#include "analysis/energy.hpp"
 #include "analysis/findings/findings.hpp"
 #include "analysis/patterns/patterns.hpp"
 #include "analysis/phases.hpp"
@@ -14,6 +15,16 @@
 #include "analysis/verdict.hpp"
 
 namespace hetscope {
+
+Details& Details::operator+=(const Details& other) {
+  cpu_energy += other.cpu_energy;
+  gpu_energy += other.gpu_energy;
+  if (other.declared) declared = declared.value_or(Work{}) += *other.declared;
+  for (const auto& [shape, launches] : other.shapes) shapes[shape] += launches;
+  is_timed |= other.is_timed;
+  is_throttled |= other.is_throttled;
+  return *this;
+}
 
 Duration Report::sampling_error(const Cost& cost) const {
   const double variance =
@@ -32,6 +43,7 @@ Report analyse(Trace trace, const std::optional<std::string>& region) {
     }
   }
   profile(run, report);
+  attribute_energy(run, report);
   report.host_wait = blame_host_waits(run, graph);
   report.device_idle = blame_idle_devices(run, graph);
   report.peer_wait =

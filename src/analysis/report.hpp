@@ -23,6 +23,7 @@ struct Totals {
   Duration copy_time{};
   Duration communication_time{};  ///< part of kernel_time
   Duration communication_wait{};  ///< the part of that spent waiting for peers
+  Migrations migrations;
 };
 
 struct DeviceSummary {
@@ -113,6 +114,32 @@ struct Rating {
   Duration blame_on_path{};
 };
 
+struct MeterSummary {
+  std::string name;
+  Microjoules energy = 0;
+  Duration time{};  ///< that its readings cover
+};
+
+/// Of all processors, or of all GPUs.
+struct Energy {
+  std::optional<Microjoules> total;
+  Microjoules idle = 0;  ///< the part that no call path has
+  std::string fault;     ///< why there is no total
+  std::vector<MeterSummary> meters;
+};
+
+/// What only some sources tell of a call path.
+struct Details {
+  Microjoules cpu_energy = 0;
+  Microjoules gpu_energy = 0;
+  std::optional<Work> declared;
+  std::map<Shape, std::uint64_t> shapes;  ///< with their launches
+  bool is_timed = false;                  ///< as an instrumented function or a range
+  bool is_throttled = false;
+
+  Details& operator+=(const Details& other);
+};
+
 /// Everything that hetscope has to say about one run; see docs/metrics.md.
 struct Report {
   CallTree paths;
@@ -134,6 +161,9 @@ struct Report {
   Ledger device_idle;       ///< by the host code to blame
   Ledger peer_wait;         ///< by the code to blame, on whichever rank, thread or device
   Ledger critical_path;
+  std::unordered_map<PathId, Details> details;
+  Energy cpu_energy;
+  Energy gpu_energy;
   std::vector<Pattern> patterns;
   std::vector<Rating> regions;  ///< the most blame on the critical path first
   std::vector<Rating> paradigms;

@@ -108,6 +108,7 @@ Run::Run(Trace& source)
             source.paths.child(CallTree::root, unblamed_entries[2]),
             source.paths.child(CallTree::root, unblamed_entries[3]),
             source.paths.child(CallTree::root, unblamed_entries[4])},
+      unsampled(source.paths.child(CallTree::root, "[unsampled]")),
       devices(source.devices.size()) {
   repair_clocks(source);
   gates = match_partners(trace, source.health);

@@ -94,6 +94,7 @@ struct Run {
 
   const Trace& trace;
   NamedPaths named;
+  PathId unsampled;
   Interval window = never;
   std::vector<Rank> ranks;
   Table<DeviceId, DeviceLoad> devices;

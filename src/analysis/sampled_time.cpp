@@ -22,8 +22,9 @@ struct Pool {
   std::vector<Sample> samples_of_long;  ///< stand in if the short stretches caught none
 };
 
-/// The paths before and after (none at the ends of the thread's life), and the number of busy devices.
-using PoolKey = std::tuple<PathId, PathId, int>;
+/// The paths before and after (none at the ends of the thread's life), the innermost range if any, and the
+/// number of busy devices.
+using PoolKey = std::tuple<PathId, PathId, PathId, int>;
 
 std::span<const Sample> samples_in(std::span<const Sample> samples, Interval stretch) {
   return {std::ranges::lower_bound(samples, stretch.begin, {}, &Sample::time),
@@ -80,24 +81,18 @@ void divide(std::span<const Interval> stretches, std::span<const Sample> samples
 class Divider {
  public:
   Divider(const Thread& thread, std::span<const IntervalSet* const> busy_devices, Timeline& timeline)
-      : thread_(thread), busy_devices_(busy_devices), timeline_(timeline) {}
+      : thread_(thread),
+        busy_devices_(busy_devices),
+        timeline_(timeline),
+        ranges_(exact_timeline(thread.ranges)) {}
 
   void add_gap(Interval gap, PathId before, PathId after) {
-    if (gap.empty()) return;
-    std::vector<std::pair<Time, int>> changes{{gap.end, 0}};
-    for (const IntervalSet* busy : busy_devices_) {
-      for (const Interval part : busy->parts_in(gap)) {
-        changes.emplace_back(part.clip(gap).begin, +1);
-        changes.emplace_back(part.clip(gap).end, -1);
-      }
+    for (const Slice& range : slices_in(ranges_, gap)) {
+      add_part({gap.begin, range.time.begin}, before, after, {});
+      add_part(range.time.clip(gap), before, after, range.path);
+      gap.begin = range.time.end;
     }
-    std::ranges::sort(changes);
-    int busy = 0;
-    for (const auto& [time, change] : changes) {
-      if (gap.begin < time) add_stretch({gap.begin, time}, pools_[{before, after, busy}]);
-      gap.begin = time;
-      busy += change;
-    }
+    add_part(gap, before, after, {});
   }
 
   void divide_pools(CallTree& paths) {
@@ -115,6 +110,24 @@ class Divider {
   }
 
  private:
+  void add_part(Interval gap, PathId before, PathId after, PathId range) {
+    if (gap.empty()) return;
+    std::vector<std::pair<Time, int>> changes{{gap.end, 0}};
+    for (const IntervalSet* busy : busy_devices_) {
+      for (const Interval part : busy->parts_in(gap)) {
+        changes.emplace_back(part.clip(gap).begin, +1);
+        changes.emplace_back(part.clip(gap).end, -1);
+      }
+    }
+    std::ranges::sort(changes);
+    int busy = 0;
+    for (const auto& [time, change] : changes) {
+      if (gap.begin < time) add_stretch({gap.begin, time}, pools_[{before, after, range, busy}]);
+      gap.begin = time;
+      busy += change;
+    }
+  }
+
   void add_stretch(Interval stretch, Pool& pool) const {
     const std::span<const Sample> samples = samples_in(thread_.samples, stretch);
     const bool is_long =
@@ -123,17 +136,22 @@ class Divider {
     std::ranges::copy(samples, std::back_inserter(is_long ? pool.samples_of_long : pool.samples_of_short));
   }
 
-  /// With no sample at all, only the function around both calls is known.
-  static PathId unsampled_path(const PoolKey& key, CallTree& paths) {
-    const auto& [before, after, busy] = key;
-    const PathId caller =
+  /// With no sample at all, only the range or the function around both calls is known.
+  [[nodiscard]] PathId unsampled_path(const PoolKey& key, CallTree& paths) const {
+    const auto& [before, after, range, busy] = key;
+    if (range) return range;
+    PathId caller =
         before && after ? paths.common_caller(paths.parent(before), paths.parent(after)) : CallTree::root;
+    for (PathId path = caller; !ranges_.empty() && path != CallTree::root; path = paths.parent(path)) {
+      if (paths.frame(path).is_range) caller = paths.parent(path);
+    }
     return paths.child(caller, "[unsampled]");
   }
 
   const Thread& thread_;
   std::span<const IntervalSet* const> busy_devices_;
   Timeline& timeline_;
+  Timeline ranges_;
   std::map<PoolKey, Pool> pools_;
 };
 

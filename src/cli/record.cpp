@@ -20,6 +20,7 @@ struct Options {
   std::string folder;
   std::vector<std::string> parameters;
   unsigned rate = format::default_rate;
+  bool times_all = false;
   std::vector<std::string> command;
 };
 
@@ -71,7 +72,7 @@ int record(const Options& options) {
     say(fmt::format("{} will run but cannot be recorded: {}", program.string(), manifest.unrecordable));
   }
 
-  const int status = run_under_probe({options.command, probe, folder, options.rate});
+  const int status = run_under_probe({options.command, probe, folder, options.rate, !options.times_all});
   if (!share || share->leave()) finish_recording(folder);
   return end_like(status);
 }
@@ -90,6 +91,8 @@ void add_record(CLI::App& app, std::span<char* const> tail, int& exit_status) {
       ->type_name("HZ")
       ->capture_default_str()
       ->check(CLI::Range(1U, format::highest_rate));
+  command->add_flag("--no-throttle", options->times_all,
+                    "With -finstrument-functions, time even short, hot functions");
   command->prefix_command();
   command->footer(
       "The command follows the options. Example:\n  hetscope record -o run1 -- ./solver --steps 100");

@@ -23,8 +23,13 @@ inline constexpr std::string_view roll_prefix = ".roll-";
 /// How `record` instructs the probe.
 inline constexpr const char* folder_variable = "HETSCOPE_RECORDING";
 inline constexpr const char* rate_variable = "HETSCOPE_RATE";
+inline constexpr const char* throttle_variable = "HETSCOPE_THROTTLE";
 inline constexpr unsigned default_rate = 250;
 inline constexpr unsigned highest_rate = 10'000;
+
+/// How the user does.
+inline constexpr const char* powercap_variable = "HETSCOPE_POWERCAP";
+inline constexpr const char* cupti_variable = "HETSCOPE_CUPTI";
 
 /// The name of the outermost frame of a stack that could not be unwound to its start.
 inline constexpr std::string_view truncated_frame = "[truncated]";

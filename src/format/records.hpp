@@ -46,6 +46,17 @@ enum class Kind : std::uint8_t {
   message,
   collective,
   request,
+  mark,
+  work,
+  function,
+  tally,
+  correlation,
+  shape,
+  activity,
+  migration,
+  errand,
+  meter,
+  reading,
 };
 
 /// A record of any kind, as the probe's rings and the codec hold it.
@@ -146,9 +157,21 @@ enum class Operation : Field {
   create_user_event,
   complete_user_event,
   communicate,
+  wait_device,
+  launch_graph,
+  begin_capture,
+  end_capture,
+  defer,  ///< hands an Errand to the runtime
+  wait_deferred,
 };
 
-enum CallFlag : Field { call_blocks = 1, call_failed = 2, call_found_unfinished = 4 };
+enum CallFlag : Field {
+  call_blocks = 1,
+  call_failed = 2,
+  call_found_unfinished = 4,
+  call_uses_streams = 8,   ///< see stream_records.hpp
+  call_is_directive = 16,  ///< of OpenMP or OpenACC, which may sit on another device API
+};
 
 /// A call of a device API; the innermost frame of its stack is its name.
 struct Call {
@@ -178,6 +201,12 @@ struct Event {
   Field handle;
 };
 
+/// The thread's next call defers this piece of work, or is made by the runtime to carry it out.
+struct Errand {
+  static constexpr Kind kind = Kind::errand;
+  Field id;
+};
+
 /// A command has run. `queued` is by the device's clock, stamped during the enqueueing call.
 struct Task {
   static constexpr Kind kind = Kind::task;
@@ -188,9 +217,14 @@ struct Device {
   static constexpr Kind kind = Kind::device;
   Field id;
   Field name, identity;  ///< texts
+  Field is_cpu;
 };
 
-enum QueueFlag : Field { queue_out_of_order = 1 };
+enum QueueFlag : Field {
+  queue_out_of_order = 1,
+  queue_is_legacy = 2,  ///< it takes turns with its context's other streams
+  queue_ignores_legacy = 4,
+};
 
 /// From `time` on, the id stands for this queue.
 struct Queue {
@@ -209,12 +243,22 @@ struct Lost {
   Field count;
 };
 
-enum class Problem : Field { no_timer = 1, no_fast_timer, no_view_of_blocked_threads, unknown_mpi };
+enum class Problem : Field {
+  no_timer = 1,
+  no_fast_timer,
+  no_view_of_blocked_threads,
+  unknown_mpi,
+  cuda_unrecorded,
+  migrations_unrecorded,
+  cuda_unstarted,
+  target_unrecorded,
+};
 
 struct Notice {
   static constexpr Kind kind = Kind::notice;
   Problem problem;
-  Field error;  ///< errno
+  Field error;   ///< errno
+  Field detail;  ///< a text
 };
 
 /// All that happened before `time` is written. If the process ends in order, its last one is final.

@@ -1,65 +1,6 @@
 #include "importers/cuda_meanings.hpp"
 
-#include <array>
-#include <utility>
-
 namespace hetscope {
-namespace {
-
-/// By how the name begins after its vendor prefix; the first match wins. So _v2, _ptsz and Ex need no entry.
-constexpr auto meanings = std::to_array<std::pair<std::string_view, CudaCall>>({
-    {"LaunchHostFunc", CudaCall::other},
-    {"Launch", CudaCall::launch_kernel},
-    {"ModuleLaunch", CudaCall::launch_kernel},
-    {"ExtLaunch", CudaCall::launch_kernel},
-    {"ExtModuleLaunch", CudaCall::launch_kernel},
-    {"HccModuleLaunch", CudaCall::launch_kernel},
-    {"GraphLaunch", CudaCall::launch},
-    {"Memcpy", CudaCall::blocking_copy},
-    {"Memset", CudaCall::launch},
-    {"DeviceSynchronize", CudaCall::wait_device},
-    {"ThreadSynchronize", CudaCall::wait_device},
-    {"CtxSynchronize", CudaCall::wait_device},
-    {"StreamSynchronize", CudaCall::wait_stream},
-    {"EventSynchronize", CudaCall::wait_event},
-    {"EventQuery", CudaCall::query},
-    {"StreamQuery", CudaCall::query},
-    {"EventRecord", CudaCall::record_event},
-    {"StreamWaitEvent", CudaCall::stream_wait},
-    {"Malloc", CudaCall::allocate},
-    {"MemAlloc", CudaCall::allocate},
-    {"MemCreate", CudaCall::allocate},
-    {"MemHostAlloc", CudaCall::allocate},
-    {"HostAlloc", CudaCall::allocate},
-    {"HostMalloc", CudaCall::allocate},
-    {"ExtMalloc", CudaCall::allocate},
-    {"FreeAsync", CudaCall::free_async},
-    {"MemFreeAsync", CudaCall::free_async},
-    {"Free", CudaCall::free},
-    {"MemFree", CudaCall::free},
-    {"HostFree", CudaCall::free},
-    {"ModuleLoad", CudaCall::load_module},
-    {"LibraryLoad", CudaCall::load_module},
-});
-
-std::string_view without_vendor(std::string_view name) {
-  for (const std::string_view prefix : {"__cuda", "cuda", "cu", "hip"}) {
-    if (name.starts_with(prefix)) return name.substr(prefix.size());
-  }
-  return {};
-}
-
-}  // namespace
-
-CudaCall classify_cuda_call(std::string_view name) {
-  name = without_vendor(name);
-  for (const auto& [start, call] : meanings) {
-    if (!name.starts_with(start)) continue;
-    return call == CudaCall::blocking_copy && name.find("Async") != std::string_view::npos ? CudaCall::launch
-                                                                                           : call;
-  }
-  return CudaCall::other;
-}
 
 Meaning meaning_of(CudaCall call) {
   switch (call) {
@@ -79,7 +20,7 @@ Meaning meaning_of(CudaCall call) {
 }
 
 bool copy_blocks(std::string_view call_name, Direction direction, bool pageable) {
-  if (!without_vendor(call_name).starts_with("Memcpy")) return false;
+  if (!without_cuda_prefix(call_name).starts_with("Memcpy")) return false;
   // CUDA does not wait for a copy within device memory, whichever call starts it.
   if (direction == Direction::on_device && !call_name.starts_with("hip")) return false;
   return pageable || classify_cuda_call(call_name) == CudaCall::blocking_copy;
@@ -88,6 +29,19 @@ bool copy_blocks(std::string_view call_name, Direction direction, bool pageable)
 bool is_communication_kernel(std::string_view name) {
   if (name.starts_with("void ")) name.remove_prefix(5);
   return name.starts_with("nccl") || name.starts_with("rccl") || name.starts_with("msccl");
+}
+
+CollectivePart collective_of_kernel(TaskId kernel, std::string_view name, std::string_view group,
+                                    bool is_group_known) {
+  std::string plain{name};
+  std::erase(plain, '_');
+  for (char& c : plain) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const auto has = [&](std::string_view part) { return plain.find(part) != std::string::npos; };
+  const bool needs_all = has("allreduce") || has("allgather") || has("reducescatter");
+  if (plain == "send" || plain == "recv") plain = "sendrecv";
+  return {.kernel = kernel,
+          .communicator = std::hash<std::string>{}(std::string{group} + "/" + plain),
+          .flow = needs_all && is_group_known ? Flow::all : Flow::some};
 }
 
 }  // namespace hetscope

@@ -20,12 +20,20 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Last in the list: a sanitizer's runtime must be preloaded first, and the last layer is the outermost.
-void append_to_variable(const char* name, const fs::path& entry) {
+void append_to_variable(const char* name, const fs::path& entry, char separator = ':') {
   const char* old = std::getenv(name);
-  setenv(
-      name,
-      (old != nullptr && *old != '\0' ? fmt::format("{}:{}", old, entry.string()) : entry.string()).c_str(),
-      1);
+  setenv(name,
+         (old != nullptr && *old != '\0' ? fmt::format("{}{}{}", old, separator, entry.string())
+                                         : entry.string())
+             .c_str(),
+         1);
+}
+
+/// These have room for one tool, and the user's choice comes first.
+void offer_as_tool(const fs::path& probe) {
+  setenv("CUDA_INJECTION64_PATH", probe.c_str(), 0);
+  setenv("NVTX_INJECTION64_PATH", probe.c_str(), 0);
+  if (std::getenv("KOKKOS_PROFILE_LIBRARY") == nullptr) setenv("KOKKOS_TOOLS_LIBS", probe.c_str(), 0);
 }
 
 [[noreturn]] void become_program(const Launch& launch) {
@@ -35,10 +43,18 @@ void append_to_variable(const char* name, const fs::path& entry) {
   if (has_space) append_to_variable("LD_LIBRARY_PATH", launch.probe.parent_path());
   append_to_variable("LD_PRELOAD", has_space ? launch.probe.filename() : launch.probe);
   append_to_variable("OPENCL_LAYERS", launch.probe);
+#ifdef HETSCOPE_OPENACC
+  append_to_variable("ACC_PROFLIB", launch.probe, ';');
+#endif
+  offer_as_tool(launch.probe);
   // GCC's AddressSanitizer would refuse to follow a preloaded library, for fear that it replaces malloc.
   append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
   setenv(format::folder_variable, fs::absolute(launch.folder).c_str(), 1);
   setenv(format::rate_variable, std::to_string(launch.rate).c_str(), 1);
+  setenv(format::throttle_variable, launch.throttles ? "1" : "0", 1);
+  // The program may change its folder.
+  if (const char* folder = std::getenv(format::powercap_variable); folder != nullptr && *folder != '\0')
+    setenv(format::powercap_variable, fs::absolute(folder).c_str(), 1);
 
   std::vector<std::string> words = launch.command;
   std::vector<char*> arguments;

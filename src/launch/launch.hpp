@@ -11,6 +11,7 @@ struct Launch {
   std::filesystem::path probe;
   std::filesystem::path folder;
   unsigned rate = 0;
+  bool throttles = true;  ///< instrumented functions that are short and hot
 };
 
 /// The probe that was built or installed with this executable. Throws FileError.

@@ -29,10 +29,13 @@ FunctionTree::FunctionTree(const Report& report) {
   add(report.host_profile, "host", &Node::host_total);
   add(report.kernel_profile, "kernel", &Node::device_total);
   add(report.transfer_profile, "transfer", &Node::device_total);
+  for (const auto& [path, details] : report.details) nodes_[fold(path)].details += details;
 
   for (std::size_t index = nodes_.size() - 1; index > 0; --index) {
-    const Node& node = nodes_[PathId{index}];
-    if (node.own.time == Duration{} && node.own.count == 0 && node.children.empty()) continue;
+    Node& node = nodes_[PathId{index}];
+    const bool has_details = node.details.declared || node.details.cpu_energy > 0;
+    if (node.own.time == Duration{} && node.own.count == 0 && node.children.empty() && !has_details) continue;
+    if (node.details.is_timed && !node.details.is_throttled) node.sampled_total = {};
     Node& parent = nodes_[paths_.parent(PathId{index})];
     parent.host_total += node.host_total;
     parent.sampled_total += node.sampled_total;

@@ -11,6 +11,7 @@ class FunctionTree {
  public:
   struct Node {
     Cost own;
+    Details details;
     std::string_view kind = "host";  ///< or "kernel" or "transfer"
     Duration host_total{};           ///< with its callees
     Duration sampled_total{};        ///< the sampled part of that

@@ -54,6 +54,7 @@ class Writer {
       item["standby_ns"] = node.own.standby.count();
       item["host_total_ns"] = node.host_total.count();
       item["device_total_ns"] = node.device_total.count();
+      add_details(node.details, item);
       list.push_back(std::move(item));
     }
     return list;
@@ -133,6 +134,22 @@ class Writer {
   }
 
  private:
+  void add_details(const Details& details, Json& item) const {
+    if (report_.cpu_energy.total) item["cpu_uj"] = details.cpu_energy;
+    if (report_.gpu_energy.total) item["gpu_uj"] = details.gpu_energy;
+    if (details.is_timed || details.is_throttled) item["throttled"] = details.is_throttled;
+    if (details.declared)
+      item["declared"] = {{"flops", details.declared->flops}, {"bytes", details.declared->bytes}};
+    for (const auto& [shape, count] : details.shapes) {
+      item["launches"].push_back({{"count", count},
+                                  {"grid", shape.grid},
+                                  {"block", shape.block},
+                                  {"registers", shape.registers},
+                                  {"shared_bytes", shape.shared_bytes},
+                                  {"local_bytes", shape.local_bytes}});
+    }
+  }
+
   [[nodiscard]] Json names(PathId path) const { return path ? Json(report_.paths.names(path)) : Json(); }
 
   void fold(const Ledger& ledger, std::map<PathId, Entry>& entries) const {
@@ -195,7 +212,28 @@ Json totals(const Totals& sums) {
           {"communication_wait_ns", sums.communication_wait.count()},
           {"copy_ns", sums.copy_time.count()},
           {"bytes_copied", sums.bytes_copied},
-          {"p2p_messages", sums.messages}};
+          {"p2p_messages", sums.messages},
+          {"migrations", sums.migrations.count},
+          {"migration_ns", sums.migrations.time.count()},
+          {"bytes_migrated", sums.migrations.bytes}};
+}
+
+Json energy(const Report& report) {
+  Json result;
+  Json meters = Json::array();
+  for (const auto& [side, own] :
+       {std::pair<std::string, const Energy&>{"cpu", report.cpu_energy}, {"gpu", report.gpu_energy}}) {
+    result[side + "_uj"] = own.total ? Json(*own.total) : Json();
+    result[side + "_idle_uj"] = own.total ? Json(own.idle) : Json();
+    result[side + "_not_measured"] = own.total ? Json() : Json(own.fault);
+    for (const MeterSummary& meter : own.meters)
+      meters.push_back({{"name", meter.name},
+                        {"kind", side},
+                        {"energy_uj", meter.energy},
+                        {"time_ns", meter.time.count()}});
+  }
+  result["meters"] = std::move(meters);
+  return result;
 }
 
 Json host(const HostSummary& summary) {
@@ -255,7 +293,7 @@ std::string to_json(const Report& report) {
   result["totals"] = totals(report.totals);
   result["host"] = host(report.host);
   result["devices"] = devices(report.devices);
-  result["energy"] = {{"cpu_uj", nullptr}, {"gpu_uj", nullptr}};
+  result["energy"] = energy(report);
   result["blame"] = writer.blame();
   result["patterns"] = writer.patterns();
   result["critical_path"] = writer.critical_path();

@@ -17,6 +17,8 @@ void findings(const Report& report, const TextOptions& options, Page& page);
 void bars(const Report& report, const TextOptions& options, Page& page);
 /// The top causes on either side, and the patterns.
 void causes(const Report& report, const TextOptions& options, Page& page);
+/// What was used and by whom, or why that is unknown.
+void energy(const Report& report, const TextOptions& options, Page& page);
 void critical_path(const Report& report, const TextOptions& options, Page& page);
 void call_tree(const Report& report, const TextOptions& options, Page& page);
 

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -8,6 +9,22 @@
 #include "output/units.hpp"
 
 namespace hetscope::sections {
+namespace {
+
+/// "64×2" for 64, 2, 1.
+std::string format_size(std::span<const std::uint32_t> size) {
+  while (size.size() > 1 && size.back() == 1) size = size.first(size.size() - 1);
+  return fmt::format("{}", fmt::join(size, "×"));
+}
+
+std::string remark_on(const Details& details) {
+  if (details.is_throttled) return " (throttled)";
+  if (details.shapes.size() != 1) return "";
+  const Shape& shape = details.shapes.begin()->first;
+  return fmt::format(" <<<{}, {}>>>", format_size(shape.grid), format_size(shape.block));
+}
+
+}  // namespace
 
 void call_tree(const Report& report, const TextOptions& options, Page& page) {
   const FunctionTree tree{report};
@@ -33,13 +50,15 @@ void call_tree(const Report& report, const TextOptions& options, Page& page) {
     // Past the margin, the depth is written out.
     const std::string indent =
         depth <= room / 2 ? std::string(depth, ' ') : fmt::format("{:>{}} ", depth, room / 2);
+    const std::string remark = room - indent.size() > 36 ? truncate(remark_on(node.details), 24) : "";
     page.line(fmt::format(layout, time(node.host_total),
                           time(report.sampling_error({.sampled = node.sampled_total})),
                           time(node.device_total), node.own.count > 0 ? format_count(node.own.count) : "",
                           node.own.bytes > 0 ? format_bytes(node.own.bytes) : "") +
               indent +
-              page.styled(shorten(tree.paths().frame(path).name, room - indent.size()),
-                          node.kind == "host" ? Style::plain : Style::green));
+              page.styled(shorten(tree.paths().frame(path).name, room - indent.size() - columns(remark)),
+                          node.kind == "host" ? Style::plain : Style::green) +
+              page.styled(remark, Style::dim));
   }
 }
 

@@ -24,6 +24,10 @@ std::string format_bytes(std::uint64_t bytes) {
   return scaled(static_cast<double>(bytes), {"B", "kB", "MB", "GB", "TB"});
 }
 
+std::string format_energy(std::uint64_t microjoules) {
+  return scaled(static_cast<double>(microjoules), {"µJ", "mJ", "J", "kJ", "MJ"});
+}
+
 std::string format_count(std::uint64_t count) {
   return fmt::format("{}", fmt::group_digits(count));
 }
@@ -37,6 +41,10 @@ std::string format_share(Duration part, Duration whole) {
   if (percent > 0 && percent <= 0.5) return "<1%";
   if (percent >= 99.5 && part < whole) return ">99%";
   return fmt::format("{:.0f}%", percent);
+}
+
+std::string format_share(std::uint64_t part, std::uint64_t whole) {
+  return format_share(Duration{part}, Duration{whole});
 }
 
 }  // namespace hetscope

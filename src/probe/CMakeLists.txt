@@ -1,7 +1,10 @@
 # The library that `record` preloads. It needs only glibc, and exports only its hooks.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp hooks/*.cpp mpi/*.cpp openmp/*.cpp unwind/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp energy/*.cpp hooks/*.cpp mpi/*.cpp offload/*.cpp openmp/*.cpp regions/*.cpp
+                                    unwind/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/(ompt|target|openacc_events)\\.cpp$") # they need the headers below
 add_library(hetscope-probe MODULE ${sources})
-target_include_directories(hetscope-probe PRIVATE .. ${libdw_INCLUDE_DIRS})
+target_include_directories(hetscope-probe PRIVATE .. ${PROJECT_SOURCE_DIR}/include ${libdw_INCLUDE_DIRS})
+target_compile_definitions(hetscope-probe PRIVATE HETSCOPE_PROBE_NAME="$<TARGET_FILE_NAME:hetscope-probe>")
 target_compile_options(hetscope-probe PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics
                                               -fno-semantic-interposition -fasynchronous-unwind-tables)
 # Binding at load keeps the loader out of signal handlers.
@@ -23,12 +26,35 @@ else()
   message(WARNING "No OpenCL headers: `hetscope record` will see host code only.")
 endif()
 
-# The header lies among Clang's own, which no other compiler may see, so it is copied.
+if(TARGET CUDA::cupti AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12)
+  file(GLOB sources CONFIGURE_DEPENDS cuda/*.cpp)
+  cmake_path(GET CUDA_cupti_LIBRARY PARENT_PATH cupti_folder)
+  target_sources(hetscope-probe PRIVATE ${sources})
+  target_include_directories(hetscope-probe SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_CUPTI_INCLUDE_DIR})
+  target_compile_definitions(hetscope-probe PRIVATE HETSCOPE_CUPTI_FOLDER="${cupti_folder}")
+else()
+  message(STATUS "No CUDA toolkit of release 12 or later: `hetscope record` will see neither CUDA nor NVTX.")
+  target_sources(hetscope-probe PRIVATE cuda/absent/injection.cpp)
+endif()
+
+# These headers lie among one compiler's own, which no other may see, so they are copied.
+target_include_directories(hetscope-probe SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/copied)
 file(GLOB clang_headers /usr/lib/llvm-*/lib/clang/*/include /usr/lib*/clang/*/include)
 find_file(OMPT_HEADER omp-tools.h PATHS ${clang_headers})
 if(OMPT_HEADER)
-  configure_file(${OMPT_HEADER} ompt/omp-tools.h COPYONLY)
-  target_include_directories(hetscope-probe SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/ompt)
+  configure_file(${OMPT_HEADER} copied/omp-tools.h COPYONLY)
+  target_sources(hetscope-probe PRIVATE openmp/ompt.cpp offload/target.cpp)
 else()
-  message(WARNING "No omp-tools.h: `hetscope record` will miss the waits of LLVM's OpenMP runtime.")
+  message(WARNING "No omp-tools.h: `hetscope record` will miss the waits and target constructs of LLVM's OpenMP runtime.")
+endif()
+
+file(GLOB gcc_headers /usr/lib*/gcc/*/*/include)
+find_path(OPENACC_INCLUDE_DIR acc_prof.h PATHS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES} ${gcc_headers})
+if(OPENACC_INCLUDE_DIR)
+  configure_file(${OPENACC_INCLUDE_DIR}/acc_prof.h copied/acc_prof.h COPYONLY)
+  configure_file(${OPENACC_INCLUDE_DIR}/openacc.h copied/openacc.h COPYONLY)
+  target_sources(hetscope-probe PRIVATE offload/openacc_events.cpp)
+  target_compile_definitions(hetscope_launch PRIVATE HETSCOPE_OPENACC)
+else()
+  message(WARNING "No acc_prof.h: `hetscope record` will miss OpenACC's constructs.")
 endif()

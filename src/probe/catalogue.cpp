@@ -1,7 +1,5 @@
 #include "probe/catalogue.hpp"
 
-#include "format/layout.hpp"
-
 namespace hetscope::probe {
 namespace {
 

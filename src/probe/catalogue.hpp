@@ -5,6 +5,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "format/layout.hpp"
 #include "probe/system.hpp"
 
 // The catalogue gives one integer to each distinct text, module, stack and API handle of the process.
@@ -40,6 +41,18 @@ Entry& entry(EntryId id);
 
 inline EntryId intern_text(std::string_view text) {
   return text.empty() ? EntryId::none : intern(EntryKind::text, text);
+}
+
+inline EntryId intern_text(const char* text) {
+  return text == nullptr ? EntryId::none : intern_text(std::string_view{text});
+}
+
+/// The entry for an object of some API, by its number or its address.
+inline EntryId intern_handle(Field number, std::string_view type) {
+  return intern(EntryKind::handle, format::bytes_of(number), type);
+}
+inline EntryId intern_handle(const void* handle, std::string_view type) {
+  return intern_handle(address_of(handle), type);
 }
 
 /// The key of a frame; see format::Frame.

@@ -7,6 +7,9 @@
 #include <tuple>
 #include <utility>
 
+#include "format/energy_records.hpp"
+#include "format/region_records.hpp"
+#include "format/stream_records.hpp"
 #include "format/thread_records.hpp"
 
 namespace hetscope::probe {
@@ -28,6 +31,25 @@ int create_unique(std::string_view folder, std::string_view host) {
     path << folder << "/" << host << "-" << getpid() << "-" << attempt << format::events_extension;
     const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor >= 0 || errno != EEXIST) return descriptor;
+  }
+}
+
+/// The texts and stacks that a record refers to.
+std::array<Field, 2> entries_in(const Record& record) {
+  switch (record.kind) {
+    case Kind::sample: return {record.as<format::Sample>().stack};
+    case Kind::call: return {record.as<format::Call>().stack};
+    case Kind::wait: return {record.as<format::Wait>().stack};
+    case Kind::mark: return {record.as<format::Mark>().stack};
+    case Kind::work: return {record.as<format::Work>().stack};
+    case Kind::command: return {record.as<format::Command>().name};
+    case Kind::activity: return {record.as<format::Activity>().name};
+    case Kind::exec: return {record.as<format::Exec>().program};
+    case Kind::notice: return {record.as<format::Notice>().detail};
+    case Kind::device: return {record.as<format::Device>().name, record.as<format::Device>().identity};
+    case Kind::function: return {record.as<format::Function>().stack, record.as<format::Function>().entry};
+    case Kind::meter: return {record.as<format::Meter>().name, record.as<format::Meter>().fault};
+    default: return {};
   }
 }
 
@@ -55,15 +77,7 @@ void EventsFile::create(std::string_view folder, Time start, Duration sample_per
 
 void EventsFile::add(Field thread, const Record& record) {
   if (descriptor_ < 0) return;
-  if (record.kind == Kind::sample) define(record.as<format::Sample>().stack);
-  if (record.kind == Kind::call) define(record.as<format::Call>().stack);
-  if (record.kind == Kind::wait) define(record.as<format::Wait>().stack);
-  if (record.kind == Kind::command) define(record.as<format::Command>().name);
-  if (record.kind == Kind::exec) define(record.as<format::Exec>().program);
-  if (record.kind == Kind::device) {
-    define(record.as<format::Device>().name);
-    define(record.as<format::Device>().identity);
-  }
+  for (const Field id : entries_in(record)) define(id);
   if (thread_ != thread) encoder_.add(Record::of(format::Thread{thread}));
   thread_ = thread;
   put(record);

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace hetscope::probe::detail {
+namespace hetscope::probe {
 namespace {
 
 void* find_next(const char* name) {
@@ -17,11 +17,21 @@ void* find_next(const char* name) {
 
 }  // namespace
 
-void find_libc_functions() {
+void detail::find_libc_functions() {
 #define HETSCOPE_FIND(name) libc_functions.name = reinterpret_cast<decltype(Libc::name)>(find_next(#name));
   HETSCOPE_LIBC_FUNCTIONS(HETSCOPE_FIND)
 #undef HETSCOPE_FIND
   has_libc_functions = true;
 }
 
-}  // namespace hetscope::probe::detail
+bool start_own_thread(pthread_t& thread, void* (*routine)(void*)) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  libc().pthread_sigmask(SIG_SETMASK, &all, &before);
+  const int error = libc().pthread_create(&thread, nullptr, routine, nullptr);
+  libc().pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return error == 0;
+}
+
+}  // namespace hetscope::probe

@@ -48,4 +48,15 @@ inline const Libc& libc() {
   return detail::libc_functions;
 }
 
+/// A thread that no hook sees, and that takes none of the program's signals.
+bool start_own_thread(pthread_t& thread, void* (*routine)(void*));
+
+/// As dlsym, but the program does not hear of a failure.
+template <class Pointer>
+bool find_function(void* library, const char* name, Pointer& function) {
+  function = reinterpret_cast<Pointer>(dlsym(library, name));
+  if (function == nullptr) dlerror();
+  return function != nullptr;
+}
+
 }  // namespace hetscope::probe

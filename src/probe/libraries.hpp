@@ -26,4 +26,15 @@ inline std::optional<PathBuffer> path_of_library(int index) {
   return search.path;
 }
 
+/// Whether the file name of a loaded library begins so.
+inline bool is_loaded(std::string_view name) {
+  return dl_iterate_phdr(
+             [](dl_phdr_info* info, std::size_t /*size*/, void* wanted) {
+               std::string_view path = info->dlpi_name;
+               path.remove_prefix(path.rfind('/') + 1);
+               return path.starts_with(*static_cast<std::string_view*>(wanted)) ? 1 : 0;
+             },
+             &name) != 0;
+}
+
 }  // namespace hetscope::probe

@@ -7,7 +7,11 @@
 
 #include "format/layout.hpp"
 #include "probe/libc.hpp"
+#include "probe/poller.hpp"
+#include "probe/regions/function_table.hpp"
+#include "probe/regions/kokkos.hpp"
 #include "probe/sampler.hpp"
+#include "probe/silent_runtimes.hpp"
 #include "probe/writer.hpp"
 
 extern "C" void* __libc_stack_end;  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
@@ -55,6 +59,7 @@ void end_thread(void* value) {
   own_log = nullptr;
   std::atomic_signal_fence(std::memory_order_seq_cst);
   sampler::stop(log);
+  if (FunctionTable* functions = log.functions) functions->leave_all();
   log.add(format::ThreadEnd{field(now())});
   log.state = ThreadLog::State::ended;
   // The writer must not keep a process alive whose own threads have all ended.
@@ -77,6 +82,7 @@ void start_over() {
   log->timer.reset();
   log->role = Role::main;
   log->creator = 0;
+  if (FunctionTable* functions = log->functions) functions->start_over();
   go_live(*log);
   if (writer::start(folder)) recorded_process = getpid();
 }
@@ -85,11 +91,14 @@ void after_fork_in_child() {
   if (recorded_process.exchange(0) == 0) return;
   forget_unloading_after_fork();
   open_tasks = 0;
+  poller::forget_after_fork();
   start_over();
 }
 
 void at_end(int /*status*/, void* /*unused*/) {
-  if (is_recording_process()) writer::finish();
+  if (!is_recording_process()) return;
+  explain_silent_runtimes();
+  writer::finish();
 }
 
 [[gnu::constructor]] void when_loaded() {
@@ -118,6 +127,7 @@ void start_session() {
   begin_thread(*log);
   if (!writer::start(folder)) return;
   recorded_process = getpid();
+  invite_old_kokkos();
   pthread_atfork(nullptr, nullptr, after_fork_in_child);
   // Registered before the loader's own handler, it runs after the destructors of all libraries.
   on_exit(at_end, nullptr);
@@ -172,6 +182,7 @@ WithoutWriter::~WithoutWriter() {
 void await_open_tasks() {
   if (!is_recording_process()) return;
   for (const Time deadline = now() + 100ms; open_tasks > 0 && now() < deadline;) nap();
+  poller::finish();
 }
 
 }  // namespace hetscope::probe

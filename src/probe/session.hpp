@@ -36,6 +36,7 @@ class WithoutWriter {
   bool has_stopped_;
 };
 
+inline constinit std::atomic<Field> last_command = 0;
 /// The number of device tasks whose completion is yet to be reported.
 inline constinit std::atomic<std::int64_t> open_tasks = 0;
 /// A runtime may report a task a moment after the program has seen it end. This gives it that moment.

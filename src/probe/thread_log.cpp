@@ -2,6 +2,8 @@
 
 #include <memory>
 
+#include "probe/regions/function_table.hpp"
+
 namespace hetscope::probe {
 namespace {
 
@@ -71,6 +73,9 @@ void ThreadLog::release() {
   timer.reset();
   open_call = EntryId::none;
   lost = 0;
+  errand = 0;
+  context = {};
+  if (FunctionTable* table = functions.exchange(nullptr)) munmap(table, sizeof *table);
   std::construct_at(&team);
   watched = {};
   state = State::free;

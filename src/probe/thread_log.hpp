@@ -5,10 +5,13 @@
 #include <optional>
 
 #include "probe/openmp/team_state.hpp"
+#include "probe/regions/context.hpp"
 #include "probe/ring.hpp"
 #include "probe/unwind/unwinder.hpp"
 
 namespace hetscope::probe {
+
+class FunctionTable;
 
 /// The writer's sleep, which a thread cuts short when its ring fills.
 enum class Writing : std::uint32_t {
@@ -69,11 +72,14 @@ struct ThreadLog {
   std::atomic<int> busy;
   std::optional<timer_t> timer;
   Duration sampled_cpu_time;
+  Field errand;  ///< that it carries out for another thread; see format::Errand
+  Context context;
 
   // From the thread to the writer.
   std::atomic<EntryId> open_call;  ///< the stack of the API call that it is in
   std::atomic<Time> open_call_begin;
   std::atomic<Field> lost;
+  std::atomic<FunctionTable*> functions;  ///< null until it enters an instrumented one
 
   TeamState team;
   Watched watched;

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "probe/energy/powercap.hpp"
 #include "probe/libc.hpp"
+#include "probe/regions/function_table.hpp"
 #include "probe/sampler.hpp"
 #include "probe/watcher.hpp"
 
@@ -24,6 +26,7 @@ constexpr Duration patience = 10s;
 struct Workspace {
   EventsFile file;
   Unwinder unwinder;
+  energy::Powercap powercap;
 };
 
 Workspace* workspace = nullptr;
@@ -37,6 +40,7 @@ class Loop {
  public:
   void run() {
     file_.create(recording_folder, start_time, sampler::period());
+    workspace->powercap.describe(file_, start_time);
     for (Writing state = writing; state != Writing::off || !must_quit; state = writing) {
       if (state == Writing::off) {
         wait_while(writing, state, now() + flush_period);
@@ -48,7 +52,8 @@ class Loop {
         writing.compare_exchange_strong(state, Writing::off);
         wake_all(writing);
       } else {
-        wait_while(writing, Writing::on, std::min(next_look_, next_flush_));
+        wait_while(writing, Writing::on,
+                   std::min({next_look_, next_flush_, workspace->powercap.next_reading()}));
       }
     }
   }
@@ -58,6 +63,7 @@ class Loop {
     const Time time = now();
     const bool looks = time >= next_look_ && !is_final;
     const bool flushes = time >= next_flush_ || is_final;
+    if (time >= workspace->powercap.next_reading() || is_final) workspace->powercap.read(file_, time);
     int threads = 0;
     for (ThreadLog* log = ThreadLog::first(); log != nullptr; log = log->next) {
       const ThreadLog::State state = log->state;
@@ -66,6 +72,9 @@ class Loop {
       if ((is_final || state == ThreadLog::State::ended) && log->lost != 0) {
         file_.add(log->number, format::Record::of(format::Lost{log->lost.exchange(0)}));
       }
+      FunctionTable* functions = log->functions.load(std::memory_order_acquire);
+      if (functions != nullptr && (flushes || state == ThreadLog::State::ended))
+        functions->write_changes(file_, log->number);
       if (state == ThreadLog::State::ended) {
         watcher_.forget(*log);
         log->release();
@@ -113,15 +122,10 @@ bool start(std::string_view folder) {
   if (workspace == nullptr) return false;
   recording_folder = folder;
   start_time = own_log->started;
+  workspace->powercap.start();
   must_quit = false;
   writing = Writing::on;
-
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  libc().pthread_sigmask(SIG_SETMASK, &all, &before);
-  if (libc().pthread_create(&thread, nullptr, run, nullptr) != 0) writing = Writing::off;
-  libc().pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (!start_own_thread(thread, run)) writing = Writing::off;
   return writing != Writing::off;
 }
 

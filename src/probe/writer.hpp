@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-// The probe's one thread. It drains the rings into the events file, and runs the watcher.
+// The thread that drains the rings into the events file, runs the watcher and reads the processors' energy.
 
 namespace hetscope::probe::writer {
 

@@ -39,7 +39,9 @@ struct Frame {
   Origin origin = Origin::program;
   bool is_named = true;  ///< false if the name only says where the code lies
   bool is_first_line =
-      false;  ///< `line` is where the function begins, which tells it from namesakes in its file
+      false;              ///< `line` is where the function begins, which tells it from namesakes in its file
+  bool is_range = false;  ///< no function, but a stretch of one that the program or its runtime has named
+  bool is_label = false;  ///< a range whose kernels go by its name
 
   using Function = std::tuple<std::string_view, std::string_view, std::uint32_t>;
   /// The same for all frames of one function.

@@ -13,6 +13,7 @@ void change_times(Shard& shard, Convert convert) {
   for (Thread& thread : shard.threads) {
     change(thread.life);
     for (Span& span : thread.spans) change(span.time);
+    for (Span& range : thread.ranges) change(range.time);
     for (Sample& sample : thread.samples) sample.time = convert(sample.time);
   }
   for (Call& call : shard.calls) change(call.time);
@@ -20,6 +21,9 @@ void change_times(Shard& shard, Convert convert) {
   for (Interval& time : shard.profiler) change(time);
   for (Wakeup& wakeup : shard.wakeups) wakeup.time = convert(wakeup.time);
   for (Step& step : shard.steps) change(step.time);
+  for (Meter& meter : shard.meters) {
+    for (Consumption& reading : meter.readings) change(reading.time);
+  }
 }
 
 }  // namespace hetscope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -39,6 +40,16 @@ struct Sample {
   ThreadState state = ThreadState::running;
 };
 
+using TallyId = Id<struct TallyTag>;
+
+/// All visits of an instrumented function from one caller.
+struct Tally {
+  TallyId caller;  ///< has a smaller id
+  PathId path;
+  std::uint64_t visits = 0;
+  std::optional<Duration> time;  ///< with its callees; none if it was too short and hot to be timed
+};
+
 struct Thread {
   std::int64_t process = 0;
   std::int64_t os_id = 0;
@@ -48,7 +59,9 @@ struct Thread {
   Duration sample_period{};     ///< zero if the thread was not sampled
   Duration profiler_cost{};     ///< an estimate of what another tool's profiler added to its work
   std::vector<Span> spans;      ///< properly nested; by begin, outer first
+  std::vector<Span> ranges;     ///< likewise, but what runs inside them is sampled
   std::vector<Sample> samples;  ///< in time order
+  Table<TallyId, Tally> tallies;
 };
 
 /// What a call does, whatever its vendor calls it. Those up to `other` are a device API's.
@@ -97,6 +110,59 @@ struct Task {
   std::optional<std::uint64_t> bytes;
 
   [[nodiscard]] bool is_work() const { return kind != TaskKind::marker; }
+};
+
+/// How a kernel was launched.
+struct Shape {
+  std::array<std::uint32_t, 3> grid{};
+  std::array<std::uint32_t, 3> block{};
+  std::uint32_t registers = 0;     ///< per thread
+  std::uint32_t shared_bytes = 0;  ///< per block
+  std::uint32_t local_bytes = 0;   ///< per thread
+
+  friend auto operator<=>(const Shape&, const Shape&) = default;
+};
+
+/// What the program says that a range, function or kernel does.
+struct Work {
+  std::uint64_t flops = 0;
+  std::uint64_t bytes = 0;
+
+  Work& operator+=(const Work& other) {
+    flops += other.flops;
+    bytes += other.bytes;
+    return *this;
+  }
+};
+
+/// The driver's own moves of managed memory. They are no tasks: their time lies in kernels and host code.
+struct Migrations {
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+  Duration time{};
+
+  Migrations& operator+=(const Migrations& other) {
+    count += other.count;
+    bytes += other.bytes;
+    time += other.time;
+    return *this;
+  }
+};
+
+using Microjoules = std::uint64_t;
+
+/// What was used between two readings of a meter.
+struct Consumption {
+  Interval time;
+  Microjoules energy = 0;
+};
+
+/// One process's view of an energy counter.
+struct Meter {
+  std::string name;
+  DeviceId device;    ///< none for a processor package of the shard's host
+  std::string fault;  ///< why it has no readings
+  std::vector<Consumption> readings;
 };
 
 /// The same number on all ranks of a communicator or process group, and on no other.
@@ -158,6 +224,7 @@ struct Step {
 struct Shard {
   std::optional<std::int64_t> rank;
   std::string source;  ///< the file or folder that it was read from
+  std::string host;    ///< empty if unknown
   Table<ThreadId, Thread> threads;
   Table<CallId, Call> calls;
   Table<TaskId, Task> tasks;
@@ -170,6 +237,10 @@ struct Shard {
   std::vector<Wakeup> wakeups;
   std::vector<Barrier> barriers;
   std::vector<Step> steps;
+  std::vector<std::pair<TaskId, Shape>> shapes;
+  std::vector<std::pair<PathId, Work>> declared;
+  Migrations migrations;
+  std::vector<Meter> meters;
 
   /// Adds a marker that completes with the last of `before`, and not earlier than `at`.
   TaskId add_marker(Time at, std::span<const TaskId> before);
@@ -178,6 +249,7 @@ struct Shard {
 struct Device {
   std::string name;
   std::string identity;  ///< host and UUID or bus id, which prove two devices the same; else empty
+  bool is_cpu = false;   ///< its tasks run on the host's cores
 };
 
 /// One run of a program, in terms that no vendor owns.

@@ -1,6 +1,7 @@
 # Programs for the tests to record.
 add_compile_options(-O2 -g -fomit-frame-pointer -U_FORTIFY_SOURCE)
 add_compile_definitions(_GNU_SOURCE)
+include_directories(${PROJECT_SOURCE_DIR}/include)
 add_custom_target(test_programs)
 
 function(test_program name)
@@ -25,6 +26,7 @@ target_link_options(stacks_with_holes PRIVATE LINKER:-z,max-page-size=0x200000)
 test_program(manners manners.c)
 test_program(manners_sanitized manners.c)
 target_link_options(manners_sanitized PRIVATE -fsanitize=address)
+test_program(energy energy.c)
 test_program(names names.cpp)
 test_program(hazards hazards.cpp)
 test_library(plugin plugin.cpp)
@@ -44,5 +46,8 @@ else()
   unset(CMAKE_Fortran_COMPILER CACHE) # so that a later install is found
 endif()
 
+add_subdirectory(cuda)
 add_subdirectory(mpi)
+add_subdirectory(offload)
+add_subdirectory(regions)
 add_subdirectory(threads)

@@ -1,5 +1,8 @@
 // Uses of OpenCL whose reports are known in advance. The first argument names one.
 
+#include <dlfcn.h>
+#include <hetscope/annotate.h>
+
 #include <array>
 #include <atomic>
 #include <csignal>
@@ -170,6 +173,24 @@ void launch_and_finish(const OpenCl& cl) {
   check(clFinish(cl.queue));
 }
 
+void declared_work(const OpenCl& cl) {
+  enqueue(cl.queue, slow(cl, "first"));
+  hetscope_declare_kernel(6, 16);
+  enqueue(cl.queue, slow(cl, "second"));
+  check(clFinish(cl.queue));
+}
+
+/// As Kokkos does with a back end for a device.
+void kokkos_label(const OpenCl& cl) {
+  void* tool = dlopen(std::getenv("KOKKOS_TOOLS_LIBS"), RTLD_NOW);
+  std::uint64_t id = 0;
+  reinterpret_cast<void (*)(const char*, std::uint32_t, std::uint64_t*)>(
+      dlsym(tool, "kokkosp_begin_parallel_for"))("axpy", 0, &id);
+  enqueue(cl.queue, cl.kernel("nothing"));
+  reinterpret_cast<void (*)(std::uint64_t)>(dlsym(tool, "kokkosp_end_parallel_for"))(id);
+  check(clFinish(cl.queue));
+}
+
 }  // namespace
 
 int main(int /*argc*/, char** argv) {
@@ -178,6 +199,8 @@ int main(int /*argc*/, char** argv) {
                                                                   {"out_of_order", out_of_order},
                                                                   {"two_devices", two_devices},
                                                                   {"polling", polling},
+                                                                  {"declared_work", declared_work},
+                                                                  {"kokkos_label", kokkos_label},
                                                                   {"user_event", user_event},
                                                                   {"callback", callback},
                                                                   {"many_launches", many_launches},

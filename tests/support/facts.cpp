@@ -61,6 +61,14 @@ std::string Facts::largest(const std::string& list, const Path& frames) const {
   return list + "/" + std::to_string(most - entries.begin());
 }
 
+std::string Facts::node(const Path& frames) const {
+  const nlohmann::json& entries = at("/callpaths");
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (entries[i].at("path") == frames) return "/callpaths/" + std::to_string(i);
+  }
+  throw std::out_of_range("no call path " + nlohmann::json(frames).dump());
+}
+
 Path Facts::path(const std::string& entry) const {
   return at(entry + "/path").get<Path>();
 }

@@ -27,6 +27,8 @@ class Facts {
                                  const std::string& key = "time_ns") const;
   /// The place of the entry with the most time among them.
   [[nodiscard]] std::string largest(const std::string& list, const Path& frames = {}) const;
+  /// The place of the call path with exactly these frames.
+  [[nodiscard]] std::string node(const Path& frames) const;
   [[nodiscard]] Path path(const std::string& entry) const;
   /// The kinds of anomaly that were counted.
   [[nodiscard]] std::vector<std::string> anomalies() const;

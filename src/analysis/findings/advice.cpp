@@ -160,8 +160,9 @@ class Adviser {
     if (stays_on_device())
       return "The run waits for these copies or fills of device memory: work in place, or fuse them into a "
              "kernel.";
-    const bool is_pageable =
-        share_where([&](PathId path) { return passes(path, "Pageable"); }) > telling_share;
+    const bool is_pageable = share_where([&](PathId path) {
+                               return passes(path, "Pageable") || passes(path, "(pageable)");
+                             }) > telling_share;
     return fmt::format(
         "No kernel hides these copies: {}overlap them on a second stream, or keep the data on the device.",
         is_pageable ? "pin the host memory and " : "");
@@ -251,6 +252,13 @@ std::vector<std::string> recording_hints(const Evidence& evidence) {
         fmt::format("For {:.0f}% of the steady state, tasks wait to start, which the verdict does not weigh. "
                     "Long delays may hide device work that was not recorded: record more steps, and all "
                     "processes on the device.",
+                    100 * share));
+  }
+  if (const double share = ratio(evidence.report.totals.migrations.time, evidence.run.window.length());
+      share >= 0.05) {
+    hints.push_back(
+        fmt::format("Managed memory migrates for {:.0f}% of the run, inside the times of kernels and host "
+                    "code: prefetch it, or copy it yourself.",
                     100 * share));
   }
   return hints;

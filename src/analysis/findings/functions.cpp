@@ -22,6 +22,7 @@ struct Function {
 
 /// Of nearly equal candidates, the one that a programmer knows best.
 int familiarity(const Frame& frame) {
+  if (frame.is_range) return 4;
   if (frame.origin == Origin::program) return frame.file.empty() ? 2 : 3;
   return is_call(frame.origin) ? 1 : 0;
 }

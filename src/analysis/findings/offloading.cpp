@@ -90,7 +90,9 @@ class Offloading {
       const Meaning meaning = evidence_.meanings[path];
       const bool is_queue_full = meaning == Meaning::launch && !blocks(path);
       if (is_queue_full || meaning == Meaning::test) continue;
-      const Frame& frame = paths_.frame(own_code(paths_, path));
+      PathId site = own_code(paths_, path);
+      while (paths_.frame(site).is_range) site = own_code(paths_, paths_.parent(site));
+      const Frame& frame = paths_.frame(site);
       auto& [sum, paths] = sites[{frame.name, frame.file, frame.line}];
       sum += time;
       paths.push_back(path);

@@ -3,20 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <optional>
-#include <set>
 #include <unordered_map>
 
 #include "base/sort_runs.hpp"
-#include "importers/wait_deadline.hpp"
+#include "importers/pending_tasks.hpp"
 
 namespace hetscope::kineto {
 namespace {
-
-using namespace std::chrono_literals;
-
-/// CUDA queues about a thousand tasks, and fewer with large arguments.
-constexpr std::size_t full_queue = 500;
-constexpr Duration slow_launch = 30us;
 
 /// Replays the launches and the synchronising calls in the order in which the host made them.
 class Replay {
@@ -32,14 +25,14 @@ class Replay {
     }
   }
 
-  void advance(Time now) { unfinished_.erase(unfinished_.begin(), unfinished_.upper_bound({now, TaskId{}})); }
+  void advance(Time now) { pending_.advance(now); }
 
   void submit(StreamKey stream, TaskId id) {
     const Task& task = shard_.tasks[id];
     TaskId& last = last_[stream];
     shard_.needs.add(id, last);
     last = id;
-    unfinished_.emplace(task.time.end, id);
+    pending_.add(id);
     if (!task.launch) return;
     current_device_[shard_.calls[task.launch].thread] = stream.first;
     if (task.blocks_launch) shard_.awaits.add(task.launch, id);
@@ -57,7 +50,7 @@ class Replay {
       case CudaCall::wait_event: return wait_event(id, sync);
       case CudaCall::query: return query(id, sync);
       case CudaCall::launch_kernel:
-      case CudaCall::launch: return wait_for_room(id);
+      case CudaCall::launch: return pending_.infer_wait_for_room(id);
       case CudaCall::free: return free_memory(id);
       default: return;
     }
@@ -125,13 +118,7 @@ class Replay {
 
   void wait_event(CallId id, const Record* sync) {
     if (const std::optional<TaskId> event = event_of(sync)) return await(id, *event);
-    health_.count(Anomaly::inferred_wait);
-    const auto after = unfinished_.upper_bound({shard_.calls[id].time.end, TaskId{}});
-    if (after != unfinished_.begin()) {
-      shard_.awaits.add(id, std::prev(after)->second);
-    } else if (after != unfinished_.end() && after->first <= deadline_of(shard_.calls[id])) {
-      shard_.awaits.add(id, after->second);
-    }
+    pending_.infer_target(id);
   }
 
   void query(CallId id, const Record* sync) {
@@ -141,25 +128,13 @@ class Replay {
     if (target) {
       call.found_unfinished = *target && shard_.tasks[*target].time.end > call.time.end;
       if (!call.found_unfinished) shard_.awaits.add(id, *target);
-    } else if (!unfinished_.empty()) {
+    } else if (!pending_.empty()) {
       health_.count(Anomaly::unresolved_query);
     }
   }
 
-  /// With its queue full, a launch returns only when a task has ended.
-  void wait_for_room(CallId id) {
-    const Interval time = shard_.calls[id].time;
-    if (unfinished_.size() < full_queue || time.length() < slow_launch || !shard_.awaits[id].empty()) return;
-    const auto after = unfinished_.upper_bound({time.end, TaskId{}});
-    if (after == unfinished_.begin()) return;
-    health_.count(Anomaly::inferred_wait);
-    shard_.awaits.add(id, std::prev(after)->second);
-  }
-
-  /// Freeing may wait for the device. It did if all pending work ended during the call.
   void free_memory(CallId id) {
-    if (unfinished_.empty() || unfinished_.rbegin()->first > deadline_of(shard_.calls[id])) return;
-    health_.count(Anomaly::inferred_wait);
+    if (!pending_.infer_drain(id)) return;
     for (const auto& [stream, task] : last_) shard_.awaits.add(id, task);
   }
 
@@ -169,7 +144,7 @@ class Replay {
   std::unordered_map<std::int64_t, const Record*> syncs_;  // by the correlation of their call
   std::unordered_map<std::int64_t, Event> events_;         // by that of the call that recorded them
   std::map<StreamKey, TaskId> last_;
-  std::set<std::pair<Time, TaskId>> unfinished_;  // submitted tasks, by their end
+  PendingTasks pending_{shard_, health_};
   std::unordered_map<CallId, std::map<StreamKey, TaskId>> launch_tails_;
   Table<ThreadId, std::optional<std::int64_t>> current_device_;
 };

@@ -100,19 +100,11 @@ class TaskImporter {
 
   /// Old files name neither the group nor the collective, and then the kernel's name must do for both.
   void add_collective(const Record& record, TaskId kernel) {
-    std::string name{document_.texts[record.collective ? record.collective : record.name]};
-    std::erase(name, '_');
-    for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-    const bool needs_all =
-        contains(name, "allreduce") || contains(name, "allgather") || contains(name, "reducescatter");
-    if (name == "send" || name == "recv") name = "sendrecv";
-    const std::string group = fmt::format("{}/{}", document_.texts[record.process_group], name);
-    const bool is_known = record.process_group || document_.world_size <= 2;
-    shard_.collectives.push_back(
-        {.kernel = kernel,
-         .communicator = std::hash<std::string>{}(group),
-         .size = static_cast<std::uint32_t>(std::max<std::int64_t>(record.group_size, 0)),
-         .flow = needs_all && is_known ? Flow::all : Flow::some});
+    CollectivePart part = collective_of_kernel(
+        kernel, document_.texts[record.collective ? record.collective : record.name],
+        document_.texts[record.process_group], record.process_group || document_.world_size <= 2);
+    part.size = static_cast<std::uint32_t>(std::max<std::int64_t>(record.group_size, 0));
+    shard_.collectives.push_back(part);
   }
 
   void describe_copy(const Record& record, Task& task) {

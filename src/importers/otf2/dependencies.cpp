@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "importers/otf2/tasks.hpp"
-#include "importers/wait_deadline.hpp"
+#include "importers/pending_tasks.hpp"
 
 namespace hetscope::otf2 {
 namespace {
@@ -26,11 +26,11 @@ class Replay {
     }
     last = id;
     if (task.launch) launched_[task.launch] = true;
-    unfinished_.emplace(task.time.end, id);
+    pending_.add(id);
   }
 
   void call(const DeviceCall& call) {
-    unfinished_.erase(unfinished_.begin(), unfinished_.upper_bound(shard_.calls[call.id].time.begin));
+    pending_.advance(shard_.calls[call.id].time.begin);
     switch (call.action.call) {
       case CudaCall::record_event: return record_event(call);
       case CudaCall::stream_wait: return stream_wait(call);
@@ -77,13 +77,7 @@ class Replay {
 
   void wait(const DeviceCall& call) {
     if (const std::optional<TaskId> target = target_of(call)) return shard_.awaits.add(call.id, *target);
-    health_.count(Anomaly::inferred_wait);
-    const auto after = unfinished_.upper_bound(shard_.calls[call.id].time.end);
-    if (after != unfinished_.begin()) {
-      shard_.awaits.add(call.id, std::prev(after)->second);
-    } else if (after != unfinished_.end() && after->first <= deadline_of(shard_.calls[call.id])) {
-      shard_.awaits.add(call.id, after->second);
-    }
+    pending_.infer_target(call.id);
   }
 
   void query(const DeviceCall& call) {
@@ -93,16 +87,14 @@ class Replay {
       test.found_unfinished = call.result == not_ready;
     } else if (const std::optional<TaskId> target = target_of(call)) {
       test.found_unfinished = *target && shard_.tasks[*target].time.end > test.time.end;
-    } else if (!unfinished_.empty()) {
+    } else if (!pending_.empty()) {
       health_.count(Anomaly::unresolved_query);
     }
   }
 
-  /// Freeing, mapping or a copy whose task was lost waited for the device if all pending work ended
-  /// meanwhile.
+  /// Freeing, mapping or a copy whose task was lost may have waited for the device.
   void wait_if_drained(CallId id) {
-    if (unfinished_.empty() || unfinished_.rbegin()->first > deadline_of(shard_.calls[id])) return;
-    health_.count(Anomaly::inferred_wait);
+    if (!pending_.infer_drain(id)) return;
     for (const auto& [stream, task] : last_) shard_.awaits.add(id, task);
   }
 
@@ -123,7 +115,7 @@ class Replay {
   Shard& shard_;
   std::map<OTF2_LocationRef, TaskId> last_;
   std::unordered_map<std::uint64_t, TaskId> events_;
-  std::multimap<Time, TaskId> unfinished_;  // submitted tasks, by their end
+  PendingTasks pending_{shard_, health_};
   Table<CallId, bool> launched_{shard_.calls.size()};
 };
 

@@ -1,7 +1,5 @@
 #include "importers/recording/commands.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 #include <unordered_map>
@@ -20,43 +18,25 @@ struct Queue {
   std::vector<TaskId> unordered;  ///< the commands since
 };
 
-Task blank_task(Operation operation) {
-  switch (operation) {
-    case Operation::kernel: return {.kind = TaskKind::kernel};
-    case Operation::copy_to_device: return {.kind = TaskKind::copy, .direction = Direction::to_device};
-    case Operation::copy_to_host: return {.kind = TaskKind::copy, .direction = Direction::to_host};
-    case Operation::copy_on_device: return {.kind = TaskKind::copy, .direction = Direction::on_device};
-    case Operation::copy: return {.kind = TaskKind::copy};
-    case Operation::fill: return {.kind = TaskKind::memset};
-    default: return {.kind = TaskKind::marker};
-  }
-}
-
 class Replay {
  public:
-  Replay(const ProcessLog& log, Shard& shard, Trace& trace)
+  Replay(const ProcessLog& log, Devices& devices, Shard& shard, Trace& trace)
       : log_(log),
+        devices_(devices),
         shard_(shard),
         trace_(trace),
         next_queue_(log.queues.begin()),
-        first_task_(shard.tasks.size()) {
-    for (const auto& [id, device] : log.devices) {
-      const std::string_view identity = log.text(device.identity);
-      devices_[id] = trace.add_device(
-          shard, {std::string{log.text(device.name)},
-                  identity.empty() ? "" : fmt::format("{}/{}", log.text(log.process.host), identity)});
-    }
-  }
+        first_task_(shard.tasks.size()) {}
 
   void add(const LoggedCall& call, CallId id) {
     advance_to(call.time().begin);
-    if ((call.flags & format::call_failed) != 0) return;
+    if (call.has(format::call_failed) || call.has(format::call_uses_streams)) return;
+    if (call.on_behalf_of && call.command.id == 0) return;
     std::vector<TaskId> listed;
     for (const Field handle : call.wait_list) listed.push_back(events_[handle]);
 
     TaskId made;
-    const bool found_finished =
-        call.operation == Operation::test && (call.flags & format::call_found_unfinished) == 0;
+    const bool found_finished = call.operation == Operation::test && !call.has(format::call_found_unfinished);
     if (call.operation == Operation::wait_events || found_finished) {
       for (const TaskId task : listed) shard_.awaits.add(id, task);
     } else if (call.operation == Operation::wait_queue) {
@@ -123,7 +103,7 @@ class Replay {
   /// A handle may be used again, so it takes its new meaning only when the call that made it has returned.
   void advance_to(Time now) {
     for (; next_queue_ != log_.queues.end() && to_time(next_queue_->time) <= now; ++next_queue_) {
-      queues_[next_queue_->id] = {devices_[next_queue_->device],
+      queues_[next_queue_->id] = {devices_.find(next_queue_->device),
                                   (next_queue_->flags & format::queue_out_of_order) != 0};
     }
     for (auto event = coming_events_.begin(); event != coming_events_.end() && event->first <= now;) {
@@ -154,7 +134,7 @@ class Replay {
     const TaskId task = add_marker(call.time().begin, before);
     if (const Task work = blank_task(call.operation); work.is_work())
       turn_to_work(task, work, call, id, queue.device);
-    if ((call.flags & format::call_blocks) != 0) shard_.awaits.add(id, task);
+    if (call.has(format::call_blocks)) shard_.awaits.add(id, task);
     if (queue.is_out_of_order) queue.unordered.push_back(task);
     if (is_barrier || !queue.is_out_of_order) queue.barrier = task;
     return task;
@@ -167,10 +147,10 @@ class Replay {
     const format::Task& stamps = found->second;
     task.time = {to_time(stamps.queued + stamps.delay),
                  to_time(stamps.queued + stamps.delay + stamps.duration)};
-    task.blocks_launch = (call.flags & format::call_blocks) != 0;
+    task.blocks_launch = call.has(format::call_blocks);
     task.device = device;
     task.launch = launch;
-    task.path = trace_.paths.child(shard_.calls[launch].path, frame_of(call.command.name));
+    task.path = devices_.path_of_task(shard_.calls[launch].path, task.kind, call.command.name);
     if (task.kind != TaskKind::kernel && call.command.bytes != format::unknown_size)
       task.bytes = call.command.bytes;
     if (task.kind == TaskKind::copy && !task.bytes) trace_.health.count(Anomaly::copy_without_size);
@@ -182,29 +162,23 @@ class Replay {
     brackets_[device].push_back({to_duration(stamps.queued), queued});
   }
 
-  FrameId frame_of(Field name) {
-    FrameId& frame = frames_[name];
-    if (!frame) frame = trace_.paths.intern({.name = std::string{log_.text(name)}, .origin = Origin::device});
-    return frame;
-  }
-
   const ProcessLog& log_;
+  Devices& devices_;
   Shard& shard_;
   Trace& trace_;
   std::vector<format::Queue>::const_iterator next_queue_;
   std::size_t first_task_;
-  std::unordered_map<Field, DeviceId> devices_;
   std::unordered_map<Field, Queue> queues_;
   std::unordered_map<Field, TaskId> events_;
-  std::unordered_map<Field, FrameId> frames_;
   std::multimap<Time, std::pair<Field, TaskId>> coming_events_;
   std::map<DeviceId, std::vector<Bracket>> brackets_;
 };
 
 }  // namespace
 
-void add_commands(const ProcessLog& log, std::span<const CallId> calls, Shard& shard, Trace& trace) {
-  Replay replay{log, shard, trace};
+void add_commands(const ProcessLog& log, std::span<const CallId> calls, Devices& devices, Shard& shard,
+                  Trace& trace) {
+  Replay replay{log, devices, shard, trace};
   for (std::size_t i = 0; i < calls.size(); ++i) replay.add(log.calls[i], calls[i]);
   replay.set_times();
   replay.infer_synchronous_devices();

@@ -2,13 +2,13 @@
 
 #include <span>
 
-#include "importers/recording/process_log.hpp"
-#include "trace/trace.hpp"
+#include "importers/recording/devices.hpp"
 
 namespace hetscope::recording {
 
-/// Adds a process's devices and tasks, and replays its queues and events to find what depends on what.
+/// Adds the tasks of a process's commands, and replays its queues and events to find what depends on what.
 /// `calls` are the shard's ids of `log.calls`.
-void add_commands(const ProcessLog& log, std::span<const CallId> calls, Shard& shard, Trace& trace);
+void add_commands(const ProcessLog& log, std::span<const CallId> calls, Devices& devices, Shard& shard,
+                  Trace& trace);
 
 }  // namespace hetscope::recording

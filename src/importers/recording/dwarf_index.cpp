@@ -66,6 +66,16 @@ void set_line(Symbol& symbol, Dwarf_Die unit, const char* file, Dwarf_Word line)
   symbol.line = static_cast<std::uint32_t>(line);
 }
 
+/// Clang gives line 0 to the code that it writes for a directive, so the last line before stands in.
+Dwarf_Line* row_at(Dwarf_Die unit, Dwarf_Addr address) {
+  Dwarf_Line* own = dwarf_getsrc_die(&unit, address);
+  Dwarf_Line* row = own;
+  for (int number = 0;
+       dwarf_lineno(row, &number) == 0 && number == 0 && dwarf_lineaddr(row, &address) == 0 && address > 0;)
+    row = dwarf_getsrc_die(&unit, address - 1);
+  return dwarf_linesrc(row, nullptr, nullptr) == dwarf_linesrc(own, nullptr, nullptr) ? row : own;
+}
+
 }  // namespace
 
 DwarfIndex::DwarfIndex(Dwarf* dwarf) {
@@ -95,7 +105,7 @@ std::vector<Symbol> DwarfIndex::lookup(Dwarf_Addr address) {
       symbols.push_back({name_of(*scope)});
     }
   }
-  Dwarf_Line* line = dwarf_getsrc_die(&unit, address);
+  Dwarf_Line* line = row_at(unit, address);
   if (int number = 0; dwarf_lineno(line, &number) == 0) {
     set_line(symbols.back(), unit, dwarf_linesrc(line, nullptr, nullptr), static_cast<Dwarf_Word>(number));
   }

@@ -8,12 +8,15 @@
 
 #include "base/error.hpp"
 #include "format/manifest.hpp"
+#include "importers/recording/activities.hpp"
+#include "importers/recording/annotations.hpp"
 #include "importers/recording/commands.hpp"
+#include "importers/recording/directives.hpp"
 #include "importers/recording/host_clocks.hpp"
 #include "importers/recording/job.hpp"
 #include "importers/recording/losses.hpp"
 #include "importers/recording/messages.hpp"
-#include "importers/recording/threads.hpp"
+#include "importers/recording/meters.hpp"
 
 namespace hetscope::recording {
 namespace {
@@ -29,7 +32,7 @@ std::vector<ProcessLog> read_logs(const fs::path& folder, const Progress& progre
   std::vector<ProcessLog> logs;
   for (const fs::path& file : files) {
     progress("reading the recording", part_done(logs.size(), files.size()));
-    logs.push_back(read_process_log(file));
+    resolve_directives(logs.emplace_back(read_process_log(file)));
   }
   std::ranges::stable_sort(logs, {}, [](const ProcessLog& log) { return log.time.begin; });
   return logs;
@@ -42,7 +45,7 @@ std::string main_program(const Job& job) {
     for (const ProcessLog* log : rank.logs) {
       auto& [uses_mpi, tasks, cpu_time] = activity[log->program()];
       uses_mpi |= log->in_mpi.has_value();
-      tasks += log->tasks.size();
+      tasks += log->tasks.size() + log->activities.size();
       cpu_time += log->cpu_time();
     }
   }
@@ -61,10 +64,18 @@ Shard make_shard(const RankLogs& rank, std::string_view program, Symbols& symbol
     Stacks stacks{log, symbols, root, trace};
     const std::string_view host = log.text(log.process.host);
     ThreadId& main = main_threads[{host, log.process.pid}];  // set already if this is an exec
+    Ranges ranges{log, stacks, trace};
+    Teams teams{log, stacks, ranges};
     const AddedThreads added = add_threads(
-        log, stacks, main ? main : main_threads[{host, log.process.parent_pid}], shard, trace.health);
+        log, stacks, teams, main ? main : main_threads[{host, log.process.parent_pid}], shard, trace.health);
     main = added.main;
-    add_commands(log, added.calls, shard, trace);
+    shard.host = host;
+    Devices devices{log, shard, trace};
+    add_commands(log, added.calls, devices, shard, trace);
+    add_activities(log, added.calls, devices, shard, trace);
+    add_deferred_waits(log, added.calls, shard);
+    add_annotations(log, added, stacks, ranges, teams, shard, trace);
+    add_meters(log, devices, shard);
     add_messages(log, added.calls, shard, trace.health);
   }
   return shard;

@@ -97,7 +97,7 @@ Job find_job(std::span<const ProcessLog> logs, Health& health) {
       rank.number = place->rank;
       rank.logs.push_back(&log);
     } else if (!place && !is_launcher(log.program()) &&
-               (log.cpu_time() >= notable_cpu_time || !log.tasks.empty())) {
+               (log.cpu_time() >= notable_cpu_time || !log.tasks.empty() || !log.activities.empty())) {
       outsiders.insert(log.program());
     }
   }

@@ -36,18 +36,55 @@ void explain_end(const ProcessLog& log, Time start, Health& health) {
   }
 }
 
-std::string_view describe(format::Problem problem) {
-  switch (problem) {
-    case format::Problem::no_timer: return "Running threads were not sampled";
-    case format::Problem::no_fast_timer:
-      return "Sampled at the kernel's tick rate, since perf_event_open failed";
-    case format::Problem::no_view_of_blocked_threads:
-      return "Blocked threads were not sampled, since /proc could not be read";
-    case format::Problem::unknown_mpi:
-      return "The program's MPI is neither Open MPI 3 to 5 nor of MPICH's family, so its calls were only "
-             "sampled";
+using Explanation = std::pair<Anomaly, std::string>;
+
+Explanation explain(const ProcessLog& log, const format::Notice& notice) {
+  using format::Problem;
+  const auto unsampled = [&](std::string_view what) {
+    return Explanation{Anomaly::unsampled_process,
+                       fmt::format("{}: {}.", what, describe_errno(static_cast<int>(notice.error)))};
+  };
+  const auto because = [&](std::string_view what, Anomaly anomaly = Anomaly::unrecorded_api) {
+    return Explanation{anomaly, fmt::format("{}: {}.", what, log.text(notice.detail))};
+  };
+  switch (notice.problem) {
+    case Problem::no_timer: return unsampled("Running threads were not sampled");
+    case Problem::no_fast_timer:
+      return unsampled("Sampled at the kernel's tick rate, since perf_event_open failed");
+    case Problem::no_view_of_blocked_threads:
+      return unsampled("Blocked threads were not sampled, since /proc could not be read");
+    case Problem::unknown_mpi:
+      return {Anomaly::unrecorded_api,
+              "The program's MPI is neither Open MPI 3 to 5 nor of MPICH's family, so its calls were only "
+              "sampled."};
+    case Problem::cuda_unrecorded: return because("CUDA's calls and tasks were not recorded");
+    case Problem::migrations_unrecorded: return because("Migrations of managed memory were not counted");
+    case Problem::cuda_unstarted:
+      return because(log.program() + " holds CUDA code, but there is no device data",
+                     Anomaly::unstarted_device);
+    case Problem::target_unrecorded: return because("OpenMP's target constructs were not recorded");
   }
-  return "Sampling was hindered";
+  return unsampled("Sampling was hindered");
+}
+
+void explain_missing_tasks(const ProcessLog& log, std::set<Explanation>& explanations) {
+  const auto has_call = [&](const auto& test) { return std::ranges::any_of(log.calls, test); };
+  const auto is_cuda_launch = [](const LoggedCall& call) {
+    return call.operation == format::Operation::kernel && call.flags == format::call_uses_streams;
+  };
+  if (log.ended_in_order && log.activities.empty() && has_call(is_cuda_launch)) {
+    explanations.emplace(Anomaly::unrecorded_api,
+                         "CUPTI gave none of the launched kernels: another of its clients, such as PyTorch's "
+                         "profiler, may have taken them.");
+  }
+  if (has_call([&](const LoggedCall& call) {
+        return call.has(format::call_is_directive) && call.command.id != 0 &&
+               !log.tasks.contains(call.command.id);
+      })) {
+    explanations.emplace(Anomaly::unrecorded_api,
+                         "The directives' device is reached through neither CUDA nor OpenCL, so only the "
+                         "host's side of its tasks was timed.");
+  }
 }
 
 void explain_unrecorded_programs(std::span<const ProcessLog> logs, Health& health) {
@@ -78,7 +115,7 @@ void count_damage(const format::Damage& damage, Health& health) {
 }
 
 void count_losses(std::span<const ProcessLog> logs, Health& health) {
-  std::set<std::pair<Anomaly, std::string>> notices;
+  std::set<Explanation> notices;
   std::map<std::string_view, Time> starts;  // each host has its own clock
   for (const ProcessLog& log : logs) {
     count_damage(log.damage, health);
@@ -86,12 +123,8 @@ void count_losses(std::span<const ProcessLog> logs, Health& health) {
     health.count(Anomaly::lost_record, log.lost_records);
     const Time start = starts.try_emplace(log.text(log.process.host), log.time.begin).first->second;
     if (!is_launcher(log.program())) explain_end(log, start, health);
-    for (const format::Notice& notice : log.notices) {
-      const bool is_about_mpi = notice.problem == format::Problem::unknown_mpi;
-      const std::string cause = is_about_mpi ? "" : ": " + describe_errno(static_cast<int>(notice.error));
-      notices.emplace(is_about_mpi ? Anomaly::unrecorded_api : Anomaly::unsampled_process,
-                      fmt::format("{}{}.", describe(notice.problem), cause));
-    }
+    for (const format::Notice& notice : log.notices) notices.insert(explain(log, notice));
+    explain_missing_tasks(log, notices);
   }
   for (const auto& [anomaly, note] : notices) health.explain(anomaly, note);
   explain_unrecorded_programs(logs, health);

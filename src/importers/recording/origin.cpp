@@ -4,6 +4,8 @@
 #include <initializer_list>
 #include <set>
 
+#include "base/cpp_names.hpp"
+#include "base/runtime_libraries.hpp"
 #include "importers/recording/openmp_names.hpp"
 
 namespace hetscope::recording {
@@ -29,12 +31,29 @@ bool is_system(const std::filesystem::path& module) {
 }
 
 bool is_device_runtime(const std::filesystem::path& module) {
-  return starts_with_any(module.filename().string(), {"libOpenCL", "libpocl"});
+  return is_device_runtime_library(module.native());
 }
 
 bool is_launcher(std::string_view program) {
   return starts_with_any(program, {"mpirun", "mpiexec", "hydra_"}) ||
          std::set<std::string_view>{"orterun", "orted", "prterun", "prte", "prted", "srun"}.contains(program);
+}
+
+bool is_annotation(std::string_view function) {
+  return starts_with_any(
+      function, {"hetscope_tell", "hetscope_range_", "hetscope_step_", "hetscope_declare_",
+                 "hetscope::hetscope_", "hetscope::Range::", "nvtxRange", "nvtxDomainRange", "nvtx3::"});
+}
+
+bool is_cuda_machinery(std::string_view function) {
+  return starts_with_any(function, {"libcudart_static_", "__cuda"}) ||
+         function.find("__device_stub_") != std::string_view::npos;
+}
+
+std::string kernel_of_stub(std::string_view function) {
+  constexpr std::string_view prefix = "__device_stub_";
+  if (!function.starts_with(prefix)) return "";
+  return elide_templates(without_signature(demangle(std::string{function.substr(prefix.size())})), 0);
 }
 
 Origin origin_of_call(std::string_view name) {
@@ -46,11 +65,12 @@ Origin origin_of_call(std::string_view name) {
 Origin origin_of(const std::filesystem::path& module, const Symbol& symbol) {
   if (is_system(module) || is_openmp_runtime(module) ||
       starts_with_any(symbol.name, {"std::", "__gnu_cxx::", linkage_stub}) ||
-      is_standard_header(symbol.file)) {
+      is_standard_header(symbol.file) || is_cuda_machinery(symbol.name)) {
     return Origin::system;
   }
-  const bool is_installed = starts_with_any(module.native(), {"/usr/lib", "/lib"}) ||
-                            module.native().find("/site-packages/") != std::string::npos;
+  const bool is_installed =
+      starts_with_any(module.native(), {"/usr/lib", "/lib", "/usr/local/cuda", "/opt/nvidia"}) ||
+      module.native().find("/site-packages/") != std::string::npos;
   return is_installed || symbol.file.starts_with("/usr/include/") ? Origin::library : Origin::program;
 }
 

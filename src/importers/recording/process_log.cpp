@@ -34,6 +34,7 @@ class Reader {
       case Kind::members:
       case Kind::message:
       case Kind::collective:
+      case Kind::correlation:
       case Kind::request: next_calls_[thread_].details.push_back(record); break;
       case Kind::wait: return add(record.as<format::Wait>());
       case Kind::thread_event: return add_timed(record.as<format::ThreadEvent>());
@@ -41,6 +42,7 @@ class Reader {
       case Kind::lost:
         log_.lost_records += record.as<format::Lost>().count;
         next_calls_.erase(thread_);
+        next_shapes_.erase(thread_);
         break;
       case Kind::notice: log_.notices.push_back(record.as<format::Notice>()); break;
       case Kind::task: return add(record.as<format::Task>());
@@ -54,17 +56,29 @@ class Reader {
       case Kind::alive: return add_timed(record.as<format::Alive>());
       case Kind::rank: return add_timed(record.as<format::Rank>());
       case Kind::clock_offset: return add_timed(record.as<format::ClockOffset>());
+      case Kind::errand: next_calls_[thread_].errand = record.as<format::Errand>().id; break;
+      case Kind::mark: return add_timed(record.as<format::Mark>());
+      case Kind::work: return add_timed(record.as<format::Work>());
+      case Kind::function: return add_timed(record.as<format::Function>());
+      case Kind::tally: return add(record.as<format::Tally>());
+      case Kind::shape: next_shapes_[thread_] = record.as<format::Shape>(); break;
+      case Kind::activity: return add(record.as<format::Activity>());
+      case Kind::migration: return add(record.as<format::Migration>());
+      case Kind::meter: log_.meters[record.as<format::Meter>().id] = record.as<format::Meter>(); break;
+      case Kind::reading: return add_timed(record.as<format::Reading>());
       case Kind::symbol:
       case Kind::manifest: ++log_.bad_records;
     }
   }
 
  private:
+  bool check(bool is_possible) {
+    if (!is_possible) ++log_.bad_records;
+    return is_possible;
+  }
+
   bool accept(Field time, Field duration = 0) {
-    if (time > latest_time || duration > longest_time) {
-      ++log_.bad_records;
-      return false;
-    }
+    if (!check(time <= latest_time && duration <= longest_time)) return false;
     log_.time = log_.time.hull({to_time(time), to_time(time + duration)});
     return true;
   }
@@ -82,21 +96,36 @@ class Reader {
   void add(const format::Exec& exec) { log_.execs.push_back(exec); }
   void add(const format::Alive& alive) { log_.ended_in_order = alive.is_final != 0; }
   void add(const format::ClockOffset& offset) { log_.clock_offsets.push_back(offset); }
+  void add(const format::Mark& mark) { log_.threads[thread_].marks.push_back(mark); }
+  void add(const format::Work& work) { log_.threads[thread_].works.push_back(work); }
+  void add(const format::Function& function) { log_.threads[thread_].functions[function.id] = function; }
+  void add(const format::Reading& reading) { log_.readings[reading.meter].push_back(reading); }
+
+  void add(const format::Tally& tally) {
+    if (check(tally.duration <= longest_time)) log_.threads[thread_].tallies[tally.id] = tally;
+  }
+
+  void add(const format::Migration& moved) {
+    if (check(moved.duration <= longest_time))
+      log_.migrations += {moved.count, moved.bytes, to_duration(moved.duration)};
+  }
+
+  void add(const format::Activity& activity) {
+    const std::optional<format::Shape> shape = std::exchange(next_shapes_[thread_], {});
+    const bool is_work =
+        format::Operation::kernel <= activity.operation && activity.operation <= format::Operation::fill;
+    if (check(is_work && activity.begin <= latest_time && activity.duration <= longest_time))
+      log_.activities.push_back({activity, shape});
+  }
 
   void add(const format::Rank& rank) {
-    if (rank.rank >= rank.size || rank.size > most_ranks) {
-      ++log_.bad_records;
-    } else {
+    if (check(rank.rank < rank.size && rank.size <= most_ranks))
       (rank.is_from_mpi != 0 ? log_.in_mpi : log_.launched_as) = rank;
-    }
   }
 
   void add(const format::Sample& sample) {
-    if (sample.weight == 0 || sample.weight > longest_time) {
-      ++log_.bad_records;
-    } else {
+    if (check(sample.weight > 0 && sample.weight <= longest_time))
       log_.threads[thread_].samples.push_back(sample);
-    }
   }
 
   void add(const format::Wait& wait) {
@@ -105,11 +134,9 @@ class Reader {
 
   void add(const format::Task& task) {
     // A device may count from 1970.
-    if (task.queued > latest_time << 4U || task.delay > longest_time || task.duration > longest_time) {
-      ++log_.bad_records;
-    } else {
+    if (check(task.queued <= latest_time << 4U && task.delay <= longest_time &&
+              task.duration <= longest_time))
       log_.tasks[task.command] = task;
-    }
   }
 
   void add(const format::Call& record) {
@@ -124,6 +151,7 @@ class Reader {
   ProcessLog& log_;
   Field thread_ = 0;
   std::unordered_map<Field, LoggedCall> next_calls_;
+  std::unordered_map<Field, std::optional<format::Shape>> next_shapes_;
 };
 
 std::vector<format::Exec> without_failures(std::vector<format::Exec> attempts) {

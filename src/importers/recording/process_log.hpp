@@ -8,9 +8,13 @@
 #include <vector>
 
 #include "base/time.hpp"
+#include "format/energy_records.hpp"
 #include "format/file.hpp"
 #include "format/mpi_records.hpp"
+#include "format/region_records.hpp"
+#include "format/stream_records.hpp"
 #include "format/thread_records.hpp"
+#include "trace/trace.hpp"
 
 namespace hetscope::recording {
 
@@ -41,9 +45,16 @@ struct LoggedCall : format::Call {
   format::Command command{};
   Field event = 0;
   std::vector<Field> wait_list;
-  std::vector<format::Record> details;  ///< of its messages
+  std::vector<format::Record> details;  ///< of its messages and correlations
+  Field errand = 0;
+  std::optional<std::size_t> on_behalf_of;  ///< the index of the call that deferred its errand
 
+  [[nodiscard]] bool has(format::CallFlag flag) const { return (flags & flag) != 0; }
   [[nodiscard]] Interval time() const { return to_interval(begin, duration); }
+};
+
+struct LoggedActivity : format::Activity {
+  std::optional<format::Shape> shape;
 };
 
 struct LoggedThread {
@@ -52,6 +63,10 @@ struct LoggedThread {
   std::vector<format::Sample> samples;
   std::vector<format::Wait> waits;
   std::vector<format::ThreadEvent> events;
+  std::vector<format::Mark> marks;
+  std::vector<format::Work> works;
+  std::map<Field, format::Function> functions;
+  std::unordered_map<Field, format::Tally> tallies;  ///< the last of each
 };
 
 /// One events file: a process, from its start or its last exec to its end or its next.
@@ -71,6 +86,8 @@ struct ProcessLog {
   std::map<Field, LoggedThread> threads;
   std::vector<LoggedCall> calls;                  ///< by begin
   std::unordered_map<Field, format::Task> tasks;  ///< by command
+  std::vector<LoggedActivity> activities;
+  Migrations migrations;
   std::map<Field, format::Device> devices;
   std::vector<format::Queue> queues;  ///< by time
   std::vector<format::Exec> execs;    ///< by time; without those that failed
@@ -78,6 +95,8 @@ struct ProcessLog {
   std::optional<format::Rank> launched_as;
   std::optional<format::Rank> in_mpi;
   std::vector<format::ClockOffset> clock_offsets;
+  std::map<Field, format::Meter> meters;
+  std::unordered_map<Field, std::vector<format::Reading>> readings;  ///< by meter
 
   /// Empty if the id is none or its definition was lost.
   [[nodiscard]] std::string_view text(Field id) const;

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "base/cpp_names.hpp"
 #include "importers/recording/openmp_names.hpp"
 #include "importers/recording/origin.hpp"
 
@@ -51,6 +52,7 @@ Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbol
   if (frame.name != 0) {
     const std::string name{log.text(frame.name)};
     if (name == format::truncated_frame) return truncated_;
+    if (name.starts_with("cu")) stack.path = without_call_machinery(stack.path, name);
     enter(stack, {.name = name, .origin = origin_of_call(name)});
     return stack;
   }
@@ -59,9 +61,13 @@ Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbol
     note_runtime(stack, module->second);
   if (stack.below_libc_start_main >= 0) ++stack.below_libc_start_main;
   for (Frame& function : functions_at(frame, log, symbols)) {
+    if (is_annotation(function.name)) continue;
     if (function.name.starts_with("__libc_start_main")) stack.below_libc_start_main = 0;
     // The outermost frame is the entry point, which is linked into the program but is not its code.
-    if (frame.parent == 0) function.origin = Origin::system;
+    if (frame.parent == 0) {
+      outermost_functions_.try_emplace(frame.id, function);
+      function.origin = Origin::system;
+    }
     // Nobody can act on these, so they count to their caller.
     const bool is_internal = stack.is_in_device_runtime || (stack.has_begun && !function.is_named);
     if (is_internal && function.origin == Origin::library) function.origin = Origin::system;
@@ -94,6 +100,25 @@ void Stacks::enter(Stack& stack, Frame function) {
   stack.path = paths.child(stack.path, paths.intern(function));
 }
 
+/// nvcc links CUDA's runtime into the program, and makes a host function of each kernel's name that launches
+/// it.
+PathId Stacks::without_call_machinery(PathId path, std::string_view call) const {
+  const CallTree& paths = trace_.paths;
+  std::string kernel;
+  for (; path != root_ && paths.depth(path) > 1; path = paths.parent(path)) {
+    const std::string& name = paths.frame(path).name;
+    const bool is_call_itself =
+        name.starts_with(call) &&
+        (name.size() == call.size() || name[call.size()] == '_' || name[call.size()] == '<');
+    if (const std::string launched = kernel_of_stub(name); !launched.empty()) {
+      kernel = launched;
+    } else if (!is_call_itself && !is_cuda_machinery(name) && elide_templates(name, 0) != kernel) {
+      break;
+    }
+  }
+  return path;
+}
+
 PathId Stacks::use(Field stack) {
   const auto found = stacks_.find(stack);
   const Stack& own = found == stacks_.end() ? truncated_ : found->second;
@@ -101,8 +126,13 @@ PathId Stacks::use(Field stack) {
   return own.path;
 }
 
-PathId Stacks::use_beside(PathId call, Field stack) {
-  return graft(trace_.paths.parent(call), use(stack));
+Frame Stacks::function_at(Field frame) const {
+  const auto found = outermost_functions_.find(frame);
+  return found == outermost_functions_.end() ? Frame{.is_named = false} : found->second;
+}
+
+PathId Stacks::beside(PathId call, PathId path) {
+  return graft(trace_.paths.parent(call), path);
 }
 
 PathId Stacks::call_beside(PathId call, std::string_view name) {

@@ -16,8 +16,10 @@ class Stacks {
 
   /// Counts it in the trace's health if it is truncated.
   PathId use(Field stack);
-  /// As if the stack began in the function that made `call`.
-  PathId use_beside(PathId call, Field stack);
+  /// The function that begins at this frame's address.
+  [[nodiscard]] Frame function_at(Field frame) const;
+  /// As if the path began in the function that made `call`.
+  PathId beside(PathId call, PathId path);
   /// A call of that name from where `call` was made; with none, from nowhere.
   PathId call_beside(PathId call, std::string_view name);
 
@@ -34,12 +36,14 @@ class Stacks {
   Stack extend(Stack stack, const ProcessLog& log, Symbols& symbols, const format::Frame& frame);
   void note_runtime(Stack& stack, const Module& module) const;
   void enter(Stack& stack, Frame function);
+  [[nodiscard]] PathId without_call_machinery(PathId path, std::string_view call) const;
   PathId graft(PathId base, PathId path);
 
   Trace& trace_;
   PathId root_;
   Stack truncated_;
   std::unordered_map<Field, Stack> stacks_;
+  std::unordered_map<Field, Frame> outermost_functions_;
   std::map<std::pair<PathId, PathId>, PathId> grafts_;
 };
 

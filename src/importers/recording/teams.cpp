@@ -4,7 +4,7 @@
 
 namespace hetscope::recording {
 
-Teams::Teams(const ProcessLog& log, Stacks& stacks) : stacks_(stacks) {
+Teams::Teams(const ProcessLog& log, Stacks& stacks, Ranges& ranges) : stacks_(stacks), ranges_(ranges) {
   std::vector<std::pair<Field, const format::Wait*>> bounds;  // with their threads
   for (const auto& [number, thread] : log.threads) {
     add_parts(number, thread.events);
@@ -48,10 +48,14 @@ std::span<const Teams::Part> Teams::parts_of(Field thread) const {
 }
 
 PathId Teams::path_of(Field stack, Field thread, Time time) {
+  return continued(ranges_.insert(stacks_.use(stack), thread, time), thread, time);
+}
+
+PathId Teams::continued(PathId own, Field thread, Time time) {
   const std::span<const Part> parts = parts_of(thread);
   const auto next = std::ranges::upper_bound(parts, time, {}, &Part::begin);
   const Team* team = next == parts.begin() ? nullptr : find(std::prev(next)->team);
-  return team == nullptr ? stacks_.use(stack) : stacks_.use_beside(team->fork_path, stack);
+  return team == nullptr ? own : stacks_.beside(team->fork_path, own);
 }
 
 }  // namespace hetscope::recording

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "importers/recording/process_log.hpp"
-#include "importers/recording/stacks.hpp"
+#include "importers/recording/ranges.hpp"
 
 namespace hetscope::recording {
 
@@ -26,18 +26,21 @@ class Teams {
     std::optional<Time> end;
   };
 
-  Teams(const ProcessLog& log, Stacks& stacks);
+  Teams(const ProcessLog& log, Stacks& stacks, Ranges& ranges);
 
   /// Null if its fork was not recorded.
   [[nodiscard]] const Team* find(Field team) const;
   /// In time order.
   [[nodiscard]] std::span<const Part> parts_of(Field thread) const;
+  /// With its ranges, and below its fork.
   PathId path_of(Field stack, Field thread, Time time);
+  PathId continued(PathId own, Field thread, Time time);
 
  private:
   void add_parts(Field thread, std::span<const format::ThreadEvent> events);
 
   Stacks& stacks_;
+  Ranges& ranges_;
   std::unordered_map<Field, Team> teams_;
   std::unordered_map<Field, std::vector<Part>> parts_;
 };

@@ -21,8 +21,12 @@ Meaning meaning_of(Operation operation) {
     case Operation::copy_to_host:
     case Operation::copy_on_device:
     case Operation::copy:
+    case Operation::launch_graph:
+    case Operation::defer:
     case Operation::fill: return Meaning::launch;
     case Operation::wait_queue:
+    case Operation::wait_device:
+    case Operation::wait_deferred:
     case Operation::wait_events: return Meaning::wait;
     case Operation::test: return Meaning::test;
     case Operation::allocate: return Meaning::allocate;
@@ -115,24 +119,27 @@ void explain_other_tool(const ProcessLog& log, Health& health) {
   for (const auto& [number, thread] : log.threads) {
     if (std::ranges::count(thread.events, format::Milestone::yields_to_ompt_tool,
                            &format::ThreadEvent::milestone) > 0) {
-      health.explain(Anomaly::unrecorded_api,
-                     log.program() + " has an OMPT tool of its own, so its OpenMP waits were not recorded.");
+      health.explain(
+          Anomaly::unrecorded_api,
+          log.program() +
+              " has an OMPT tool of its own, so its OpenMP waits and target constructs were not recorded.");
     }
   }
 }
 
 }  // namespace
 
-AddedThreads add_threads(const ProcessLog& log, Stacks& stacks, ThreadId parent, Shard& shard,
+AddedThreads add_threads(const ProcessLog& log, Stacks& stacks, Teams& teams, ThreadId parent, Shard& shard,
                          Health& health) {
-  Teams teams{log, stacks};
   const std::vector<ThreadWait> waits = find_thread_waits(log, stacks, teams);
   std::set<Field> callers;
   for (const ThreadWait& wait : waits) callers.insert(wait.thread);
-  for (const LoggedCall& call : log.calls) callers.insert(call.thread);
+  for (const LoggedCall& call : log.calls) {
+    if (!call.on_behalf_of) callers.insert(call.thread);
+  }
 
   AddedThreads added;
-  std::map<Field, ThreadId> ids;
+  std::map<Field, ThreadId>& ids = added.ids;
   for (const auto& [number, logged] : log.threads) {
     // A device's worker is no host thread, except for the calls that the program's callbacks make on it.
     if (is_runtime(logged) && !callers.contains(number)) continue;
@@ -148,14 +155,17 @@ AddedThreads add_threads(const ProcessLog& log, Stacks& stacks, ThreadId parent,
   std::vector<Call> calls;
   calls.reserve(log.calls.size() + waits.size());
   for (const LoggedCall& call : log.calls) {
+    if (call.on_behalf_of) continue;
     calls.push_back({call.time(), ids[call.thread], teams.path_of(call.stack, call.thread, call.time().begin),
-                     meaning_of(call.operation), (call.flags & format::call_found_unfinished) != 0});
+                     meaning_of(call.operation), call.has(format::call_found_unfinished)});
   }
   for (const ThreadWait& wait : waits)
     calls.push_back({wait.time, ids[wait.thread], wait.path, wait.meaning, wait.timed_out});
-  added.calls = add_calls(calls, shard);
-  add_dependencies(waits, std::span{added.calls}.subspan(log.calls.size()), ids, shard);
-  added.calls.resize(log.calls.size());
+  const std::vector<CallId> call_ids = add_calls(calls, shard);
+  add_dependencies(waits, std::span{call_ids}.last(waits.size()), ids, shard);
+  auto next = call_ids.begin();
+  for (const LoggedCall& call : log.calls)
+    added.calls.push_back(call.on_behalf_of ? added.calls[*call.on_behalf_of] : *next++);
 
   explain_other_tool(log, health);
   for (const auto& [number, id] : ids) nest_spans(shard.threads[id], health);

@@ -10,6 +10,9 @@ namespace {
 format::Role role_of_new_thread() {
   ThreadLog* creator = this_thread();
   if (creator == nullptr) return format::Role::program;
+  // OpenMP's workers serve host regions too, even if a kernel on a host device was the first to need them.
+  if (creator->team.is_forking && (creator->role != format::Role::device_runtime || creator->errand != 0))
+    return format::Role::program;
   const KeepErrno keep;
   const Busy busy{creator};
   const bool is_runtime = creator->role == format::Role::device_runtime ||

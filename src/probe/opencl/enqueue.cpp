@@ -8,8 +8,6 @@
 namespace hetscope::probe::opencl {
 namespace {
 
-std::atomic<Field> last_command = 0;
-
 void on_complete(cl_event event, cl_int status, void* command) {
   const auto stamp = [&](cl_profiling_info name) {
     return info<cl_ulong>(next().clGetEventProfilingInfo, event, name);
@@ -19,7 +17,7 @@ void on_complete(cl_event event, cl_int status, void* command) {
   const cl_ulong end = stamp(CL_PROFILING_COMMAND_END);
   // A command without a Task record is reported as untimed.
   if (status == CL_COMPLETE && 0 < queued && queued <= start && start <= end) {
-    record(format::Record::of(format::Task{address_of(command), queued, start - queued, end - start}));
+    record(format::Task{address_of(command), queued, start - queued, end - start});
   }
   --open_tasks;
 }

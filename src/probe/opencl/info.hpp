@@ -37,9 +37,4 @@ inline cl_int answer(std::string_view bytes, size_t room, void* value, size_t* s
   return CL_SUCCESS;
 }
 
-/// The catalogue's entry for an object of the API.
-inline EntryId intern_handle(const void* handle, std::string_view type) {
-  return intern(EntryKind::handle, format::bytes_of(address_of(handle)), type);
-}
-
 }  // namespace hetscope::probe::opencl

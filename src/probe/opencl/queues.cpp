@@ -8,6 +8,7 @@
 #include <span>
 
 #include "probe/api_call.hpp"
+#include "probe/energy/nvml.hpp"
 #include "probe/opencl/dispatch.hpp"
 #include "probe/opencl/info.hpp"
 #include "probe/session.hpp"
@@ -29,33 +30,31 @@ QueueNote note_of(cl_command_queue queue) {
   return id == EntryId::none ? QueueNote{} : std::bit_cast<QueueNote>(entry(id).value.load());
 }
 
-/// What proves two processes' devices the same. All CPU devices of a machine may share one UUID.
-EntryId identity_of(cl_device_id device) {
+Field describe(cl_device_id device) {
   using Uuid = std::array<unsigned char, CL_UUID_SIZE_KHR>;
-  if ((info<cl_device_type>(next().clGetDeviceInfo, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0)
-    return {};
-  const auto uuid = info<Uuid>(next().clGetDeviceInfo, device, CL_DEVICE_UUID_KHR);
-  if (uuid == Uuid{}) return {};
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::array<char, 2 * sizeof uuid> text{};
-  for (std::size_t i = 0; i < text.size(); ++i)
-    text[i] = digits[i % 2 == 0 ? uuid[i / 2] >> 4U : uuid[i / 2] & 15U];
-  return intern_text({text.data(), text.size()});
+  constexpr cl_uint nvidia = 0x10DE;
+  const auto get = next().clGetDeviceInfo;
+  const bool is_cpu = (info<cl_device_type>(get, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+  // All CPU devices of a machine may share one UUID.
+  const Uuid uuid = is_cpu ? Uuid{} : info<Uuid>(get, device, CL_DEVICE_UUID_KHR);
+  const EntryId id = intern_handle(device, "device");
+  const EntryId identity = uuid == Uuid{} ? EntryId::none : intern_uuid(uuid);
+  record(format::Device{field(id), field(text_info(get, device, CL_DEVICE_NAME)), field(identity),
+                        Field{is_cpu}});
+  if (info<cl_uint>(get, device, CL_DEVICE_VENDOR_ID) == nvidia) energy::watch_gpu(id, identity);
+  return field(id);
 }
 
 void describe(cl_command_queue queue, QueueNote note) {
   auto* device = info<cl_device_id>(next().clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
   const EntryId id = intern_handle(queue, "queue");
   if (device == nullptr || id == EntryId::none) return;
-  const Field device_id = field(intern_handle(device, "device"));
+  const Field device_id = describe(device);
   const auto properties =
       info<cl_command_queue_properties>(next().clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES);
   const Field flags =
       (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0 ? Field{format::queue_out_of_order} : 0;
-  record(format::Record::of(format::Device{device_id,
-                                           field(text_info(next().clGetDeviceInfo, device, CL_DEVICE_NAME)),
-                                           field(identity_of(device))}));
-  record(format::Record::of(format::Queue{field(now()), field(id), device_id, flags}));
+  record(format::Queue{field(now()), field(id), device_id, flags});
   note.is_described = true;
   entry(id).value = std::bit_cast<std::uint64_t>(note);
 }

@@ -1,19 +1,20 @@
 // The tool that LLVM's and Intel's OpenMP runtimes start; see "OMPT Interface" in the OpenMP specification.
 
-#if __has_include(<omp-tools.h>)
-
 #include <dlfcn.h>
 #include <omp-tools.h>
 
 #include <cstdlib>
 #include <utility>
 
+#include "probe/offload/target.hpp"
 #include "probe/openmp/critical.hpp"
 #include "probe/openmp/team.hpp"
 #include "probe/session.hpp"
+#include "probe/silent_runtimes.hpp"
 #include "probe/thread_waits.hpp"
 
-// A region's data is its team, and a task's is the Construct in which it waits.
+// A region's data is its team, and a task's is the Construct in which it waits, unless it is a deferred
+// target construct.
 
 namespace hetscope::probe::openmp {
 namespace {
@@ -21,7 +22,8 @@ namespace {
 constinit thread_local Construct last_work [[gnu::tls_model("initial-exec")]] = Construct::barrier;
 
 void on_parallel_begin(ompt_data_t* /*task*/, const ompt_frame_t* /*frame*/, ompt_data_t* region,
-                       unsigned /*threads*/, int flags, const void* /*code*/) {
+                       unsigned /*threads*/, int flags, const void* code) {
+  offload::notice_helpers(code, __builtin_return_address(0));
   region->value = begin_fork();
   if ((static_cast<unsigned>(flags) & ompt_parallel_league) == 0) return;
   end_fork(true);
@@ -74,12 +76,18 @@ Construct construct_of(ompt_sync_region_t kind, const void* code) {
 
 void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t* region, ompt_data_t* task,
              const void* code) {
+  if (offload::is_deferred(*task)) return;
+  // A team's barrier stays one, whatever else it waits for.
+  const bool is_for_tasks =
+      kind == ompt_sync_region_taskwait || kind == ompt_sync_region_taskgroup || current_team() == 0;
   if (endpoint == ompt_scope_begin) {
     const Construct construct = construct_of(kind, code);
     task->value = static_cast<std::uint64_t>(construct);
+    if (is_for_tasks) offload::begin_wait_for_deferred();
     return begin_wait(construct);
   }
   const auto construct = static_cast<Construct>(std::exchange(task->value, 0));
+  if (is_for_tasks && offload::end_wait_for_deferred(name_of(construct))) return forget_wait();
   if (region != nullptr) return end_wait(construct == Construct::closing ? Construct::barrier : construct);
   // A worker hears of the closing barrier's end only when it is next woken.
   if (leads_team()) end_wait(Construct::closing);
@@ -88,14 +96,20 @@ void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_
 void on_task_create(ompt_data_t* /*parent*/, const ompt_frame_t* /*frame*/, ompt_data_t* task, int flags,
                     int /*has_dependences*/, const void* /*code*/) {
   task->value = 0;
-  if ((flags & ompt_task_undeferred) == 0) note_new_task();
+  if ((flags & ompt_task_undeferred) != 0) return;
+  (flags & ompt_task_target) != 0 ? offload::defer(*task) : note_new_task();
 }
 
 void on_task_schedule(ompt_data_t* /*prior*/, ompt_task_status_t status, ompt_data_t* next) {
   if (status != ompt_task_switch && status != ompt_task_yield) end_task();
+  offload::switch_to(next);
   if (next == nullptr) return;
   begin_task();
-  begin_wait(static_cast<Construct>(next->value));
+  if (offload::is_deferred(*next) || next->value == 0) return;
+  const auto construct = static_cast<Construct>(next->value);
+  begin_wait(construct);
+  if (construct == Construct::taskwait || construct == Construct::taskgroup)
+    offload::begin_wait_for_deferred();
 }
 
 bool is_section(ompt_mutex_t kind) {
@@ -131,6 +145,7 @@ int initialise(ompt_function_lookup_t lookup, int /*device*/, ompt_data_t* /*too
   set(ompt_callback_mutex_acquire, ompt_callback_mutex_acquire_t{on_acquire});
   set(ompt_callback_mutex_acquired, ompt_callback_mutex_t{on_acquired});
   set(ompt_callback_mutex_released, ompt_callback_mutex_t{on_released});
+  offload::set_target_callbacks(set_callback);
   return 1;
 }
 
@@ -148,10 +163,9 @@ extern "C" ompt_start_tool_result_t* ompt_start_tool(unsigned version, const cha
   if (log == nullptr) return other;
   const char* libraries = std::getenv("OMP_TOOL_LIBRARIES");
   if (other == nullptr && (libraries == nullptr || *libraries == '\0')) return &tool;
+  has_heard_from_target = true;  // the other tool explains its silence
   record_milestone(*log, now(), format::Milestone::yields_to_ompt_tool);
   return other;
 }
 
 }  // namespace hetscope::probe::openmp
-
-#endif

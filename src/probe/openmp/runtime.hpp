@@ -22,7 +22,9 @@ namespace hetscope::probe::openmp {
   F(GOMP_critical_name_end) F(GOMP_ordered_start) F(GOMP_ordered_end) \
   F(omp_set_lock) F(omp_test_lock) F(omp_unset_lock) F(omp_set_lock_) F(omp_test_lock_) F(omp_unset_lock_) \
   F(omp_set_nest_lock) F(omp_test_nest_lock) F(omp_unset_nest_lock) \
-  F(omp_set_nest_lock_) F(omp_test_nest_lock_) F(omp_unset_nest_lock_) F(omp_get_num_threads)
+  F(omp_set_nest_lock_) F(omp_test_nest_lock_) F(omp_unset_nest_lock_) F(omp_get_num_threads) \
+  F(GOACC_wait) F(acc_wait) F(acc_wait_all) F(acc_async_wait) F(acc_async_wait_all) F(acc_wait_h_) \
+  F(acc_wait_all_h_) F(acc_async_test) F(acc_async_test_all) F(acc_async_test_h_) F(acc_async_test_all_h_)
 
 enum class Function : std::uint8_t {
 #define HETSCOPE_ENUMERATE(name) name,

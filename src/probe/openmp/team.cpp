@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "probe/regions/function_table.hpp"
 #include "probe/thread_waits.hpp"
 
 namespace hetscope::probe::openmp {
@@ -27,18 +28,6 @@ ThreadLog* log_in_team() {
   return log != nullptr && log->team.team.load(relaxed) != 0 ? log : nullptr;
 }
 
-std::string_view name_of(Construct construct) {
-  switch (construct) {
-    case Construct::loop: return "omp for barrier";
-    case Construct::sections: return "omp sections barrier";
-    case Construct::single: return "omp single barrier";
-    case Construct::closing: return format::closing_barrier;
-    case Construct::taskwait: return "omp taskwait";
-    case Construct::taskgroup: return "omp taskgroup";
-    default: return "omp barrier";
-  }
-}
-
 /// A wait that tasks can end is taken to be ended by the team's last task event. Finding out which task it
 /// was would take a write to shared memory for each.
 void record_wait_for_task(ThreadLog& log, Construct construct, Reason reason) {
@@ -54,19 +43,46 @@ void record_wait_for_task(ThreadLog& log, Construct construct, Reason reason) {
   record_woken_wait(log, name_of(construct), time, reason, last);
 }
 
+Field context_of_fork(const ThreadLog& log) {
+  const FunctionTable* table = log.functions.load(relaxed);
+  return table != nullptr ? Context::mix(log.context.value(), address_of(table->current())) : 0;
+}
+
+void inherit_context(ThreadLog& worker, Field team) {
+  for (const ThreadLog* log = ThreadLog::first(); log != nullptr; log = log->next) {
+    if (first_team_of(*log) >> 32U == team >> 32U)
+      worker.context.inherit(log->team.fork_context.load(relaxed));
+  }
+}
+
 }  // namespace
+
+std::string_view name_of(Construct construct) {
+  switch (construct) {
+    case Construct::loop: return "omp for barrier";
+    case Construct::sections: return "omp sections barrier";
+    case Construct::single: return "omp single barrier";
+    case Construct::closing: return format::closing_barrier;
+    case Construct::taskwait: return "omp taskwait";
+    case Construct::taskgroup: return "omp taskgroup";
+    default: return "omp barrier";
+  }
+}
 
 Field begin_fork() {
   ThreadLog* log = own_log;
   if (log == nullptr) return 0;
   TeamState& state = log->team;
   ++state.depth;
+  state.is_forking = true;
   set_team(state, log_of_program() != nullptr ? first_team_of(*log) | ++state.forks : 0);
+  state.fork_context.store(context_of_fork(*log), relaxed);
   state.fork_begin = now();
   return current_team();
 }
 
 void end_fork(bool is_alone) {
+  if (own_log != nullptr) own_log->team.is_forking = false;
   ThreadLog* log = log_in_team();
   if (log == nullptr) return;
   if (is_alone) return set_team(log->team, 0);
@@ -85,6 +101,7 @@ void enter_team(Field team) {
   if (log == nullptr) return;
   log->team.waits_in = Construct::none;
   set_team(log->team, team);
+  if (has_instrumented_functions.load(relaxed)) inherit_context(*log, team);
   record_milestone(*log, now(), format::Milestone::enters_team, team);
 }
 

@@ -6,6 +6,8 @@
 
 namespace hetscope::probe::openmp {
 
+std::string_view name_of(Construct construct);
+
 /// Before the runtime starts a team. Returns the team's number, or none if it will not be recorded.
 Field begin_fork();
 /// When the thread that forked begins its own part. A team of one waits for nothing and is not recorded.

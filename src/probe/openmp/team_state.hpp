@@ -21,6 +21,7 @@ struct TeamState {
   std::array<Field, 16> teams;  ///< by depth; none where a region is not recorded
   std::size_t depth;            ///< the number of open regions that it forked
   std::uint32_t forks;
+  bool is_forking;
   Time fork_begin;
   Construct waits_in;
   Time waits_since;
@@ -28,6 +29,7 @@ struct TeamState {
 
   // For its team mates.
   alignas(64) std::atomic<Field> team;
+  std::atomic<Field> fork_context;  ///< where it forked last; see Context
   std::atomic<Time> made_task;
   std::atomic<Time> finished_task;
 };

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <span>
 
+#include "base/runtime_libraries.hpp"
 #include "format/layout.hpp"
 
 namespace hetscope::probe {
@@ -64,10 +65,7 @@ BuildId find_build_id(const dl_find_object& object) {
 
 Owner owner_of(const link_map& module) {
   if (module.l_ld == _DYNAMIC) return Owner::probe;
-  std::string_view name{module.l_name};
-  name.remove_prefix(name.rfind('/') + 1);
-  return name.starts_with("libOpenCL") || name.starts_with("libpocl") ? Owner::device_runtime
-                                                                      : Owner::program;
+  return is_device_runtime_library(module.l_name) ? Owner::device_runtime : Owner::program;
 }
 
 }  // namespace

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "format/records.hpp"
+
+// The records of a device whose tasks are reported apart from their calls, as CUPTI does, under the rules of
+// records.hpp. A stream is a Queue.
+
+namespace hetscope::format {
+
+/// Stream 0 stands for the context itself.
+constexpr Field stream_id(std::uint32_t context, std::uint32_t stream) {
+  return Field{context} << 32U | stream;
+}
+constexpr Field context_of(Field stream) {
+  return stream >> 32U << 32U;
+}
+
+/// Tasks with this number come from the thread's next call. It may have several.
+struct Correlation {
+  static constexpr Kind kind = Kind::correlation;
+  Field id;
+};
+
+/// Of the thread's next Activity. The y and z of a size lie above its x, from bits 32 and 48.
+struct Shape {
+  static constexpr Kind kind = Kind::shape;
+  Field grid, block, registers, shared_bytes, local_bytes;
+};
+
+/// A task has run, by the host's clock. With no `begin`, its times are unknown.
+struct Activity {
+  static constexpr Kind kind = Kind::activity;
+  Field begin, duration, correlation;
+  Operation operation;
+  Field stream, name, bytes;
+};
+
+/// In the name of a copy, if either side is such memory.
+inline constexpr const char* pageable_mark = "(pageable)";
+
+/// The driver has moved managed memory.
+struct Migration {
+  static constexpr Kind kind = Kind::migration;
+  Field count, duration, bytes;
+};
+
+}  // namespace hetscope::format

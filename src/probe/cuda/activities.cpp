@@ -1,0 +1,161 @@
+#include "probe/cuda/activities.hpp"
+
+#include <cstdlib>
+
+#include "format/stream_records.hpp"
+#include "probe/api_call.hpp"
+#include "probe/cuda/streams.hpp"
+
+namespace hetscope::probe::cuda {
+namespace {
+
+using format::Operation;
+
+// The versions of CUDA 12, which those of 13 only extend.
+using Kernel = CUpti_ActivityKernel9;
+using Copy = CUpti_ActivityMemcpy5;
+using PeerCopy = CUpti_ActivityMemcpyPtoP4;
+using Fill = CUpti_ActivityMemset4;
+using Counter = CUpti_ActivityUnifiedMemoryCounter2;
+
+/// A buffer comes back only when all its tasks have ended, so a small one keeps a killed run's loss small.
+constexpr std::size_t buffer_size = std::size_t{1} << 18U;
+
+template <class Task>
+void add(const Task& task, Operation operation, EntryId name, Field correlation, Field bytes) {
+  note_context(task.contextId, task.deviceId);
+  const bool is_timed = task.start != 0 && task.start <= task.end;
+  record(format::Activity{is_timed ? task.start : 0, is_timed ? task.end - task.start : 0, correlation,
+                          operation, format::stream_id(task.contextId, task.streamId), field(name), bytes});
+}
+
+Field pack(std::int32_t x, std::int32_t y, std::int32_t z) {
+  return static_cast<Field>(x) | static_cast<Field>(y) << 32U | static_cast<Field>(z) << 48U;
+}
+
+void add(const Kernel& kernel) {
+  record(format::Shape{
+      pack(kernel.gridX, kernel.gridY, kernel.gridZ), pack(kernel.blockX, kernel.blockY, kernel.blockZ),
+      kernel.registersPerThread,
+      static_cast<Field>(kernel.staticSharedMemory) + static_cast<Field>(kernel.dynamicSharedMemory),
+      kernel.localMemoryPerThread});
+  add(kernel, Operation::kernel, intern_text(kernel.name), kernel.correlationId, 0);
+}
+
+std::pair<Operation, std::string_view> kind_of(const Copy& copy) {
+  switch (copy.copyKind) {
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA: return {Operation::copy_to_device, "copy to device"};
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH: return {Operation::copy_to_host, "copy to host"};
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOA:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOD:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOA:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOD: return {Operation::copy_on_device, "copy on device"};
+    case CUPTI_ACTIVITY_MEMCPY_KIND_PTOP: return {Operation::copy_on_device, "copy to peer"};
+    default: return {Operation::copy, "copy"};
+  }
+}
+
+std::string_view memory_of(const Copy& copy) {
+  const auto has = [&](CUpti_ActivityMemoryKind kind) {
+    return copy.srcKind == kind || copy.dstKind == kind;
+  };
+  if (has(CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE)) return format::pageable_mark;
+  if (has(CUPTI_ACTIVITY_MEMORY_KIND_MANAGED) || has(CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC))
+    return "(managed)";
+  return has(CUPTI_ACTIVITY_MEMORY_KIND_PINNED) ? "(pinned)" : "";
+}
+
+void add(const Copy& copy) {
+  const auto [operation, name] = kind_of(copy);
+  const std::string_view memory = memory_of(copy);
+  const EntryId text =
+      memory.empty() ? intern_text(name) : intern_text((PathBuffer{} << name << " " << memory).view());
+  add(copy, operation, text, copy.runtimeCorrelationId != 0 ? copy.runtimeCorrelationId : copy.correlationId,
+      copy.bytes);
+}
+
+void decode(const CUpti_Activity& activity, format::Migration& migrations) {
+  switch (activity.kind) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: return add(reinterpret_cast<const Kernel&>(activity));
+    case CUPTI_ACTIVITY_KIND_MEMCPY: return add(reinterpret_cast<const Copy&>(activity));
+    case CUPTI_ACTIVITY_KIND_MEMCPY2: {
+      const auto& copy = reinterpret_cast<const PeerCopy&>(activity);
+      return add(copy, Operation::copy_on_device, intern_text("copy to peer"), copy.correlationId,
+                 copy.bytes);
+    }
+    case CUPTI_ACTIVITY_KIND_MEMSET: {
+      const auto& fill = reinterpret_cast<const Fill&>(activity);
+      return add(fill, Operation::fill, intern_text("fill"), fill.correlationId, fill.bytes);
+    }
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER: {
+      const auto& counter = reinterpret_cast<const Counter&>(activity);
+      ++migrations.count;
+      migrations.bytes += counter.value;
+      if (counter.start != 0 && counter.start <= counter.end)
+        migrations.duration += counter.end - counter.start;
+      return;
+    }
+    default: return;
+  }
+}
+
+void count_dropped() {
+  std::size_t dropped = 0;
+  if (cupti.cuptiActivityGetNumDroppedRecords(nullptr, 0, &dropped) == CUPTI_SUCCESS && dropped > 0)
+    record(format::Lost{dropped});
+}
+
+void give_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
+  *buffer = static_cast<std::uint8_t*>(std::malloc(buffer_size));
+  *size = *buffer != nullptr ? buffer_size : 0;
+  *most_records = 0;
+}
+
+void take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer, std::size_t /*size*/,
+                 std::size_t used) {
+  const KeepErrno keep;
+  format::Migration migrations{};
+  CUpti_Activity* activity = nullptr;
+  CUptiResult result = CUPTI_ERROR_MAX_LIMIT_REACHED;
+  while (used > 0 && (result = cupti.cuptiActivityGetNextRecord(buffer, used, &activity)) == CUPTI_SUCCESS)
+    decode(*activity, migrations);
+  if (result != CUPTI_ERROR_MAX_LIMIT_REACHED) record(format::Lost{1});  // at least
+  if (migrations.count > 0) record(migrations);
+  std::free(buffer);
+  count_dropped();
+}
+
+}  // namespace
+
+CUptiResult start_activities() {
+  CUptiResult result = cupti.cuptiActivityRegisterTimestampCallback([] { return field(now()); });
+  if (result == CUPTI_SUCCESS) result = cupti.cuptiActivityRegisterCallbacks(give_buffer, take_buffer);
+  // CUPTI_ACTIVITY_KIND_KERNEL would run one kernel at a time.
+  for (const CUpti_ActivityKind kind : {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+                                        CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET}) {
+    if (result == CUPTI_SUCCESS) result = cupti.cuptiActivityEnable(kind);
+  }
+  return result;
+}
+
+void start_migrations() {
+  const auto counter = [](CUpti_ActivityUnifiedMemoryCounterKind kind) {
+    return CUpti_ActivityUnifiedMemoryCounterConfig{
+        CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES, kind, 0, 1};
+  };
+  std::array counters{counter(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD),
+                      counter(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH),
+                      counter(CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD)};
+  CUptiResult result = cupti.cuptiActivityConfigureUnifiedMemoryCounter(counters.data(), counters.size());
+  if (result == CUPTI_SUCCESS) result = cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+  if (result != CUPTI_SUCCESS) notice(format::Problem::migrations_unrecorded, describe(result));
+}
+
+void flush_activities(bool is_forced) {
+  cupti.cuptiActivityFlushAll(is_forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+  count_dropped();
+}
+
+}  // namespace hetscope::probe::cuda

@@ -1,0 +1,50 @@
+// The driver loads the library that CUDA_INJECTION64_PATH names, and calls this from inside cuInit.
+
+#include "probe/api_call.hpp"
+#include "probe/cuda/activities.hpp"
+#include "probe/cuda/calls.hpp"
+#include "probe/cuda/streams.hpp"
+#include "probe/poller.hpp"
+#include "probe/session.hpp"
+#include "probe/silent_runtimes.hpp"
+
+namespace hetscope::probe::cuda {
+namespace {
+
+constexpr Duration flush_period = 400ms;
+Time next_flush;
+
+void poll(bool is_last) {
+  describe_new_devices();
+  if (!is_last && now() < next_flush) return;
+  flush_activities(is_last);
+  next_flush = now() + flush_period;
+}
+
+/// Returns why it could not, or null.
+const char* start() {
+  if (const char* fault = load_cupti()) return fault;
+  CUpti_SubscriberHandle subscriber = nullptr;
+  // Subscribing comes first, since it is how clients find each other.
+  if (const CUptiResult result = cupti.cuptiSubscribe(&subscriber, on_call, nullptr); result != CUPTI_SUCCESS)
+    return describe(result);
+  if (const CUptiResult result = start_activities(); result != CUPTI_SUCCESS) {
+    cupti.cuptiUnsubscribe(subscriber);
+    return describe(result);
+  }
+  enable_calls(subscriber);
+  next_flush = now() + flush_period;  // the driver is still starting
+  poller::add(poll);
+  return nullptr;
+}
+
+}  // namespace
+
+extern "C" int InitializeInjection() {  // NOLINT(readability-identifier-naming)
+  const KeepErrno keep;
+  if (has_heard_from_cuda.exchange(true) || this_thread() == nullptr) return 1;
+  if (const char* fault = start()) notice(format::Problem::cuda_unrecorded, fault);
+  return 1;  // anything else would fail cuInit
+}
+
+}  // namespace hetscope::probe::cuda

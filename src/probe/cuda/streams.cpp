@@ -1,0 +1,100 @@
+#include "probe/cuda/streams.hpp"
+
+#include "format/stream_records.hpp"
+#include "probe/api_call.hpp"
+#include "probe/energy/nvml.hpp"
+#include "probe/libc.hpp"
+
+namespace hetscope::probe::cuda {
+namespace {
+
+enum class Known : std::uint8_t { unused, used, described };
+std::array<std::atomic<Known>, 256> devices{};
+
+EntryId device_id(std::uint32_t ordinal) {
+  return intern_handle(ordinal, "CUDA device");
+}
+
+/// True only for the first to ask.
+bool claim(Field number, std::string_view type) {
+  const EntryId id = intern_handle(number, type);
+  return id != EntryId::none && entry(id).value.load(std::memory_order_relaxed) == 0 &&
+         entry(id).value.exchange(1) == 0;
+}
+
+Field ask_for_stream(CUcontext context, CUstream stream, bool is_per_thread) {
+  std::uint32_t number = 0;
+  const Field own = context_id(context);
+  const bool is_known =
+      cupti.cuptiGetStreamIdEx(context, stream, std::uint8_t{is_per_thread}, &number) == CUPTI_SUCCESS;
+  return own != 0 && is_known ? own | number : 0;
+}
+
+void describe_device(std::uint32_t ordinal) {
+  std::array<char, 256> name{};
+  std::array<unsigned char, sizeof(CUuuid)> uuid{};
+  void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  decltype(&cuDeviceGet) get = nullptr;
+  decltype(&cuDeviceGetName) get_name = nullptr;
+  // This version tells the instances of a divided GPU apart.
+  decltype(&cuDeviceGetUuid_v2) get_uuid = nullptr;
+  CUdevice device = 0;
+  const bool is_known = driver != nullptr && find_function(driver, "cuDeviceGet", get) &&
+                        find_function(driver, "cuDeviceGetName", get_name) &&
+                        find_function(driver, "cuDeviceGetUuid_v2", get_uuid) &&
+                        get(&device, static_cast<int>(ordinal)) == CUDA_SUCCESS &&
+                        get_name(name.data(), name.size() - 1, device) == CUDA_SUCCESS &&
+                        get_uuid(reinterpret_cast<CUuuid*>(uuid.data()), device) == CUDA_SUCCESS;
+  const EntryId identity = is_known ? intern_uuid(uuid) : EntryId::none;
+  if (is_known)
+    record(format::Device{field(device_id(ordinal)), field(intern_text(name.data())), field(identity)});
+  energy::watch_gpu(device_id(ordinal), identity);
+}
+
+}  // namespace
+
+void note_context(std::uint32_t context, std::uint32_t device) {
+  if (!claim(context, "CUDA context")) return;
+  if (Known unused = Known::unused; device < devices.size())
+    devices[device].compare_exchange_strong(unused, Known::used);
+  record(format::Queue{field(now()), format::stream_id(context, 0), field(device_id(device))});
+}
+
+Field context_id(CUcontext context) {
+  std::uint32_t number = 0;
+  if (context == nullptr || cupti.cuptiGetContextId(context, &number) != CUPTI_SUCCESS) return 0;
+  std::uint32_t device = 0;
+  if (claim(number, "CUDA legacy stream") && cupti.cuptiGetDeviceId(context, &device) == CUPTI_SUCCESS) {
+    note_context(number, device);
+    record(format::Queue{.time = field(now()),
+                         .id = ask_for_stream(context, nullptr, false),
+                         .flags = format::queue_is_legacy});
+  }
+  return format::stream_id(number, 0);
+}
+
+Field stream_id(CUcontext context, CUstream stream, bool is_per_thread) {
+  if (stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD)
+    return ask_for_stream(context, nullptr, stream == CU_STREAM_PER_THREAD);
+  // A stream may belong to another context than the current one.
+  const Field noted = stream != nullptr ? entry(intern_handle(stream, "CUDA stream")).value.load() : 0;
+  return noted != 0 ? noted : ask_for_stream(context, stream, is_per_thread);
+}
+
+void note_new_stream(CUcontext context, CUstream stream, bool ignores_legacy) {
+  const Field id = ask_for_stream(context, stream, false);
+  if (const EntryId handle = intern_handle(stream, "CUDA stream"); handle != EntryId::none)
+    entry(handle).value = id;
+  record(format::Queue{
+      .time = field(now()), .id = id, .flags = ignores_legacy ? Field{format::queue_ignores_legacy} : 0});
+}
+
+void describe_new_devices() {
+  for (std::uint32_t ordinal = 0; ordinal < devices.size(); ++ordinal) {
+    if (devices[ordinal] != Known::used) continue;
+    devices[ordinal] = Known::described;
+    describe_device(ordinal);
+  }
+}
+
+}  // namespace hetscope::probe::cuda

@@ -1,0 +1,49 @@
+// The hooks that -finstrument-functions calls, in place of glibc's empty ones.
+
+#include "probe/libc.hpp"
+#include "probe/regions/function_table.hpp"
+
+namespace hetscope::probe {
+namespace {
+
+using Hook = void (*)(void*, void*);
+
+/// Those of a library that the program is linked with, which it must go on reaching.
+Hook other_enter = nullptr;
+Hook other_exit = nullptr;
+
+[[gnu::constructor]] void find_other_hooks() {
+  Hook enter = nullptr;
+  Hook exit = nullptr;
+  // glibc has one function for both.
+  if (!find_function(RTLD_NEXT, "__cyg_profile_func_enter", enter) ||
+      !find_function(RTLD_NEXT, "__cyg_profile_func_exit", exit) || enter == exit)
+    return;
+  other_enter = enter;
+  other_exit = exit;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" void __cyg_profile_func_enter(void* function, void* call_site) {
+  if (other_enter != nullptr) other_enter(function, call_site);
+  ThreadLog* log = own_log;
+  if (log == nullptr) return;
+  FunctionTable* table = log->functions.load(std::memory_order_relaxed);
+  if (table == nullptr &&
+      (log->role == format::Role::device_runtime || (table = FunctionTable::create(*log)) == nullptr))
+    return;
+  table->enter(address_of(function),
+               {address_of(__builtin_return_address(0)), address_of(__builtin_frame_address(0))});
+}
+
+extern "C" void __cyg_profile_func_exit(void* function, void* call_site) {
+  if (FunctionTable* table =
+          own_log != nullptr ? own_log->functions.load(std::memory_order_relaxed) : nullptr)
+    table->leave(address_of(function));
+  if (other_exit != nullptr) other_exit(function, call_site);
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+}  // namespace hetscope::probe

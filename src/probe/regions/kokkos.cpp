@@ -1,0 +1,76 @@
+// The tool that Kokkos loads; see its Kokkos_Profiling_C_Interface.h.
+
+#include "probe/regions/kokkos.hpp"
+
+#include <cstdlib>
+
+#include "probe/libc.hpp"
+#include "probe/libraries.hpp"
+#include "probe/regions/marks.hpp"
+
+namespace hetscope::probe {
+namespace {
+
+using format::Sign;
+
+constexpr Field kernel = key_of(Marker::kokkos_kernel);
+constexpr Field region = key_of(Marker::kokkos_region);
+
+struct Settings {
+  bool requires_global_fencing;
+};
+
+struct Space {
+  std::array<char, 64> name;
+};
+
+}  // namespace
+
+void invite_old_kokkos() {
+  if (!is_loaded("libkokkoscore") && !is_loaded("libtrilinos_kokkoscore")) return;
+  const char* tool = std::getenv("KOKKOS_TOOLS_LIBS");
+  void (*function)() = nullptr;
+  const bool is_new =
+      find_function(RTLD_DEFAULT, "_ZN6Kokkos10initializeERKNS_22InitializationSettingsE", function);
+  if (tool != nullptr && !is_new) setenv("KOKKOS_PROFILE_LIBRARY", tool, 0);
+}
+
+#define HETSCOPE_KERNEL(kind)                                                                          \
+  void kokkosp_begin_parallel_##kind(const char* label, std::uint32_t /*device*/, std::uint64_t* id) { \
+    *id = 0;                                                                                           \
+    mark(Sign::begin_label, kernel, label);                                                            \
+  }                                                                                                    \
+  void kokkosp_end_parallel_##kind(std::uint64_t /*id*/) {                                             \
+    mark(Sign::end, kernel);                                                                           \
+  }
+
+extern "C" {
+
+// Otherwise Kokkos would wait for the device around each callback.
+void kokkosp_request_tool_settings(std::uint32_t /*count*/, Settings* settings) {
+  settings->requires_global_fencing = false;
+}
+
+HETSCOPE_KERNEL(for)
+HETSCOPE_KERNEL(reduce)
+HETSCOPE_KERNEL(scan)
+
+void kokkosp_push_profile_region(const char* name) {
+  mark(Sign::begin_range, region, name);
+}
+
+void kokkosp_pop_profile_region() {
+  mark(Sign::end, region);
+}
+
+void kokkosp_begin_deep_copy(Space /*to*/, const char* target, const void* /*address*/, Space /*from*/,
+                             const char* /*source*/, const void* /*origin*/, std::uint64_t /*bytes*/) {
+  mark(Sign::begin_range, kernel, (PathBuffer{} << "deep_copy to " << target).view());
+}
+
+void kokkosp_end_deep_copy() {
+  mark(Sign::end, kernel);
+}
+
+}  // extern "C"
+}  // namespace hetscope::probe

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "format/region_records.hpp"
+#include "probe/catalogue.hpp"
+
+namespace hetscope::probe {
+
+/// Each source pairs its own begins and ends.
+enum class Marker : std::uint8_t {
+  header = 1,
+  nvtx_domain,
+  nvtx_range,
+  kokkos_region,
+  kokkos_kernel,
+  directive
+};
+
+constexpr Field key_of(Marker source, Field number = 0) {
+  return number << 8U | static_cast<Field>(source);
+}
+
+/// Records it with the thread's stack.
+void mark(format::Sign sign, Field key, std::string_view name = {});
+
+}  // namespace hetscope::probe

@@ -1,0 +1,209 @@
+// Programs compiled by nvcc run on the simulated GPU, whose activity buffers go through the real CUPTI's
+// iterator.
+
+#include "support/recorded.hpp"
+
+namespace hetscope::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+class Cuda : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!std::filesystem::exists(BUILD_FOLDER "/simulated/cuda_cases")) GTEST_SKIP() << "no CUDA 13 toolkit";
+  }
+};
+
+Recorded simulated(const std::string& command, const std::string& variables = "") {
+  return Recorded{
+      command, "PATH=$BUILD/simulated:$PATH LD_LIBRARY_PATH=$BUILD/simulated HETSCOPE_CUPTI=libcuda.so.1 " +
+                   variables};
+}
+
+double blame(const Recorded& run, const std::string& kernel) {
+  return static_cast<double>(run.facts.sum("/blame/host_wait", {kernel})) / 1e6;
+}
+
+/// The host may come late to its wait, but is never blamed for more.
+auto milliseconds(double whole) {
+  return testing::AllOf(testing::Gt(whole / 2), testing::Lt(whole + 0.1));
+}
+
+TEST_F(Cuda, TheFirstFindingNamesTheFlaw) {
+  for (const auto& [example, kind, frame] :
+       {std::tuple{"cuda_early_wait", "early_blocking_wait", "cudaDeviceSynchronize"},
+        {"cuda_hidden_kernel", "kernel", "short_and_exposed"},
+        {"cuda_late_transfer", "late_transfer", "copy to device (pinned)"},
+        {"cuda_reallocation", "host_code", "cudaMalloc"},
+        {"cuda_small_copies", "consecutive_transfers", "cudaMemcpy"}}) {
+    const Recorded run = simulated(example);
+    EXPECT_EQ(run.facts.text("/findings/0/kind"), kind) << example;
+    EXPECT_THAT(run.facts.path("/findings/0"), testing::Contains(frame));
+    EXPECT_EQ(run.facts["/totals/kernels"], run.printed("kernels")) << example;
+  }
+}
+
+TEST_F(Cuda, AKernelHasItsLaunchingPathAndItsShape) {
+  const Recorded run = simulated("cuda_cases shapes");
+  const std::string kernel = run.facts.largest("/callpaths", {"solver::smooth<float>"});
+  EXPECT_THAT(run.facts.path(kernel),
+              ElementsAre("main", "shapes", "cudaLaunchKernel", "solver::smooth<float>"));
+  EXPECT_EQ(
+      run.facts.text(kernel + "/launches"),
+      R"([{"block":[32,2,1],"count":1,"grid":[8,4,2],"local_bytes":0,"registers":16,"shared_bytes":1024}])");
+  EXPECT_EQ(run.facts["/totals/kernel_ns"], 1'001'500);
+  EXPECT_EQ(run.facts.sum("/callpaths", {"cuLaunchKernel"}, "visits"), 0);
+  EXPECT_EQ(run.facts.text("/devices/0/name"), "Simulated GPU");
+  EXPECT_THAT(run.facts.anomalies(), IsEmpty());
+}
+
+TEST_F(Cuda, RecordsEveryKindOfTransfer) {
+  const Recorded run = simulated("cuda_cases copies");
+  for (const auto& [call, task, bytes] : {std::tuple{"cudaMemcpy", "copy to device (pageable)", 1000},
+                                          {"cudaMemcpyAsync", "copy to host (pinned)", 2000},
+                                          {"cudaMemcpy", "copy on device", 3000},
+                                          {"cudaMemcpyAsync", "copy to host (pageable)", 4000},
+                                          {"cudaMemsetAsync", "fill", 5000},
+                                          {"cudaMemcpyAsync", "copy on device (managed)", 6000},
+                                          {"cuMemsetD8Async", "fill", 7000}}) {
+    EXPECT_EQ(run.facts.sum("/callpaths", {"copies", call, task}, "bytes"), bytes) << task;
+  }
+  EXPECT_EQ(run.facts.sum("/patterns/host_synchronous_offload/entries", {}, "count"),
+            2);  // the pageable ones
+  EXPECT_EQ(run.facts["/totals/bytes_migrated"], 8192);
+}
+
+TEST_F(Cuda, FollowsAReusedEventFromStreamToStream) {
+  const Recorded run = simulated("cuda_cases events");
+  EXPECT_THAT(blame(run, "first"), milliseconds(60));
+  EXPECT_THAT(blame(run, "second"), milliseconds(40));
+  EXPECT_EQ(blame(run, "bystander"), 0);
+}
+
+TEST_F(Cuda, TheLegacyStreamTakesTurnsWithBlockingOnes) {
+  const Recorded run = simulated("cuda_cases legacy_stream");
+  for (const char* kernel : {"first", "second", "third"})
+    EXPECT_THAT(blame(run, kernel), milliseconds(40)) << kernel;
+  EXPECT_EQ(blame(run, "bystander"), 0);
+}
+
+TEST_F(Cuda, EachThreadHasItsOwnDefaultStream) {
+  const Recorded run = simulated("cuda_cases per_thread_streams");
+  EXPECT_THAT(blame(run, "first"), milliseconds(100));
+  EXPECT_EQ(blame(run, "bystander"), 0);
+}
+
+TEST_F(Cuda, CountsQueriesThatFindWorkUnfinished) {
+  const Recorded run = simulated("cuda_cases polling");
+  EXPECT_GT(run.printed("unfinished"), 0);
+  EXPECT_EQ(run.facts["/patterns/early_test/count"], run.printed("unfinished"));
+}
+
+TEST_F(Cuda, AGraphsKernelsBelongToItsLaunchAndCapturedOnesAreNotMissed) {
+  const Recorded run = simulated("cuda_cases graph");
+  EXPECT_EQ(run.facts.sum("/callpaths", {"graph", "cudaGraphLaunch", "second"}, "visits"), 10);
+  EXPECT_EQ(run.facts["/totals/kernels"], 20);
+  EXPECT_THAT(blame(run, "second"), milliseconds(100));
+  EXPECT_EQ(run.facts["/health/launch_without_task"], 0);
+}
+
+TEST_F(Cuda, WaitsForAStreamOfAnotherGpu) {
+  const Recorded run = simulated("cuda_cases two_gpus");
+  ASSERT_EQ(run.facts.size("/devices"), 2);
+  EXPECT_THAT(blame(run, "first"), milliseconds(60));
+  EXPECT_EQ(blame(run, "bystander"), 0);
+  EXPECT_EQ(run.facts.sum("/callpaths", {"cudaMemcpyPeerAsync", "copy to peer"}, "bytes"), 9000);
+}
+
+TEST_F(Cuda, AFreeWaitsForTheDevice) {
+  EXPECT_THAT(blame(simulated("cuda_cases freeing"), "first"), milliseconds(60));
+}
+
+TEST_F(Cuda, ARangeIsAFrameAboveItsKernels) {
+  const Recorded run = simulated("cuda_cases ranges");
+  EXPECT_THAT(run.facts.path(run.facts.largest("/callpaths", {"first"})),
+              ElementsAre("main", "ranges", "solve", "cudaLaunchKernel", "first"));
+}
+
+TEST_F(Cuda, RanksShareAGpuAndTheirCollective) {
+  const Recorded run = simulated("mpirun.mpich -np 2 cuda_cases collective");
+  ASSERT_EQ(run.facts["/ranks"], 2);
+  ASSERT_EQ(run.facts.size("/devices"), 1);
+  EXPECT_EQ(run.facts.text("/devices/0/ranks"), "[0,1]");
+  EXPECT_EQ(run.facts["/totals/communication_kernel_ns"], 2 * 20'001'500);
+  EXPECT_EQ(run.facts["/health/unmatched_message"], 0);
+}
+
+TEST_F(Cuda, KeepsWhatHadEndedWhenTheProgramDid) {
+  const Recorded left = simulated("cuda_cases sudden_exit");
+  EXPECT_EQ(left.facts["/totals/kernel_ns"], 20'001'500);
+  EXPECT_EQ(left.facts["/health/untimed_task"], 1);
+  EXPECT_EQ(simulated("cuda_cases killed").facts["/totals/kernel_ns"], 20'001'500);
+}
+
+TEST_F(Cuda, CountsDroppedRecords) {
+  const Recorded run = simulated("cuda_cases shapes", "SIMULATED_FAULT=dropped_records");
+  EXPECT_EQ(run.facts["/health/lost_record"], 1);
+  EXPECT_EQ(run.facts["/health/launch_without_task"], 1);
+}
+
+TEST_F(Cuda, RunsOnAndSaysWhyDeviceDataIsMissing) {
+  for (const auto& [variables, cause] : {std::pair{"SIMULATED_FAULT=other_client", "another CUPTI client"},
+                                         {"SIMULATED_FAULT=stolen_buffers", "another of its clients"},
+                                         {"HETSCOPE_CUPTI=/nowhere/libcupti.so", "/nowhere/libcupti.so"},
+                                         {"HETSCOPE_CUPTI=libm.so.6", "lacks cuptiGetVersion"},
+                                         {"CUDA_INJECTION64_PATH=/nowhere/tool.so", "names another tool"}}) {
+    const Recorded run = simulated("cuda_cases shapes", variables);
+    EXPECT_EQ(run.outcome.status, 0) << variables;
+    EXPECT_EQ(run.facts["/health/unrecorded_api"], 1) << variables;
+    EXPECT_THAT(run.facts.text("/notes"), HasSubstr(cause));
+  }
+}
+
+TEST_F(Cuda, ReportsTheRealCuptisRefusalOfAForeignDriver) {
+  const Recorded run{"$BUILD/simulated/cuda_cases shapes", "LD_LIBRARY_PATH=$BUILD/simulated"};
+  EXPECT_EQ(run.outcome.status, 0);
+  EXPECT_THAT(run.facts.text("/notes"), HasSubstr("were not recorded: CUPTI_ERROR_"));
+}
+
+TEST_F(Cuda, SaysThatTheRealRuntimeFoundNoDriver) {
+  if (std::filesystem::exists("/dev/nvidiactl")) GTEST_SKIP() << "this machine has a driver";
+  const Recorded run{"$BUILD/cuda/cuda_early_wait"};
+  EXPECT_THAT(run.outcome.err, HasSubstr("CUDA driver version is insufficient"));
+  EXPECT_THAT(run.facts.text("/notes"),
+              HasSubstr("cuda_early_wait holds CUDA code, but there is no device data"));
+}
+
+TEST_F(Cuda, TheCheckForRealGpusPassesItsRehearsalAndCanFail) {
+  Scratch scratch;
+  const std::string rehearse = "GPU_CHECK_BUILD=$BUILD '" SOURCE_FOLDER "/scripts/gpu-check' --rehearse ";
+  const Outcome passed = scratch.run(rehearse + "passed");
+  EXPECT_EQ(passed.status, 0) << passed.out << passed.err;
+  EXPECT_THAT(scratch.run("tar xf passed/recordings.tar.gz && hetscope report cuda_early_wait").out,
+              HasSubstr("60 kernels"));
+  const Outcome failed = scratch.run("SIMULATED_FAULT=other_client " + rehearse + "failed");
+  EXPECT_EQ(failed.status, 1);
+  EXPECT_THAT(failed.out, HasSubstr("another CUPTI client"));
+}
+
+TEST_F(Cuda, GivesEachKernelItsEnergy) {
+  const Facts facts = simulated("cuda_cases long_run").facts;
+  const auto joules = [&](const char* kernel) {
+    return static_cast<double>(facts.sum("/callpaths", {kernel}, "gpu_uj")) / 1e6;
+  };
+  EXPECT_THAT(joules("first"), within_15_percent_of(300 * 0.8));
+  EXPECT_THAT(joules("second"), within_15_percent_of(300 * 0.4));
+  EXPECT_EQ(facts.sum("/callpaths", {}, "gpu_uj") + facts["/energy/gpu_idle_uj"], facts["/energy/gpu_uj"]);
+}
+
+TEST_F(Cuda, SaysWhyAGpusEnergyIsNotMeasured) {
+  const Facts facts = simulated("cuda_cases events", "SIMULATED_FAULT=no_energy").facts;
+  EXPECT_EQ(facts.text("/energy/gpu_uj"), "null");
+  EXPECT_EQ(facts.text("/energy/gpu_not_measured"), "NVML: Not Supported");
+}
+
+}  // namespace
+}  // namespace hetscope::test

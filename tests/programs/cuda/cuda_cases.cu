@@ -1,0 +1,207 @@
+// Each scenario uses one part of CUDA. They run on the simulated GPU in the tests, and on a real one in
+// gpu-check.
+
+#include <cuda.h>
+#include <nvtx3/nvToolsExt.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+#include "../../../examples/cuda/support.cuh"
+#include "../scenario.h"
+
+using namespace example;
+
+#define KERNEL(name)                     \
+  __global__ void name(long long time) { \
+    take(time);                          \
+  }
+
+KERNEL(first)
+KERNEL(second)
+KERNEL(third)
+KERNEL(bystander)
+KERNEL(ncclDevKernel_AllReduce_Sum_f32_RING_LL)
+
+namespace solver {
+template <class Value>
+__global__ void smooth(long long time, Value* /*field*/) {
+  take(time);
+}
+}  // namespace solver
+
+namespace {
+
+cudaStream_t new_stream(unsigned flags = cudaStreamNonBlocking) {
+  cudaStream_t stream = nullptr;
+  CHECK(cudaStreamCreateWithFlags(&stream, flags));
+  return stream;
+}
+
+cudaEvent_t new_event() {
+  cudaEvent_t event = nullptr;
+  CHECK(cudaEventCreate(&event));
+  return event;
+}
+
+void* on_device(std::size_t bytes) {
+  void* memory = nullptr;
+  CHECK(cudaMalloc(&memory, bytes));
+  return memory;
+}
+
+OPAQUE void shapes() {
+  solver::smooth<<<dim3(8, 4, 2), dim3(32, 2), 1024>>>(lasting(1ms), static_cast<float*>(nullptr));
+  CHECK(cudaDeviceSynchronize());
+}
+
+OPAQUE void copies() {
+  std::vector<char> pageable(8000);
+  void* pinned = nullptr;
+  void* managed = nullptr;
+  CHECK(cudaMallocHost(&pinned, 8000));
+  CHECK(cudaMallocManaged(&managed, 8000));
+  void* one = on_device(8000);
+  void* other = on_device(8000);
+  CHECK(cudaMemcpy(one, pageable.data(), 1000, cudaMemcpyHostToDevice));
+  CHECK(cudaMemcpyAsync(pinned, one, 2000, cudaMemcpyDeviceToHost));
+  CHECK(cudaMemcpy(other, one, 3000, cudaMemcpyDeviceToDevice));
+  CHECK(cudaMemcpyAsync(pageable.data(), one, 4000, cudaMemcpyDeviceToHost));
+  CHECK(cudaMemsetAsync(one, 0, 5000));
+  CHECK(cudaMemcpyAsync(managed, one, 6000, cudaMemcpyDeviceToDevice));
+  REQUIRE(cuMemsetD8Async(reinterpret_cast<CUdeviceptr>(one), 0, 7000, nullptr) == CUDA_SUCCESS);
+  REQUIRE(cuStreamSynchronize(nullptr) == CUDA_SUCCESS);
+  CHECK(cudaFree(one));
+}
+
+OPAQUE void events() {
+  cudaStream_t producer = new_stream();
+  cudaStream_t consumer = new_stream();
+  cudaEvent_t event = new_event();
+  bystander<<<1, 32, 0, new_stream()>>>(lasting(90ms));
+  first<<<1, 32, 0, producer>>>(lasting(60ms));
+  CHECK(cudaEventRecord(event, producer));
+  CHECK(cudaStreamWaitEvent(consumer, event));
+  second<<<1, 32, 0, consumer>>>(lasting(40ms));
+  CHECK(cudaEventRecord(event, consumer));
+  CHECK(cudaEventSynchronize(event));
+}
+
+OPAQUE void legacy_stream() {
+  bystander<<<1, 32, 0, new_stream()>>>(lasting(90ms));
+  cudaStream_t blocking = new_stream(cudaStreamDefault);
+  first<<<1, 32, 0, blocking>>>(lasting(40ms));
+  second<<<1, 32>>>(lasting(40ms));
+  third<<<1, 32, 0, cudaStreamPerThread>>>(lasting(40ms));
+  CHECK(cudaStreamSynchronize(cudaStreamPerThread));
+}
+
+OPAQUE void per_thread_streams() {
+  std::thread{[] { bystander<<<1, 32, 0, cudaStreamPerThread>>>(lasting(90ms)); }}.join();
+  first<<<1, 32, 0, cudaStreamPerThread>>>(lasting(100ms));
+  CHECK(cudaStreamSynchronize(cudaStreamPerThread));
+}
+
+OPAQUE void polling() {
+  cudaStream_t stream = new_stream();
+  first<<<1, 32, 0, stream>>>(lasting(50ms));
+  int unfinished = 0;
+  for (; cudaStreamQuery(stream) == cudaErrorNotReady; ++unfinished) std::this_thread::sleep_for(2ms);
+  std::printf("unfinished %d\n", unfinished);
+}
+
+OPAQUE void graph() {
+  cudaStream_t stream = new_stream();
+  cudaStream_t branch = new_stream();
+  cudaEvent_t event = new_event();
+  CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  CHECK(cudaEventRecord(event, stream));
+  CHECK(cudaStreamWaitEvent(branch, event));
+  first<<<1, 32, 0, stream>>>(lasting(2ms));
+  second<<<1, 32, 0, branch>>>(lasting(10ms));
+  CHECK(cudaEventRecord(event, branch));
+  CHECK(cudaStreamWaitEvent(stream, event));
+  cudaGraph_t captured = nullptr;
+  cudaGraphExec_t runnable = nullptr;
+  CHECK(cudaStreamEndCapture(stream, &captured));
+  CHECK(cudaGraphInstantiate(&runnable, captured));
+  for (int step = 0; step < 10; ++step) {
+    CHECK(cudaGraphLaunch(runnable, stream));
+    CHECK(cudaStreamSynchronize(stream));
+  }
+}
+
+OPAQUE void two_gpus() {
+  void* here = on_device(9000);
+  cudaStream_t stream = new_stream();
+  CHECK(cudaSetDevice(1));
+  load(bystander);
+  void* there = on_device(9000);
+  bystander<<<1, 32>>>(lasting(50ms));
+  CHECK(cudaSetDevice(0));
+  first<<<1, 32, 0, stream>>>(lasting(60ms));
+  CHECK(cudaMemcpyPeerAsync(there, 1, here, 0, 9000, stream));
+  CHECK(cudaSetDevice(1));
+  CHECK(cudaStreamSynchronize(stream));
+}
+
+OPAQUE void freeing() {
+  void* memory = on_device(1 << 22U);
+  first<<<1, 32>>>(lasting(60ms));
+  CHECK(cudaFree(memory));
+}
+
+OPAQUE void ranges() {
+  nvtxRangePushA("solve");
+  first<<<1, 32>>>(lasting(10ms));
+  nvtxRangePop();
+  CHECK(cudaDeviceSynchronize());
+}
+
+OPAQUE void collective() {
+  ncclDevKernel_AllReduce_Sum_f32_RING_LL<<<1, 32>>>(lasting(20ms));
+  CHECK(cudaDeviceSynchronize());
+}
+
+OPAQUE void long_run() {
+  for (int step = 0; step < 4; ++step) {
+    std::this_thread::sleep_for(150ms);
+    first<<<1, 32>>>(lasting(200ms));
+    second<<<1, 32>>>(lasting(100ms));
+    CHECK(cudaDeviceSynchronize());
+  }
+  std::this_thread::sleep_for(150ms);
+}
+
+OPAQUE void sudden_exit() {
+  collective();
+  first<<<1, 32>>>(lasting(2s));
+  _exit(0);
+}
+
+OPAQUE void killed() {
+  collective();
+  std::this_thread::sleep_for(1500ms);
+  raise(SIGKILL);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  load(first, second, third, bystander);
+  SCENARIO(shapes);
+  SCENARIO(copies);
+  SCENARIO(events);
+  SCENARIO(legacy_stream);
+  SCENARIO(per_thread_streams);
+  SCENARIO(polling);
+  SCENARIO(graph);
+  SCENARIO(two_gpus);
+  SCENARIO(freeing);
+  SCENARIO(ranges);
+  SCENARIO(collective);
+  SCENARIO(long_run);
+  SCENARIO(sudden_exit);
+  SCENARIO(killed);
+}

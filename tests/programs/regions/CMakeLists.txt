@@ -1,0 +1,36 @@
+# Programs that name their own regions.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..)
+
+if(CUDAToolkit_FOUND)
+  test_program(nvtx nvtx.cpp)
+  target_include_directories(nvtx SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endif()
+
+find_library(kokkos_library trilinos_kokkoscore)
+find_path(kokkos_headers Kokkos_Core.hpp PATH_SUFFIXES trilinos)
+if(kokkos_library AND kokkos_headers)
+  test_program(kokkos kokkos.cpp)
+  set_target_properties(kokkos PROPERTIES CXX_STANDARD 17)
+  target_include_directories(kokkos SYSTEM PRIVATE ${kokkos_headers})
+  target_link_libraries(kokkos PRIVATE ${kokkos_library})
+endif()
+
+if(CMAKE_Fortran_COMPILER)
+  test_program(annotated_fortran ${PROJECT_SOURCE_DIR}/include/hetscope/annotate.f90 annotated.f90)
+  target_compile_options(annotated_fortran PRIVATE -std=f2003)
+endif()
+
+add_compile_options(-fopenmp)
+add_link_options(-fopenmp)
+test_program(annotated annotated.c)
+target_compile_options(annotated PRIVATE -std=c99 -pedantic -fno-pie)
+target_link_options(annotated PRIVATE -no-pie)
+configure_file(annotated.c annotated.cpp COPYONLY)
+test_program(annotated_cpp ${CMAKE_CURRENT_BINARY_DIR}/annotated.cpp)
+target_compile_options(annotated_cpp PRIVATE -O0 -pedantic -I${CMAKE_CURRENT_SOURCE_DIR})
+set_target_properties(annotated_cpp PROPERTIES CXX_STANDARD 11)
+
+test_program(instrumented instrumented.cpp)
+target_compile_options(instrumented PRIVATE -finstrument-functions)
+test_program(instrumented_without_lines instrumented.cpp)
+target_compile_options(instrumented_without_lines PRIVATE -finstrument-functions -g0)
