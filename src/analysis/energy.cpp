@@ -155,6 +155,8 @@ class Account {
     meters_.push_back(std::move(summary));
   }
 
+  [[nodiscard]] bool has_failed() const { return !fault_.empty(); }
+  /// An empty fault is none.
   void fail(std::string fault) {
     if (fault_.empty()) fault_ = std::move(fault);
   }
@@ -167,7 +169,7 @@ class Account {
     Microjoules given = 0;
     for (const auto& [path, energy] : by_path_) {
       exact += std::max(energy, 0.0);
-      const Microjoules so_far = std::min(static_cast<Microjoules>(exact + 0.5), total);
+      const Microjoules so_far = std::min(static_cast<Microjoules>(std::round(exact)), total);
       report.details[path].*share = so_far - std::exchange(given, so_far);
     }
     return {total, total - given, {}, std::move(meters_)};
@@ -185,43 +187,49 @@ void add_tasks(const DeviceLoad& device, std::vector<Span>& work) {
 
 /// A thread that waits does no work, even if it spins.
 void add_running_code(const Run& run, const Rank& rank, std::vector<Span>& work) {
-  std::set<PathId> standby_calls;
-  for (const Call& call : rank.shard->calls) {
-    if (call.meaning == Meaning::stand_by) standby_calls.insert(call.path);
-  }
   for (const ThreadId thread : rank.shard->threads.ids()) {
     for (const Slice& slice : slices_in(rank.timelines[thread], run.window)) {
-      if (slice.state != ThreadState::running || standby_calls.contains(slice.path)) continue;
+      if (slice.state != ThreadState::running || rank.standby_calls.contains(slice.path)) continue;
       for (const Interval part : rank.waiting[thread].gaps(slice.time.clip(run.window)))
         work.push_back({part, slice.path});
     }
   }
 }
 
+std::vector<Span> work_on_host(const Run& run, std::span<const Rank* const> ranks) {
+  std::vector<Span> work;
+  std::set<DeviceId> devices;
+  for (const Rank* rank : ranks) {
+    add_running_code(run, *rank, work);
+    devices.insert(rank->shard->devices.begin(), rank->shard->devices.end());
+  }
+  for (const DeviceId device : devices) {
+    if (run.trace.devices[device].is_cpu) add_tasks(run.devices[device], work);
+  }
+  return work;
+}
+
 Account count_processors(const Run& run) {
-  std::map<std::string_view, std::vector<const Rank*>> hosts;
-  for (const Rank& rank : run.ranks) hosts[rank.shard->host].push_back(&rank);
-  Account account;
-  for (const auto& [host, ranks] : hosts) {
+  struct Host {
+    std::vector<const Rank*> ranks;
     std::map<std::string_view, Counter> packages;
-    std::set<DeviceId> devices;
-    for (const Rank* rank : ranks) {
-      for (const Meter& meter : rank->shard->meters) {
-        if (!meter.device) merge(packages[meter.name], meter);
-      }
-      devices.insert(rank->shard->devices.begin(), rank->shard->devices.end());
+  };
+  std::map<std::string_view, Host> hosts;
+  for (const Rank& rank : run.ranks) {
+    Host& host = hosts[rank.shard->host];
+    host.ranks.push_back(&rank);
+    for (const Meter& meter : rank.shard->meters) {
+      if (!meter.device) merge(host.packages[meter.name], meter);
     }
-    if (packages.empty()) account.fail("the input holds no readings");
-    std::vector<Span> work;
-    if (std::ranges::any_of(packages, [](const auto& package) { return package.second.fault.empty(); })) {
-      for (const Rank* rank : ranks) add_running_code(run, *rank, work);
-      for (const DeviceId device : devices) {
-        if (run.trace.devices[device].is_cpu) add_tasks(run.devices[device], work);
-      }
-    }
-    const Load load{std::move(work)};
-    for (auto& [name, package] : packages) {
-      package.name = hosts.size() > 1 ? fmt::format("{} of {}", name, host) : std::string{name};
+  }
+  Account account;
+  for (auto& [host_name, host] : hosts) {
+    if (host.packages.empty()) account.fail("the input holds no readings");
+    for (const auto& [name, package] : host.packages) account.fail(package.fault);
+    if (account.has_failed()) break;
+    const Load load{work_on_host(run, host.ranks)};
+    for (auto& [name, package] : host.packages) {
+      package.name = hosts.size() > 1 ? fmt::format("{} of {}", name, host_name) : std::string{name};
       account.add(package, load);
     }
   }
@@ -245,7 +253,7 @@ Account count_gpus(const Run& run) {
     if (device.is_cpu || run.devices[id].tasks.empty()) continue;
     has_gpu = true;
     if (!counters.contains(id)) {
-      account.fail(fmt::format("{} has no meter that hetscope reads", device.name));
+      account.fail(fmt::format("{} gave no readings; only NVML's are read", device.name));
       continue;
     }
     std::vector<Span> work;

@@ -1,7 +1,6 @@
 #include "analysis/profile.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -79,36 +78,37 @@ void summarise_host(const HostStates& states, Interval window, HostSummary& host
   host.untraced += window.length() - claimed.overlap(window);
 }
 
-void profile_threads(const Run& run, const Rank& rank, ExactProfile& exact, Ledger& all) {
+void profile_thread(const Run& run, const Rank& rank, ThreadId thread, const IntervalSet& device_busy,
+                    Ledger& ledger) {
+  for (const Span& span : rank.shard->threads[thread].spans) {
+    if (span.time.begin <= run.window.end && run.window.begin <= span.time.end)
+      ledger.book(span.path, {.count = 1});
+  }
+  for (const Slice& slice : slices_in(rank.timelines[thread], run.window)) {
+    const Interval time = slice.time.clip(run.window);
+    Cost cost{.time = time.length(), .sampled = slice.is_sampled ? time.length() : Duration{}};
+    if (slice.state != ThreadState::parked && !rank.standby_calls.contains(slice.path)) {
+      for (const Interval part : rank.waiting[thread].gaps(time))
+        cost.overlapped += device_busy.overlap(part);
+    } else if (!rank.drives(thread)) {
+      cost.standby = cost.time;
+    }
+    ledger.book(slice.path, cost);
+  }
+}
+
+void profile_threads(const Run& run, const Rank& rank, ExactProfile& exact, Ledger& ledger) {
   IntervalSet device_busy;
   for (const DeviceId device : rank.shard->devices) device_busy = device_busy.unite(run.devices[device].busy);
-  std::unordered_set<PathId> standby_calls;
-  for (const Call& call : rank.shard->calls) {
-    if (call.meaning == Meaning::stand_by) standby_calls.insert(call.path);
-  }
-
-  for (const ThreadId thread : rank.shard->threads.ids()) {
-    const Thread& own = rank.shard->threads[thread];
-    const bool has_exact_parts = !own.ranges.empty() || !own.tallies.empty();
-    Ledger to_correct;
-    Ledger& ledger = has_exact_parts ? to_correct : all;
-    for (const Span& span : own.spans) {
-      if (span.time.begin <= run.window.end && run.window.begin <= span.time.end)
-        ledger.book(span.path, {.count = 1});
+  for (const ThreadId id : rank.shard->threads.ids()) {
+    const Thread& thread = rank.shard->threads[id];
+    if (thread.ranges.empty() && thread.tallies.empty()) {
+      profile_thread(run, rank, id, device_busy, ledger);
+      continue;
     }
-    for (const Slice& slice : slices_in(rank.timelines[thread], run.window)) {
-      const Interval time = slice.time.clip(run.window);
-      Cost cost{.time = time.length(), .sampled = slice.is_sampled ? time.length() : Duration{}};
-      if (slice.state != ThreadState::parked && !standby_calls.contains(slice.path)) {
-        for (const Interval part : rank.waiting[thread].gaps(time))
-          cost.overlapped += device_busy.overlap(part);
-      } else if (!rank.drives(thread)) {
-        cost.standby = cost.time;
-      }
-      ledger.book(slice.path, cost);
-    }
-    if (!has_exact_parts) continue;
-    for (const auto& [path, cost] : exact.correct(own, to_correct)) all.book(path, cost);
+    Ledger sampled;
+    profile_thread(run, rank, id, device_busy, sampled);
+    for (const auto& [path, cost] : exact.correct(thread, sampled)) ledger.book(path, cost);
   }
 }
 

@@ -54,6 +54,14 @@ std::vector<HostWait> find_waits(const Shard& shard, Interval window) {
   return waits;
 }
 
+std::unordered_set<PathId> find_standby_calls(const Shard& shard) {
+  std::unordered_set<PathId> paths;
+  for (const Call& call : shard.calls) {
+    if (call.meaning == Meaning::stand_by) paths.insert(call.path);
+  }
+  return paths;
+}
+
 Table<ThreadId, IntervalSet> waits_by_thread(const Rank& rank) {
   Table<ThreadId, std::vector<Interval>> waits(rank.shard->threads.size());
   for (const HostWait& wait : rank.waits) waits[rank.shard->calls[wait.call].thread].push_back(wait.time);
@@ -133,6 +141,7 @@ Run::Run(Trace& source)
 
   for (Rank& rank : ranks) {
     rank.waits = find_waits(*rank.shard, window);
+    rank.standby_calls = find_standby_calls(*rank.shard);
     std::vector<const IntervalSet*> busy;
     for (const DeviceId device : rank.shard->devices) busy.push_back(&devices[device].busy);
     for (const Thread& thread : rank.shard->threads) {

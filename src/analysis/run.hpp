@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <unordered_set>
 #include <vector>
 
 #include "analysis/timeline.hpp"
@@ -42,6 +43,7 @@ struct Rank {
   Table<ThreadId, Timeline> timelines;
   std::vector<HostWait> waits;
   IntervalSet profiler;
+  std::unordered_set<PathId> standby_calls;
   Table<CallId, Time> wait_begins;  ///< before the call's own begin if it ends a loop of polls
   std::vector<Passage> passages;
   std::vector<PeerWait> peer_waits;

@@ -201,10 +201,11 @@ struct Event {
   Field handle;
 };
 
-/// The thread's next call defers this piece of work, or is made by the runtime to carry it out.
+/// The thread's next call defers this piece of work, or is made by the runtime to carry it out. With
+/// `after` it tells of no call, but that the work must follow that other one.
 struct Errand {
   static constexpr Kind kind = Kind::errand;
-  Field id;
+  Field id, after;
 };
 
 /// A command has run. `queued` is by the device's clock, stamped during the enqueueing call.

@@ -42,6 +42,7 @@ struct Function {
 struct Tally {
   static constexpr Kind kind = Kind::tally;
   Field id, visits, duration, is_throttled;
+  Field abandoned;  ///< visits that ended without a word, at an unknown time
 };
 
 }  // namespace hetscope::format

@@ -24,12 +24,12 @@ void detail::find_libc_functions() {
   has_libc_functions = true;
 }
 
-bool start_own_thread(pthread_t& thread, void* (*routine)(void*)) {
+bool start_own_thread(pthread_t& thread, void* (*routine)(void*), void* argument) {
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   libc().pthread_sigmask(SIG_SETMASK, &all, &before);
-  const int error = libc().pthread_create(&thread, nullptr, routine, nullptr);
+  const int error = libc().pthread_create(&thread, nullptr, routine, argument);
   libc().pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return error == 0;
 }

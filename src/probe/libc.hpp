@@ -49,7 +49,7 @@ inline const Libc& libc() {
 }
 
 /// A thread that no hook sees, and that takes none of the program's signals.
-bool start_own_thread(pthread_t& thread, void* (*routine)(void*));
+bool start_own_thread(pthread_t& thread, void* (*routine)(void*), void* argument = nullptr);
 
 /// As dlsym, but the program does not hear of a failure.
 template <class Pointer>

@@ -7,53 +7,57 @@
 #include "probe/libc.hpp"
 #include "probe/session.hpp"
 
-namespace hetscope::probe::poller {
+namespace hetscope::probe {
 namespace {
 
 constexpr Duration period = 20ms;
-constexpr Duration patience = 5s;
 
-enum class State : std::uint32_t { absent, polling, ending, ended };
-
-std::atomic<State> state = State::absent;
-std::array<std::atomic<Poll>, 4> polls{};
-
-void* run(void* /*unused*/) {
-  prctl(PR_SET_NAME, "hetscope-gpu");
-  this_thread(format::Role::device_runtime);
-  for (bool is_last = false; !is_last; wait_while(state, State::polling, now() + period)) {
-    is_last = state == State::ending;
-    for (const Poll poll : polls) {
-      if (poll != nullptr) poll(is_last);
-    }
-  }
-  state = State::ended;
-  wake_all(state);
-  return nullptr;
-}
+std::atomic<Poller*> newest = nullptr;
+std::atomic<int> running = 0;
 
 }  // namespace
 
-void add(Poll poll) {
-  for (std::atomic<Poll>& slot : polls) {
-    Poll found = nullptr;
-    if (slot.compare_exchange_strong(found, poll) || found == poll) break;
+void Poller::start() {
+  if (State absent = State::absent; !state_.compare_exchange_strong(absent, State::polling)) return;
+  next_ = newest;
+  while (!newest.compare_exchange_weak(next_, this)) {
   }
-  if (State absent = State::absent; !state.compare_exchange_strong(absent, State::polling)) return;
-  if (pthread_t thread{}; !start_own_thread(thread, run)) state = State::ended;
-  // Registered this late, it runs before the destructors of the libraries that are polled.
+  const auto routine = [](void* self) -> void* {
+    static_cast<Poller*>(self)->run();
+    return nullptr;
+  };
+  if (pthread_t thread{}; !start_own_thread(thread, routine, this)) state_ = State::ended;
+  // Registered this late, it runs before the destructors of the library that is polled.
   std::atexit(await_open_tasks);
 }
 
-void finish() {
-  if (State polling = State::polling; state.compare_exchange_strong(polling, State::ending)) wake_all(state);
-  for (const Time deadline = now() + patience; state == State::ending && now() < deadline;)
-    wait_while(state, State::ending, deadline);
+void Poller::run() {
+  prctl(PR_SET_NAME, "hetscope-gpu");
+  this_thread(format::Role::device_runtime);
+  ++running;
+  for (bool is_last = false; !is_last; wait_while(state_, State::polling, now() + period)) {
+    // Pollers must not keep a process alive whose own threads have all ended.
+    is_last = state_ == State::ending || live_threads() <= running;
+    poll_(is_last);
+  }
+  state_ = State::ended;
+  wake_all(state_);
 }
 
-void forget_after_fork() {
-  state = State::absent;
-  for (std::atomic<Poll>& slot : polls) slot = nullptr;
+void Poller::finish_all() {
+  for (Poller* poller = newest; poller != nullptr; poller = poller->next_) {
+    std::atomic<State>& state = poller->state_;
+    if (State polling = State::polling; !state.compare_exchange_strong(polling, State::ending)) continue;
+    wake_all(state);
+    for (const Time deadline = now() + poller->patience_; state == State::ending && now() < deadline;)
+      wait_while(state, State::ending, deadline);
+  }
 }
 
-}  // namespace hetscope::probe::poller
+void Poller::forget_after_fork() {
+  running = 0;
+  for (Poller* poller = newest.exchange(nullptr); poller != nullptr; poller = poller->next_)
+    poller->state_ = State::absent;
+}
+
+}  // namespace hetscope::probe

@@ -1,17 +1,34 @@
 #pragma once
 
-// A thread for the vendors' libraries that must be asked regularly. They need the program's file table and
-// may stall, so the writer cannot ask them.
+#include "probe/system.hpp"
 
-namespace hetscope::probe::poller {
+namespace hetscope::probe {
 
-/// `is_last` when the process is about to end.
-using Poll = void (*)(bool is_last);
+/// A thread for a vendor's library that must be asked regularly. Those need the program's file table and may
+/// stall, so neither the writer nor another poller can ask them.
+class Poller {
+ public:
+  /// `is_last` when the process is about to end.
+  using Poll = void (*)(bool is_last);
 
-/// From now on it is called every 20 ms. Adding one again changes nothing.
-void add(Poll poll);
-/// Has the last round made, and waits a while for it. Safe in a signal handler.
-void finish();
-void forget_after_fork();
+  /// An ending process waits for the last round for `patience` at most.
+  constexpr Poller(Poll poll, Duration patience) : poll_(poll), patience_(patience) {}
 
-}  // namespace hetscope::probe::poller
+  /// From now on it polls every 20 ms. A second call does nothing.
+  void start();
+  /// Has all make their last round. Safe in a signal handler.
+  static void finish_all();
+  static void forget_after_fork();
+
+ private:
+  enum class State : std::uint32_t { absent, polling, ending, ended };
+
+  void run();
+
+  Poll poll_;
+  Duration patience_;
+  std::atomic<State> state_ = State::absent;
+  Poller* next_ = nullptr;
+};
+
+}  // namespace hetscope::probe

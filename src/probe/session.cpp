@@ -91,7 +91,7 @@ void after_fork_in_child() {
   if (recorded_process.exchange(0) == 0) return;
   forget_unloading_after_fork();
   open_tasks = 0;
-  poller::forget_after_fork();
+  Poller::forget_after_fork();
   start_over();
 }
 
@@ -138,6 +138,10 @@ bool is_recording_process() {
   return recorded_process == getpid();
 }
 
+int live_threads() {
+  return thread_count;
+}
+
 ThreadLog* expect_thread(Role role) {
   if (recorded_process == 0) return nullptr;
   ThreadLog* log = ThreadLog::reserve(role, own_log != nullptr ? own_log->number : 0);
@@ -182,7 +186,7 @@ WithoutWriter::~WithoutWriter() {
 void await_open_tasks() {
   if (!is_recording_process()) return;
   for (const Time deadline = now() + 100ms; open_tasks > 0 && now() < deadline;) nap();
-  poller::finish();
+  Poller::finish_all();
 }
 
 }  // namespace hetscope::probe

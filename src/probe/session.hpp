@@ -12,6 +12,9 @@ void start_session();
 /// False if nothing is recorded, and in a child of vfork, which borrows its parent's memory.
 bool is_recording_process();
 
+/// Those that have a log.
+int live_threads();
+
 /// A log for a thread that is about to be created. Null if nothing is recorded.
 ThreadLog* expect_thread(format::Role role);
 /// On the new thread.

@@ -59,6 +59,14 @@ class Loop {
   }
 
  private:
+  void drain(ThreadLog& log, bool flushes, bool is_last) {
+    log.ring.drain([&](const format::Record& record) { file_.add(log.number, record); });
+    if (is_last && log.lost != 0)
+      file_.add(log.number, format::Record::of(format::Lost{log.lost.exchange(0)}));
+    FunctionTable* functions = log.functions.load(std::memory_order_acquire);
+    if (functions != nullptr && (flushes || is_last)) functions->write_changes(file_, log.number);
+  }
+
   void work(bool is_final) {
     const Time time = now();
     const bool looks = time >= next_look_ && !is_final;
@@ -68,13 +76,7 @@ class Loop {
     for (ThreadLog* log = ThreadLog::first(); log != nullptr; log = log->next) {
       const ThreadLog::State state = log->state;
       if (state != ThreadLog::State::live && state != ThreadLog::State::ended) continue;
-      log->ring.drain([&](const format::Record& record) { file_.add(log->number, record); });
-      if ((is_final || state == ThreadLog::State::ended) && log->lost != 0) {
-        file_.add(log->number, format::Record::of(format::Lost{log->lost.exchange(0)}));
-      }
-      FunctionTable* functions = log->functions.load(std::memory_order_acquire);
-      if (functions != nullptr && (flushes || state == ThreadLog::State::ended))
-        functions->write_changes(file_, log->number);
+      drain(*log, flushes, is_final || state == ThreadLog::State::ended);
       if (state == ThreadLog::State::ended) {
         watcher_.forget(*log);
         log->release();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -23,6 +24,7 @@ enum class Anomaly : std::uint8_t {
   disjoint_rank,
   unrecorded_api,
   uncounted_visit,
+  abandoned_visit,
   unstarted_device,
   unmatched_message,
   skipped_file,
@@ -72,6 +74,8 @@ inline constexpr auto anomalies = std::to_array<AnomalyInfo>({
     {Anomaly::disjoint_rank, "disjoint_rank", Severity::loss, "ranks that ran at another time"},
     {Anomaly::unrecorded_api, "unrecorded_api", Severity::loss, "libraries that were not recorded"},
     {Anomaly::uncounted_visit, "uncounted_visit", Severity::loss, "instrumented calls not counted"},
+    {Anomaly::abandoned_visit, "abandoned_visit", Severity::loss,
+     "instrumented calls left by a jump or an exception"},
     {Anomaly::unstarted_device, "unstarted_device", Severity::notice, "programs whose CUDA never started"},
     {Anomaly::unmatched_message, "unmatched_message", Severity::notice, "communication without a partner"},
     {Anomaly::skipped_file, "skipped_file", Severity::notice, "other files skipped"},
@@ -113,7 +117,7 @@ class Health {
   /// Counts one, with a sentence for the user.
   void explain(Anomaly anomaly, std::string note) {
     count(anomaly);
-    notes_.push_back(std::move(note));
+    if (std::ranges::find(notes_, note) == notes_.end()) notes_.push_back(std::move(note));
   }
 
   std::uint64_t operator[](Anomaly anomaly) const { return counts_.at(static_cast<std::size_t>(anomaly)); }

@@ -47,7 +47,7 @@ struct Tally {
   TallyId caller;  ///< has a smaller id
   PathId path;
   std::uint64_t visits = 0;
-  std::optional<Duration> time;  ///< with its callees; none if it was too short and hot to be timed
+  std::optional<Duration> time;  ///< with its callees; none if it was throttled, or left unannounced
 };
 
 struct Thread {

@@ -1,7 +1,11 @@
 #include <gmock/gmock.h>
 
+#include <random>
+
 #include "base/error.hpp"
 #include "format/file.hpp"
+#include "format/manifest.hpp"
+#include "format/stream_records.hpp"
 #include "importers/recording/device_clock.hpp"
 #include "support/facts.hpp"
 #include "support/property.hpp"
@@ -89,7 +93,7 @@ TEST(Recording, NonsenseInIntactChunksGivesAnErrorOrConservedBlame) {
     Events events{0, 0};
     events.kernel("k", 0, 5, 20);
     for (int left = pick(1, 80); left > 0; --left) {
-      format::Record record{static_cast<format::Kind>(pick(1, 21))};
+      format::Record record{static_cast<format::Kind>(pick(1, static_cast<int>(format::Kind::reading)))};
       for (Field& field : record.fields) field = pick(0, 30) == 0 ? ~Field{0} >> pick(0, 20) : pick(0, 12);
       events.file.add(record, "text");
     }
@@ -141,6 +145,53 @@ TEST(Recording, OfVersion1WithRanksAndThreadsOpens) {
   EXPECT_EQ(facts["/patterns/omp_barrier_wait/count"], 11);
   EXPECT_NEAR(facts["/window_ns"], 1.704e9, 1e7);
   EXPECT_NEAR(facts.sum("/critical_path/entries", {"holding_lock"}), 1e8, 2e7);
+}
+
+// A simulated GPU's graphs, copies and energy, then target constructs, ranges, instrumented functions and
+// powercap.
+TEST(Recording, OfVersion1WithDevicesRegionsAndEnergyOpens) {
+  const Facts facts = Facts::of(SOURCE_FOLDER "/tests/fixtures/sources-v1");
+  for (const char* kind : {"bad_record", "unknown_record", "launch_without_task", "missing_symbols"})
+    EXPECT_THAT(facts.anomalies(), testing::Not(testing::Contains(kind)));
+  EXPECT_EQ(facts.sum("/callpaths", {"cudaGraphLaunch", "second"}, "visits"), 10);
+  EXPECT_EQ(facts["/totals/bytes_migrated"], 8192);
+  EXPECT_EQ(facts.sum("/callpaths", {"omp target nowait", "copy to device"}, "bytes"), 160);
+  EXPECT_EQ(facts.sum("/callpaths", {"tiny"}, "visits"), 1'000'000);
+  EXPECT_EQ(facts[facts.largest("/callpaths", {"solve", "halo"}) + "/visits"], 100);
+  EXPECT_EQ(facts["/energy/cpu_uj"], 142'920'622);
+}
+
+TEST(Recording, WithWrongFieldsAmongItsSourcesStillGivesAReport) {
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    Scratch scratch;
+    std::filesystem::copy(SOURCE_FOLDER "/tests/fixtures/sources-v1", scratch / "run");
+    std::mt19937_64 random{seed};
+    for (const std::filesystem::path& file : format::events_files(scratch / "run")) {
+      format::FileBuilder changed;
+      format::read_records(file, [&](format::Record record, std::string_view bytes) {
+        Field& field = record.fields.at(random() % record.fields.size());
+        if (record.kind >= format::Kind::mark && random() % 10 == 0)
+          field = std::array{Field{0}, field + 1, field - (random() % 10'000'000), random() % 8, random()}.at(
+              random() % 5);
+        changed.add(record, bytes);
+      });
+      changed.save(file);
+    }
+    const Facts facts = Facts::of(scratch / "run");
+    EXPECT_EQ(facts.sum("/critical_path/entries"), facts["/window_ns"]) << seed;
+  }
+}
+
+TEST(Recording, KeepsACudaTaskWhoseLaunchWasNotSeen) {
+  constexpr Field stream = format::stream_id(1, 7);
+  Events events;
+  events.file.add(
+      format::Activity{events.start + 100, 500, 42, Operation::kernel, stream, events.name("_Z5strayv")});
+  events.file.add(
+      format::Call{events.start + 200, 500, 0, Operation::wait_queue, stream, format::call_uses_streams});
+  const Facts facts = events.report(1000);
+  EXPECT_EQ(facts["/health/task_without_launch"], 1);
+  EXPECT_EQ(facts.sum("/blame/host_wait", {"[no launch]", "stray"}), 400);
 }
 
 TEST(Recording, WithDamagedOrCutFilesIsReadAndSaysSo) {

@@ -142,6 +142,9 @@ TEST_F(Cuda, KeepsWhatHadEndedWhenTheProgramDid) {
   EXPECT_EQ(left.facts["/totals/kernel_ns"], 20'001'500);
   EXPECT_EQ(left.facts["/health/untimed_task"], 1);
   EXPECT_EQ(simulated("cuda_cases killed").facts["/totals/kernel_ns"], 20'001'500);
+  EXPECT_EQ(simulated("cuda_cases main_leaves").facts["/totals/kernel_ns"], 20'001'500);
+  EXPECT_EQ(simulated("cuda_cases collective", "SIMULATED_FAULT=stalled_nvml").facts["/totals/kernel_ns"],
+            20'001'500);
 }
 
 TEST_F(Cuda, CountsDroppedRecords) {
@@ -158,7 +161,7 @@ TEST_F(Cuda, RunsOnAndSaysWhyDeviceDataIsMissing) {
                                          {"CUDA_INJECTION64_PATH=/nowhere/tool.so", "names another tool"}}) {
     const Recorded run = simulated("cuda_cases shapes", variables);
     EXPECT_EQ(run.outcome.status, 0) << variables;
-    EXPECT_EQ(run.facts["/health/unrecorded_api"], 1) << variables;
+    EXPECT_EQ(run.facts["/health/unrecorded_api"] + run.facts["/health/launch_without_task"], 1) << variables;
     EXPECT_THAT(run.facts.text("/notes"), HasSubstr(cause));
   }
 }

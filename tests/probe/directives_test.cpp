@@ -56,6 +56,15 @@ TEST_F(Target, ATaskwaitWaitsForWhatNowaitLaunched) {
   EXPECT_LT(run.facts.sum("/callpaths") - run.facts["/totals/kernel_ns"], run.facts["/window_ns"] * 11 / 10);
 }
 
+TEST_F(Target, BarriersAndDependencesWaitForDeferredKernels) {
+  for (const char* scenario : {"barrier", "dependences"}) {
+    const Facts facts = record(scenario).facts;
+    EXPECT_EQ(facts.text("/verdict/bound"), "kernels") << scenario;
+    EXPECT_GT(facts.sum("/critical_path/entries", {"omp target nowait"}), facts["/totals/kernel_ns"] * 9 / 10)
+        << scenario;
+  }
+}
+
 TEST_F(Target, SaysWhenTheRuntimeCannotFindItsTool) {
   EXPECT_THAT(Recorded{"target remapping"}.facts.text("/notes"), HasSubstr("libomp.so on LD_LIBRARY_PATH"));
 }

@@ -74,6 +74,9 @@ TEST(Annotations, WorkInFortran) {
   EXPECT_THAT(run.facts.path("/findings/0"), ElementsAre("main", "annotated", "solve"));
   EXPECT_EQ(run.facts[run.facts.node({"main", "annotated", "solve"}) + "/declared/flops"], 10'000'000);
   EXPECT_EQ(run.facts["/phases/steps"], 10);
+  // It is instrumented, and so is the module.
+  EXPECT_EQ(visits(run, {"main", "annotated"}), 1);
+  EXPECT_EQ(visits(run, {"main", "annotated", "solve"}), 10);
 }
 
 TEST(Nvtx, NamesRangesInAllItsWays) {
@@ -136,7 +139,11 @@ TEST(Instrumented, KeepsRangesAndForksOfTeamsApart) {
 }
 
 TEST(Instrumented, SurvivesJumpsDeepRecursionForksAndKills) {
-  EXPECT_EQ(visits(Recorded{"instrumented jumps"}, {"main", "jumps", "fall", "jump"}), 1000);
+  const Recorded jumps{"instrumented jumps"};
+  EXPECT_EQ(visits(jumps, {"main", "jumps", "fall", "brief"}), 1000);
+  EXPECT_EQ(visits(jumps, {"main", "jumps", "brief"}), 1000);
+  EXPECT_EQ(jumps.facts["/health/abandoned_visit"], 2000);
+  EXPECT_EQ(jumps.facts.text(jumps.facts.node({"main", "jumps", "fall"}) + "/throttled"), "true");
   const Recorded deep{"instrumented recursion"};
   EXPECT_EQ(deep.facts.sum("/callpaths", {"descend"}, "visits") + deep.facts["/health/uncounted_visit"],
             2001);

@@ -176,6 +176,8 @@ class Adviser {
     if (reads_value) return "A hidden sync: the host reads a tensor's value. Drop it, or read it less often.";
     if (evidence_.meanings[path] == Meaning::free)
       return "A hidden sync: freeing waits for the device. Reuse the memory.";
+    if (evidence_.meanings[path] == Meaning::launch && paths_.frame(path).origin == Origin::openmp)
+      return "The construct blocks the host: give it nowait, and wait only where its result is needed.";
     if (evidence_.meanings[path] == Meaning::launch || passes(path, "aten::copy_"))
       return "The copy blocks the host: make it asynchronous, with pinned memory, and wait only where the "
              "data is needed.";

@@ -51,7 +51,7 @@ class Replay {
       case Operation::begin_capture: return streams_.begin_capture(call.queue);
       case Operation::end_capture: return streams_.end_capture(call.queue);
       case Operation::kernel:
-        if (activities.empty() && !streams_.is_capturing()) trace_.health.count(Anomaly::launch_without_task);
+        if (activities.empty() && !streams_.is_capturing()) miss_kernel();
         return;
       default:
         if (!call.on_behalf_of) add_wait(call, id, event);
@@ -59,6 +59,14 @@ class Replay {
   }
 
  private:
+  void miss_kernel() {
+    if (!log_.ended_in_order || log_.lost_records > 0)
+      return trace_.health.count(Anomaly::launch_without_task);
+    trace_.health.explain(Anomaly::launch_without_task,
+                          "CUPTI did not give all launched kernels: another of its clients, such as "
+                          "PyTorch's profiler, may have taken them.");
+  }
+
   void add_wait(const LoggedCall& call, CallId id, Field event) {
     const auto await = [&](const std::vector<TaskId>& tasks) {
       for (const TaskId task : tasks) shard_.awaits.add(id, task);

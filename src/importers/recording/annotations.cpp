@@ -1,5 +1,7 @@
 #include "importers/recording/annotations.hpp"
 
+#include "importers/recording/origin.hpp"
+
 namespace hetscope::recording {
 namespace {
 
@@ -59,10 +61,13 @@ class Annotator {
   void add_tallies(const LoggedThread& logged) {
     std::unordered_map<Field, TallyId> ids;
     for (const auto& [id, function] : logged.functions) {
+      if (is_annotation(stacks_.function_at(function.entry).name)) continue;
       const auto found = logged.tallies.find(id);
       const format::Tally sums = found == logged.tallies.end() ? format::Tally{} : found->second;
+      trace_.health.count(Anomaly::abandoned_visit, sums.abandoned);
+      const bool is_timed = sums.is_throttled == 0 && sums.abandoned == 0;
       const Tally tally{ids[function.caller], path_of(function), sums.visits,
-                        sums.is_throttled != 0 ? std::nullopt : std::optional{to_duration(sums.duration)}};
+                        is_timed ? std::optional{to_duration(sums.duration)} : std::nullopt};
       ids[id] = shard_.threads[id_].tallies.add(tally);
     }
     if (const auto unseen = logged.tallies.find(0); unseen != logged.tallies.end())

@@ -1,5 +1,6 @@
 #include "importers/recording/directives.hpp"
 
+#include <map>
 #include <set>
 
 #include "importers/pending_tasks.hpp"
@@ -57,6 +58,25 @@ void hand_errands_back(ProcessLog& log) {
   }
 }
 
+bool waits_for_tasks(const Frame& call) {
+  return call.origin == Origin::openmp &&
+         (call.name.ends_with("barrier") || call.name.starts_with("omp task"));
+}
+
+/// Tasks that outlast the wait were outside its task group, or its dependences. A barrier's other threads
+/// wait for a task only while it runs.
+void await_deferred(CallId wait, std::vector<TaskId>& open, Shard& shard) {
+  const Call& call = shard.calls[wait];
+  std::erase_if(open, [&](TaskId id) {
+    const Task& task = shard.tasks[id];
+    if (task.time.end > deadline_of(call)) return false;
+    const bool is_own = shard.calls[task.launch].thread == call.thread;
+    const bool has_ended = task.time.end <= call.time.begin;
+    if (is_own || (!has_ended && call.meaning != Meaning::wait)) shard.awaits.add(wait, id);
+    return is_own && (has_ended || call.meaning == Meaning::wait);
+  });
+}
+
 }  // namespace
 
 void resolve_directives(ProcessLog& log) {
@@ -66,24 +86,35 @@ void resolve_directives(ProcessLog& log) {
   hand_errands_back(log);
 }
 
-void add_deferred_waits(const ProcessLog& log, std::span<const CallId> calls, Shard& shard) {
-  if (std::ranges::count(log.calls, Operation::wait_deferred, &LoggedCall::operation) == 0) return;
-  Edges<CallId, TaskId> launched;
-  for (const TaskId task : shard.tasks.ids()) {
-    if (shard.tasks[task].launch) launched.add(shard.tasks[task].launch, task);
-  }
-  std::unordered_map<Field, std::vector<TaskId>> deferred;  // by thread
+void link_deferred(const ProcessLog& log, std::span<const CallId> calls, const CallTree& paths,
+                   Shard& shard) {
+  std::unordered_map<CallId, Field> errands;
   for (std::size_t i = 0; i < calls.size(); ++i) {
-    const LoggedCall& call = log.calls[i];
-    if (call.operation == Operation::defer) {
-      for (const TaskId task : launched[calls[i]]) deferred[call.thread].push_back(task);
-    } else if (call.operation == Operation::wait_deferred) {
-      // Those that went on were outside its task group, or another task's.
-      std::erase_if(deferred[call.thread], [&](TaskId task) {
-        const bool is_awaited = shard.tasks[task].time.end <= deadline_of(shard.calls[calls[i]]);
-        if (is_awaited) shard.awaits.add(calls[i], task);
-        return is_awaited;
-      });
+    if (log.calls[i].operation == Operation::defer) errands[calls[i]] = log.calls[i].errand;
+  }
+  if (errands.empty()) return;
+  std::unordered_map<Field, std::vector<TaskId>> tasks;  // by errand, in their order
+  for (const TaskId task : shard.tasks.ids()) {
+    if (const auto errand = errands.find(shard.tasks[task].launch); errand != errands.end())
+      tasks[errand->second].push_back(task);
+  }
+  for (const auto& [id, after] : log.errand_order) {
+    if (!tasks[id].empty() && !tasks[after].empty() && tasks[after].back() < tasks[id].front())
+      shard.needs.add(tasks[id].front(), tasks[after].back());
+  }
+
+  // A thread may enter a barrier before another defers what that waits for.
+  std::multimap<Time, CallId> by_end;
+  for (const CallId id : shard.calls.ids()) {
+    if (errands.contains(id) || waits_for_tasks(paths.frame(shard.calls[id].path)))
+      by_end.emplace(shard.calls[id].time.end, id);
+  }
+  std::vector<TaskId> open;
+  for (const auto& [end, id] : by_end) {
+    if (const auto errand = errands.find(id); errand != errands.end()) {
+      std::ranges::copy(tasks[errand->second], std::back_inserter(open));
+    } else {
+      await_deferred(id, open, shard);
     }
   }
 }

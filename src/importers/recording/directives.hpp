@@ -12,7 +12,8 @@ namespace hetscope::recording {
 /// deferred construct are left to the call that deferred it, and hold no thread up.
 void resolve_directives(ProcessLog& log);
 
-/// Lets each wait for deferred constructs await their tasks. `calls` are the shard's ids of `log.calls`.
-void add_deferred_waits(const ProcessLog& log, std::span<const CallId> calls, Shard& shard);
+/// Orders the tasks of deferred constructs, and lets task waits and barriers await them. `calls` are the
+/// shard's ids of `log.calls`.
+void link_deferred(const ProcessLog& log, std::span<const CallId> calls, const CallTree& paths, Shard& shard);
 
 }  // namespace hetscope::recording

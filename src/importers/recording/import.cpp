@@ -73,7 +73,7 @@ Shard make_shard(const RankLogs& rank, std::string_view program, Symbols& symbol
     Devices devices{log, shard, trace};
     add_commands(log, added.calls, devices, shard, trace);
     add_activities(log, added.calls, devices, shard, trace);
-    add_deferred_waits(log, added.calls, shard);
+    link_deferred(log, added.calls, trace.paths, shard);
     add_annotations(log, added, stacks, ranges, teams, shard, trace);
     add_meters(log, devices, shard);
     add_messages(log, added.calls, shard, trace.health);

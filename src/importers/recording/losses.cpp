@@ -67,24 +67,15 @@ Explanation explain(const ProcessLog& log, const format::Notice& notice) {
   return unsampled("Sampling was hindered");
 }
 
-void explain_missing_tasks(const ProcessLog& log, std::set<Explanation>& explanations) {
-  const auto has_call = [&](const auto& test) { return std::ranges::any_of(log.calls, test); };
-  const auto is_cuda_launch = [](const LoggedCall& call) {
-    return call.operation == format::Operation::kernel && call.flags == format::call_uses_streams;
-  };
-  if (log.ended_in_order && log.activities.empty() && has_call(is_cuda_launch)) {
-    explanations.emplace(Anomaly::unrecorded_api,
-                         "CUPTI gave none of the launched kernels: another of its clients, such as PyTorch's "
-                         "profiler, may have taken them.");
-  }
-  if (has_call([&](const LoggedCall& call) {
+void explain_untimed_directives(const ProcessLog& log, std::set<Explanation>& explanations) {
+  if (std::ranges::none_of(log.calls, [&](const LoggedCall& call) {
         return call.has(format::call_is_directive) && call.command.id != 0 &&
                !log.tasks.contains(call.command.id);
-      })) {
-    explanations.emplace(Anomaly::unrecorded_api,
-                         "The directives' device is reached through neither CUDA nor OpenCL, so only the "
-                         "host's side of its tasks was timed.");
-  }
+      }))
+    return;
+  explanations.emplace(Anomaly::unrecorded_api,
+                       "The directives' device is reached through neither CUDA nor OpenCL, so only the "
+                       "host's side of its tasks was timed.");
 }
 
 void explain_unrecorded_programs(std::span<const ProcessLog> logs, Health& health) {
@@ -124,7 +115,7 @@ void count_losses(std::span<const ProcessLog> logs, Health& health) {
     const Time start = starts.try_emplace(log.text(log.process.host), log.time.begin).first->second;
     if (!is_launcher(log.program())) explain_end(log, start, health);
     for (const format::Notice& notice : log.notices) notices.insert(explain(log, notice));
-    explain_missing_tasks(log, notices);
+    explain_untimed_directives(log, notices);
   }
   for (const auto& [anomaly, note] : notices) health.explain(anomaly, note);
   explain_unrecorded_programs(logs, health);

@@ -56,7 +56,7 @@ class Reader {
       case Kind::alive: return add_timed(record.as<format::Alive>());
       case Kind::rank: return add_timed(record.as<format::Rank>());
       case Kind::clock_offset: return add_timed(record.as<format::ClockOffset>());
-      case Kind::errand: next_calls_[thread_].errand = record.as<format::Errand>().id; break;
+      case Kind::errand: return add(record.as<format::Errand>());
       case Kind::mark: return add_timed(record.as<format::Mark>());
       case Kind::work: return add_timed(record.as<format::Work>());
       case Kind::function: return add_timed(record.as<format::Function>());
@@ -100,6 +100,11 @@ class Reader {
   void add(const format::Work& work) { log_.threads[thread_].works.push_back(work); }
   void add(const format::Function& function) { log_.threads[thread_].functions[function.id] = function; }
   void add(const format::Reading& reading) { log_.readings[reading.meter].push_back(reading); }
+
+  void add(const format::Errand& errand) {
+    if (errand.after != 0) return log_.errand_order.push_back(errand);
+    next_calls_[thread_].errand = errand.id;
+  }
 
   void add(const format::Tally& tally) {
     if (check(tally.duration <= longest_time)) log_.threads[thread_].tallies[tally.id] = tally;

@@ -88,6 +88,7 @@ struct ProcessLog {
   std::unordered_map<Field, format::Task> tasks;  ///< by command
   std::vector<LoggedActivity> activities;
   Migrations migrations;
+  std::vector<format::Errand> errand_order;
   std::map<Field, format::Device> devices;
   std::vector<format::Queue> queues;  ///< by time
   std::vector<format::Exec> execs;    ///< by time; without those that failed

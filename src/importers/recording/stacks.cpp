@@ -49,25 +49,17 @@ Stacks::Stacks(const ProcessLog& log, Symbols& symbols, PathId root, Trace& trac
 
 Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbols,
                              const format::Frame& frame) {
-  if (frame.name != 0) {
-    const std::string name{log.text(frame.name)};
-    if (name == format::truncated_frame) return truncated_;
-    if (name.starts_with("cu")) stack.path = without_call_machinery(stack.path, name);
-    enter(stack, {.name = name, .origin = origin_of_call(name)});
-    return stack;
-  }
-
+  if (frame.name != 0) return add_call(stack, std::string{log.text(frame.name)});
   if (const auto module = log.modules.find(frame.module); module != log.modules.end())
     note_runtime(stack, module->second);
   if (stack.below_libc_start_main >= 0) ++stack.below_libc_start_main;
-  for (Frame& function : functions_at(frame, log, symbols)) {
+  std::vector<Frame> functions = functions_at(frame, log, symbols);
+  if (frame.parent == 0) outermost_functions_[frame.id] = functions.front();
+  for (Frame& function : functions) {
     if (is_annotation(function.name)) continue;
     if (function.name.starts_with("__libc_start_main")) stack.below_libc_start_main = 0;
     // The outermost frame is the entry point, which is linked into the program but is not its code.
-    if (frame.parent == 0) {
-      outermost_functions_.try_emplace(frame.id, function);
-      function.origin = Origin::system;
-    }
+    if (frame.parent == 0) function.origin = Origin::system;
     // Nobody can act on these, so they count to their caller.
     const bool is_internal = stack.is_in_device_runtime || (stack.has_begun && !function.is_named);
     if (is_internal && function.origin == Origin::library) function.origin = Origin::system;
@@ -78,6 +70,13 @@ Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbol
     }
     enter(stack, std::move(function));
   }
+  return stack;
+}
+
+Stacks::Stack Stacks::add_call(Stack stack, const std::string& name) {
+  if (name == format::truncated_frame) return truncated_;
+  if (name.starts_with("cu")) stack.path = without_call_machinery(stack.path, name);
+  enter(stack, {.name = name, .origin = origin_of_call(name)});
   return stack;
 }
 

@@ -34,6 +34,7 @@ class Stacks {
   };
 
   Stack extend(Stack stack, const ProcessLog& log, Symbols& symbols, const format::Frame& frame);
+  Stack add_call(Stack stack, const std::string& name);
   void note_runtime(Stack& stack, const Module& module) const;
   void enter(Stack& stack, Frame function);
   [[nodiscard]] PathId without_call_machinery(PathId path, std::string_view call) const;

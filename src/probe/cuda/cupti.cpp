@@ -4,20 +4,24 @@
 
 #include "format/layout.hpp"
 #include "probe/libc.hpp"
-#include "probe/system.hpp"
 
 namespace hetscope::probe::cuda {
 namespace {
 
-/// By name first: a program that brings its own CUPTI must not get a second.
+/// The records of CUDA 12.0 are those that we read, and later releases have only extended them.
+constexpr std::uint32_t oldest_version = 19;
+constexpr std::uint32_t first_unknown_version = 140'000;
+
+/// A program's own CUPTI is known to suit its driver, so that comes first.
 void* open_library() {
   if (const char* chosen = std::getenv(format::cupti_variable)) return dlopen(chosen, RTLD_LAZY);
-  PathBuffer name;
-  name << "libcupti.so." << CUDA_VERSION / 1000;
-  void* library = dlopen(name.c_str(), RTLD_LAZY);
-  return library != nullptr
-             ? library
-             : dlopen((PathBuffer{} << HETSCOPE_CUPTI_FOLDER "/" << name.view()).c_str(), RTLD_LAZY);
+  for (const int only_if_loaded : {RTLD_NOLOAD, 0}) {
+    for (const char* name : {"libcupti.so.13", HETSCOPE_CUPTI_FOLDER "/libcupti.so.13", "libcupti.so.12",
+                             HETSCOPE_CUPTI_FOLDER "/libcupti.so.12"}) {
+      if (void* library = dlopen(name, RTLD_LAZY | only_if_loaded)) return library;
+    }
+  }
+  return dlopen("libcupti.so", RTLD_LAZY);
 }
 
 }  // namespace
@@ -29,10 +33,10 @@ const char* load_cupti() {
   if (!find_function(library, #name, cupti.name)) return "the CUPTI library lacks " #name;
   HETSCOPE_CUPTI_FUNCTIONS(HETSCOPE_FIND)
 #undef HETSCOPE_FIND
-  // Within a major release, records only grow at their ends. Those before 13 count from 1.
   std::uint32_t version = 0;
-  if (cupti.cuptiGetVersion(&version) != CUPTI_SUCCESS || version / 10'000 != CUPTI_API_VERSION / 10'000)
-    return "the CUPTI library is of another major release than the toolkit that hetscope was built with";
+  if (cupti.cuptiGetVersion(&version) != CUPTI_SUCCESS || version < oldest_version ||
+      version >= first_unknown_version)
+    return "the CUPTI library is of neither CUDA 12 nor 13";
   return nullptr;
 }
 

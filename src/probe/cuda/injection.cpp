@@ -4,6 +4,7 @@
 #include "probe/cuda/activities.hpp"
 #include "probe/cuda/calls.hpp"
 #include "probe/cuda/streams.hpp"
+#include "probe/energy/nvml.hpp"
 #include "probe/poller.hpp"
 #include "probe/session.hpp"
 #include "probe/silent_runtimes.hpp"
@@ -21,6 +22,8 @@ void poll(bool is_last) {
   next_flush = now() + flush_period;
 }
 
+constinit Poller poller{poll, 5s};
+
 /// Returns why it could not, or null.
 const char* start() {
   if (const char* fault = load_cupti()) return fault;
@@ -34,7 +37,8 @@ const char* start() {
   }
   enable_calls(subscriber);
   next_flush = now() + flush_period;  // the driver is still starting
-  poller::add(poll);
+  poller.start();
+  energy::prepare_for_gpus();
   return nullptr;
 }
 

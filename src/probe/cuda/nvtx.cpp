@@ -26,7 +26,7 @@ EntryId text_of(const char* text) {
 EntryId text_of(const wchar_t* text) {
   PathBuffer bytes;
   for (const wchar_t wide : std::wstring_view{text != nullptr ? text : L""}) {
-    const auto code = static_cast<std::uint32_t>(wide);
+    const auto code = std::bit_cast<std::uint32_t>(wide);
     const auto put = [&](std::uint32_t byte) {
       bytes << std::string_view{std::array{static_cast<char>(byte)}.data(), 1};
     };

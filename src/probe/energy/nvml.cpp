@@ -64,24 +64,32 @@ const char* open_meter(Gpu& gpu) {
 /// The counter moves only every 20 to 100 ms, so a value is dated by its change, between two polls.
 void poll(bool /*is_last*/) {
   static constinit Time last_poll;
+  if (last_poll == Time{}) load();
   const Time time = now();
   const Time changed = time - (time - std::exchange(last_poll, time)) / 2;
   for (Gpu& gpu : gpus) {
     if (!gpu.is_listed) continue;
     const Field device = field(gpu.device.load());
+    unsigned long long total = 0;
     if (!std::exchange(gpu.was_opened, true)) {
       record(format::Meter{.id = device, .device = device, .fault = field(intern_text(open_meter(gpu)))});
       last_poll = now();
-      continue;
-    }
-    unsigned long long total = 0;
-    if (gpu.handle != nullptr && nvml.read_millijoules(gpu.handle, &total) == 0 &&
-        total != std::exchange(gpu.total, total))
+      if (gpu.handle != nullptr) record(format::Reading{field(last_poll), device, gpu.total * 1000});
+    } else if (gpu.handle != nullptr && nvml.read_millijoules(gpu.handle, &total) == 0 &&
+               total != gpu.total) {
+      gpu.total = total;
       record(format::Reading{field(changed), device, total * 1000});
+    }
   }
 }
 
+constinit Poller poller{poll, 10ms};
+
 }  // namespace
+
+void prepare_for_gpus() {
+  poller.start();
+}
 
 void watch_gpu(EntryId device, EntryId uuid) {
   for (Gpu& gpu : gpus) {
@@ -89,7 +97,7 @@ void watch_gpu(EntryId device, EntryId uuid) {
     if (gpu.device.compare_exchange_strong(found, device)) {
       gpu.uuid = uuid;
       gpu.is_listed = true;
-      return poller::add(poll);
+      return poller.start();
     }
     if (found == device) return;
   }

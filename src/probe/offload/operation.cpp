@@ -40,7 +40,8 @@ void begin_operation(std::string_view name, format::Operation operation, Device 
 }
 
 void end_operation(const Work* work) {
-  if (open.depth == 0 || --open.depth > 0 || !open.call) return;
+  open.depth = std::max(open.depth - 1, 0);
+  if (open.depth > 0 || !open.call) return;
   const KeepErrno keep;
   const Time end = now();
   if (work != nullptr) {

@@ -22,7 +22,6 @@ std::array<std::atomic<Type>, 256> device_types{};
 struct State {
   int device = 0;  ///< of its open construct
   std::uint32_t deferred = 0;
-  std::uint32_t awaited = 0;
   Time waits_since;
 };
 constinit thread_local State state [[gnu::tls_model("initial-exec")]];
@@ -92,6 +91,10 @@ void on_submit(ompt_scope_endpoint_t endpoint, ompt_data_t* /*construct*/, ompt_
   if (endpoint != ompt_scope_begin) end_operation(&kernel);
 }
 
+void on_dependence(ompt_data_t* before, ompt_data_t* after) {
+  if (is_deferred(*before) && is_deferred(*after)) record(format::Errand{after->value, before->value});
+}
+
 }  // namespace
 
 void set_target_callbacks(ompt_set_callback_t set_callback) {
@@ -99,6 +102,7 @@ void set_target_callbacks(ompt_set_callback_t set_callback) {
     set_callback(event, std::bit_cast<ompt_callback_t>(callback));
   };
   set(ompt_callback_device_initialize, ompt_callback_device_initialize_t{on_device});
+  set(ompt_callback_task_dependence, ompt_callback_task_dependence_t{on_dependence});
   set(ompt_callback_target_emi, ompt_callback_target_emi_t{on_construct});
   set(ompt_callback_target_data_op_emi, ompt_callback_target_data_op_emi_t{on_data});
   set(ompt_callback_target_submit_emi, ompt_callback_target_submit_emi_t{on_submit});
@@ -137,14 +141,13 @@ void switch_to(const ompt_data_t* task) {
 }
 
 void begin_wait_for_deferred() {
-  if (state.deferred != state.awaited) state.waits_since = now();
+  if (state.deferred != 0) state.waits_since = now();
 }
 
 bool end_wait_for_deferred(std::string_view name) {
   ThreadLog* log = log_of_program();
   if (log == nullptr || state.waits_since == Time{}) return false;
   const Interval time{std::exchange(state.waits_since, {}), now()};
-  state.awaited = state.deferred;
   const KeepErrno keep;
   const Busy busy{log};
   const EntryId stack = log->unwinder.api_call(intern_text(name), log->stack).id;

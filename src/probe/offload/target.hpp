@@ -22,7 +22,7 @@ void switch_to(const ompt_data_t* task);
 
 /// A taskwait or the like; also when it goes on after a task.
 void begin_wait_for_deferred();
-/// False if the thread had deferred nothing.
+/// False if the thread has never deferred any.
 bool end_wait_for_deferred(std::string_view name);
 
 }  // namespace hetscope::probe::offload

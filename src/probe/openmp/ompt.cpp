@@ -96,11 +96,14 @@ void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_
 void on_task_create(ompt_data_t* /*parent*/, const ompt_frame_t* /*frame*/, ompt_data_t* task, int flags,
                     int /*has_dependences*/, const void* /*code*/) {
   task->value = 0;
+  // A construct with `depend` and without `nowait` first waits for its dependences.
+  if ((flags & ompt_task_taskwait) != 0) return offload::begin_wait_for_deferred();
   if ((flags & ompt_task_undeferred) != 0) return;
   (flags & ompt_task_target) != 0 ? offload::defer(*task) : note_new_task();
 }
 
 void on_task_schedule(ompt_data_t* /*prior*/, ompt_task_status_t status, ompt_data_t* next) {
+  if (status == ompt_taskwait_complete) offload::end_wait_for_deferred(name_of(Construct::taskwait));
   if (status != ompt_task_switch && status != ompt_task_yield) end_task();
   offload::switch_to(next);
   if (next == nullptr) return;

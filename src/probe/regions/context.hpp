@@ -19,7 +19,8 @@ class Context {
     if (depth_++ < outer_.size()) outer_[depth_ - 1] = std::exchange(value_, mix(value_, name));
   }
   void pop() {
-    if (depth_ > 0 && --depth_ < outer_.size()) value_ = outer_[depth_];
+    if (depth_ == 0) return;
+    if (--depth_ < outer_.size()) value_ = outer_[depth_];
   }
 
  private:

@@ -10,9 +10,7 @@ namespace {
 
 /// Timing a shorter function would add over 3% to it.
 constexpr Duration shortest_timed = 1us;
-constexpr std::uint32_t deepest = 512;
-/// An inlined function may be entered with some arguments of an earlier call still on the stack.
-constexpr Address stack_slack = 128;
+constexpr std::uint16_t deepest = 512;
 
 }  // namespace
 
@@ -23,6 +21,7 @@ FunctionTable* FunctionTable::create(ThreadLog& log) {
   const char* throttle = std::getenv(format::throttle_variable);
   table->log_ = &log;
   table->current_ = table->nodes_.data();
+  table->current_->callees_below = ~Address{0};
   table->may_throttle_ = throttle == nullptr || std::string_view{throttle} != "0";
   table->size_ = 1;
   table->start_ = now();
@@ -47,7 +46,7 @@ FunctionTable::Node* FunctionTable::enter_new(Address function, Place place) {
   const Code code = describe_code(function);
   Node& node = nodes_[size];
   node.function = function;
-  node.context = log_->context.value();
+  node.context = context();
   node.caller = current_;
   node.next = std::exchange(bucket_of(function), &node);
   node.depth = current_->depth + 1;
@@ -58,21 +57,22 @@ FunctionTable::Node* FunctionTable::enter_new(Address function, Place place) {
   return &node;
 }
 
-/// longjmp, and Clang's exceptions, leave functions without a word. Those lay deeper in the stack than what
-/// is entered now, or in the very same place.
+/// longjmp, and Clang's exceptions, leave functions without a word. Those lay no higher in the stack than
+/// what is entered now, or in the very same place.
 void FunctionTable::drop_abandoned(Place place) {
-  const auto is_abandoned = [&](Place open) {
-    return open == place ||
-           (open.stack_pointer >= log_->stack.bottom && place.stack_pointer < log_->stack.top &&
-            open.stack_pointer + stack_slack < place.stack_pointer);
+  const auto is_on_stack = [&](Place own) {
+    return own.stack_pointer >= log_->stack.bottom && own.stack_pointer < log_->stack.top;
   };
-  if (unseen_depth_ > 0 && !is_abandoned(first_unseen_)) return;
+  if (!is_on_stack(place) ||
+      (unseen_depth_ > 0 && place != first_unseen_ && place.stack_pointer <= current_->place.stack_pointer))
+    return;
   unseen_depth_ = 0;
   const Node* survivor = current_;
   for (const Node* node = current_; node->caller != nullptr; node = node->caller) {
-    if (is_abandoned(node->place)) survivor = node->caller;
+    if (node->place == place || (is_on_stack(node->place) && lies_outside(*node, place)))
+      survivor = node->caller;
   }
-  close_up_to(survivor);
+  abandon_up_to(survivor);
 }
 
 void FunctionTable::leave_unexpected(Address function) {
@@ -82,11 +82,16 @@ void FunctionTable::leave_unexpected(Address function) {
   }
   const Node* node = current_;
   while (node != nullptr && node->function != function) node = node->caller;
-  if (node != nullptr) close_up_to(node->caller);
+  if (node == nullptr) return;
+  abandon_up_to(node);
+  close_current();
 }
 
-void FunctionTable::close_up_to(const Node* caller) {
-  while (current_ != caller) close_current();
+void FunctionTable::abandon_up_to(const Node* caller) {
+  while (current_ != caller) {
+    ++current_->abandoned;
+    close_current();
+  }
 }
 
 void FunctionTable::throttle_if_short(Node& node) const {
@@ -104,7 +109,8 @@ double FunctionTable::nanoseconds_per_tick() const {
 void FunctionTable::start_over() {
   unseen_visits_ = written_unseen_visits_ = 0;
   for (Node& node : std::span{nodes_}.first(size_)) {
-    node.visits = node.written_visits = node.written_ticks = 0;
+    node.visits = node.written_sum = 0;
+    node.abandoned = 0;
     node.ticks = node.ticks < 0 ? -read_ticks() : 0;
     node.is_written = false;
   }
@@ -122,12 +128,12 @@ void FunctionTable::write_changes(EventsFile& file, Field thread) {
     const std::int64_t visits = node.visits.load(relaxed);
     std::int64_t ticks = node.ticks.load(relaxed);
     if (ticks < 0) ticks = std::max<std::int64_t>(ticks + read_ticks(), 0);
-    if (visits == node.written_visits && ticks == node.written_ticks) continue;
-    node.written_visits = visits;
-    node.written_ticks = ticks;
+    const std::uint32_t abandoned = node.abandoned.load(relaxed);
+    if (const std::int64_t sum = visits + ticks + abandoned; sum == std::exchange(node.written_sum, sum))
+      continue;
     write(format::Tally{id_of(&node), static_cast<Field>(visits),
                         static_cast<Field>(static_cast<double>(ticks) * scale),
-                        Field{node.is_throttled.load(relaxed)}});
+                        Field{node.is_throttled.load(relaxed)}, abandoned});
   }
   if (const std::int64_t unseen = unseen_visits_.load(relaxed);
       unseen != std::exchange(written_unseen_visits_, unseen))

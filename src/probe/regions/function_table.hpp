@@ -16,6 +16,7 @@ class FunctionTable {
   /// Where a hook was called from.
   struct Place {
     Address code;
+    Address call_site;  ///< the function's; an inlined one has that of the function that holds it
     Address stack_pointer;
 
     friend bool operator==(Place, Place) = default;
@@ -27,8 +28,12 @@ class FunctionTable {
   void enter(Address function, Place place) {
     if (is_changing_.load(relaxed)) return;
     const Changing changing{*this};
-    Node* node = unseen_depth_ == 0 ? find(function) : nullptr;
-    if (node == nullptr && (node = enter_new(function, place)) == nullptr) return;
+    Node* node = unseen_depth_ == 0 && !lies_outside(*current_, place) ? find(function) : nullptr;
+    if (node == nullptr) node = enter_new(function, place);
+    if (node == nullptr) return;
+    // An inlined function may begin with an earlier call's arguments still on the stack.
+    node->callees_below =
+        place.call_site == current_->place.call_site ? current_->callees_below : place.stack_pointer;
     current_ = node;
     node->place = place;
     add(node->visits, 1);
@@ -44,7 +49,9 @@ class FunctionTable {
 
   [[nodiscard]] const void* current() const { return current_; }
   /// For a thread that ends inside its functions.
-  void leave_all() { close_up_to(nodes_.data()); }
+  void leave_all() {
+    while (current_->caller != nullptr) close_current();
+  }
   /// In a forked child, which must not count its parent's visits.
   void start_over();
   /// For the writer.
@@ -64,16 +71,18 @@ class FunctionTable {
     std::atomic<std::int64_t> visits;
     std::atomic<std::int64_t> ticks;  ///< less the clock at its entry while it is open, and then negative
     Place place;
+    Address callees_below;
     std::atomic<bool> is_throttled;
-    std::uint32_t depth;
+    std::uint16_t depth;
+    std::atomic<std::uint32_t> abandoned;
     EntryId stack;
     EntryId entry;
     Time first_visit;
     // The writer's own.
     bool is_written;
-    std::int64_t written_visits;
-    std::int64_t written_ticks;
+    std::int64_t written_sum;  ///< of its counts, which only grow
   };
+  static_assert(sizeof(Node) == 128);
 
   /// Keeps an instrumented signal handler out.
   class Changing {
@@ -99,15 +108,22 @@ class FunctionTable {
     sum.store(sum.load(relaxed) + step, relaxed);
   }
 
+  static bool lies_outside(const Node& open, Place place) {
+    return place.stack_pointer >= open.callees_below && place.call_site != open.place.call_site;
+  }
+
+  /// After dlclose, an address may be another function's.
+  [[nodiscard]] Field context() const { return log_->context.value() + code_generation(); }
+
   Node*& bucket_of(Address function) {
-    return buckets_[hash_to_bits(function ^ (address_of(current_) << 7U) ^ log_->context.value(),
-                                 bucket_bits)];
+    return buckets_[hash_to_bits(function ^ (address_of(current_) << 7U) ^ context(), bucket_bits)];
   }
 
   Node* find(Address function) {
+    const Field wanted = context();
     Node* node = bucket_of(function);
     while (node != nullptr &&
-           (node->function != function || node->caller != current_ || node->context != log_->context.value()))
+           (node->function != function || node->caller != current_ || node->context != wanted))
       node = node->next;
     return node;
   }
@@ -122,7 +138,7 @@ class FunctionTable {
   Node* enter_new(Address function, Place place);
   void drop_abandoned(Place place);
   void leave_unexpected(Address function);
-  void close_up_to(const Node* caller);
+  void abandon_up_to(const Node* caller);
   void throttle_if_short(Node& node) const;
   [[nodiscard]] double nanoseconds_per_tick() const;
 

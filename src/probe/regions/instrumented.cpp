@@ -2,6 +2,7 @@
 
 #include "probe/libc.hpp"
 #include "probe/regions/function_table.hpp"
+#include "probe/session.hpp"
 
 namespace hetscope::probe {
 namespace {
@@ -23,25 +24,30 @@ Hook other_exit = nullptr;
   other_exit = exit;
 }
 
+FunctionTable* own_table() {
+  return own_log != nullptr ? own_log->functions.load(std::memory_order_relaxed) : nullptr;
+}
+
+[[gnu::noinline]] FunctionTable* create_table() {
+  start_session();  // a library's constructor runs before the probe's
+  if (own_log == nullptr || own_log->role == format::Role::device_runtime) return nullptr;
+  return own_table() != nullptr ? own_table() : FunctionTable::create(*own_log);
+}
+
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" void __cyg_profile_func_enter(void* function, void* call_site) {
   if (other_enter != nullptr) other_enter(function, call_site);
-  ThreadLog* log = own_log;
-  if (log == nullptr) return;
-  FunctionTable* table = log->functions.load(std::memory_order_relaxed);
-  if (table == nullptr &&
-      (log->role == format::Role::device_runtime || (table = FunctionTable::create(*log)) == nullptr))
-    return;
-  table->enter(address_of(function),
-               {address_of(__builtin_return_address(0)), address_of(__builtin_frame_address(0))});
+  FunctionTable* table = own_table();
+  if (table == nullptr) table = create_table();
+  if (table == nullptr) return;
+  table->enter(address_of(function), {address_of(__builtin_return_address(0)), address_of(call_site),
+                                      address_of(__builtin_frame_address(0))});
 }
 
 extern "C" void __cyg_profile_func_exit(void* function, void* call_site) {
-  if (FunctionTable* table =
-          own_log != nullptr ? own_log->functions.load(std::memory_order_relaxed) : nullptr)
-    table->leave(address_of(function));
+  if (FunctionTable* table = own_table()) table->leave(address_of(function));
   if (other_exit != nullptr) other_exit(function, call_site);
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

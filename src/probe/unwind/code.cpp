@@ -13,7 +13,6 @@
 namespace hetscope::probe {
 namespace {
 
-std::atomic<std::uint32_t> generation = 1;
 std::atomic<int> unloaders = 0;
 std::atomic<bool> is_kept_loaded = false;
 
@@ -84,17 +83,13 @@ Code describe_code(Address pc) {
   return code;
 }
 
-std::uint32_t code_generation() {
-  return generation.load(std::memory_order_relaxed);
-}
-
 Unloading::Unloading() {
   ++unloaders;
   while (is_kept_loaded) nap();
 }
 
 Unloading::~Unloading() {
-  ++generation;
+  ++detail::generation;
   --unloaders;
 }
 

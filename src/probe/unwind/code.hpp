@@ -21,8 +21,14 @@ struct Code {
 /// Safe in a signal handler, also while other threads load libraries or throw.
 Code describe_code(Address pc);
 
+namespace detail {
+inline constinit std::atomic<std::uint32_t> generation = 1;
+}  // namespace detail
+
 /// Changes whenever an address may have come to mean other code.
-std::uint32_t code_generation();
+inline std::uint32_t code_generation() {
+  return detail::generation.load(std::memory_order_relaxed);
+}
 
 /// Held around dlclose.
 class Unloading {

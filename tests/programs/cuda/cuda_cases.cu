@@ -165,6 +165,8 @@ OPAQUE void collective() {
 }
 
 OPAQUE void long_run() {
+  CHECK(cudaDeviceSynchronize());
+  std::this_thread::sleep_for(500ms);  // for NVML to start
   for (int step = 0; step < 4; ++step) {
     std::this_thread::sleep_for(150ms);
     first<<<1, 32>>>(lasting(200ms));
@@ -178,6 +180,11 @@ OPAQUE void sudden_exit() {
   collective();
   first<<<1, 32>>>(lasting(2s));
   _exit(0);
+}
+
+OPAQUE void main_leaves() {
+  collective();
+  pthread_exit(nullptr);
 }
 
 OPAQUE void killed() {
@@ -203,5 +210,6 @@ int main(int argc, char** argv) {
   SCENARIO(collective);
   SCENARIO(long_run);
   SCENARIO(sudden_exit);
+  SCENARIO(main_leaves);
   SCENARIO(killed);
 }

@@ -276,6 +276,7 @@ CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
 }
 
 int nvmlInit_v2() {
+  if (has_fault("stalled_nvml")) std::this_thread::sleep_for(std::chrono::minutes{10});
   return 0;
 }
 

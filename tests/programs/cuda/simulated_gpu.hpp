@@ -5,7 +5,7 @@
 // a driver; the others, and its record iterator above all, are the real library's. It is our reading of
 // NVIDIA's headers and manuals, and so proves nothing about the hardware.
 //
-// SIMULATED_FAULT is one of: other_client, stolen_buffers, dropped_records, no_energy.
+// SIMULATED_FAULT is one of: other_client, stolen_buffers, dropped_records, no_energy, stalled_nvml.
 
 #include <cupti.h>
 

@@ -59,9 +59,33 @@ OPAQUE static void early_wait(void) {
   printf("waiting %f\n", waiting);
 }
 
+OPAQUE static void barrier(void) {
+  for (int step = 0; step < 10; ++step) {
+#pragma omp parallel num_threads(2)
+#pragma omp single
+#pragma omp target map(tofrom : table[0 : 1]) nowait
+    table[0] = iterate(table[0], 10000000);
+  }
+}
+
+OPAQUE static void dependences(void) {
+  double x = 0;
+  for (int step = 0; step < 10; ++step) {
+#pragma omp target map(tofrom : x) nowait depend(out : x)
+    x = iterate(x, 5000000);
+#pragma omp target map(tofrom : x) nowait depend(inout : x) device(1)
+    x = iterate(x, 5000000);
+#pragma omp target map(tofrom : x) depend(inout : x)
+    x = iterate(x, 100000);
+  }
+  NO_TAIL_CALL();
+}
+
 int main(int argc, char** argv) {
   SCENARIO(constructs);
   SCENARIO(remapping);
   SCENARIO(early_wait);
+  SCENARIO(barrier);
+  SCENARIO(dependences);
   NO_TAIL_CALL();
 }

@@ -79,6 +79,7 @@ OPAQUE void jump() {
 }
 
 OPAQUE void fall() {
+  brief();
   jump();
 }
 
@@ -86,6 +87,7 @@ OPAQUE void jumps() {
   static int round = 0;
   while (++round <= 1000) {
     if (setjmp(place) == 0) fall();  // NOLINT(modernize-avoid-setjmp-longjmp)
+    brief();
   }
 }
 

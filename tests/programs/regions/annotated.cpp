@@ -1,0 +1,3 @@
+// The same program as C++.
+
+#include "annotated.c"  // NOLINT(bugprone-suspicious-include)
