@@ -157,7 +157,7 @@ TEST(Recording, OfVersion1WithDevicesRegionsAndEnergyOpens) {
   EXPECT_EQ(facts["/totals/bytes_migrated"], 8192);
   EXPECT_EQ(facts.sum("/callpaths", {"omp target nowait", "copy to device"}, "bytes"), 160);
   EXPECT_EQ(facts.sum("/callpaths", {"tiny"}, "visits"), 1'000'000);
-  EXPECT_EQ(facts[facts.largest("/callpaths", {"solve", "halo"}) + "/visits"], 100);
+  EXPECT_EQ(facts.sum("/callpaths", {"solve", "halo"}, "visits"), 100);
   EXPECT_EQ(facts["/energy/cpu_uj"], 142'920'622);
 }
 

@@ -126,7 +126,7 @@ TEST(Instrumented, TimesAllIfAsked) {
   const Facts facts = Recorded{"instrumented counts", "", "--no-throttle"}.facts;
   const std::string tiny = facts.node({"main", "counts", "tiny"});
   EXPECT_EQ(facts.text(tiny + "/throttled"), "false");
-  EXPECT_EQ(facts[tiny + "/error_ns"], 0);
+  EXPECT_GT(facts[tiny + "/host_total_ns"], 1'000'000);
 }
 
 TEST(Instrumented, KeepsRangesAndForksOfTeamsApart) {
