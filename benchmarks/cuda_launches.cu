@@ -5,9 +5,13 @@
 
 using namespace example;
 
+namespace {
+
 __global__ void work(long long time) {
   take(time);
 }
+
+}  // namespace
 
 int main(int argc, char** argv) {
   if (argc < 3) return 2;

@@ -7,6 +7,8 @@
 
 using namespace example;
 
+namespace {
+
 __global__ void advect(long long time) {
   take(time);
 }
@@ -23,15 +25,17 @@ void read_next_input() {
   std::this_thread::sleep_for(8ms);
 }
 
+}  // namespace
+
 int main(int argc, char** argv) {
   const bool fixed = is_fixed(argc, argv);
-  constexpr int steps = 30;
+  constexpr std::size_t steps = 30;
   load(advect, diffuse);
 
   KernelTimer timer{2 * steps};
   Stopwatch loop{"loop"};
   loop.start();
-  for (int step = 0; step < steps; ++step) {
+  for (std::size_t step = 0; step < steps; ++step) {
     timer.mark();
     advect<<<4, 128>>>(lasting(7ms));
     timer.mark();

@@ -8,6 +8,8 @@
 
 using namespace example;
 
+namespace {
+
 __global__ void long_and_hidden(long long time) {
   take(time);
 }
@@ -24,15 +26,17 @@ void read_next_input() {
   std::this_thread::sleep_for(14ms);
 }
 
+}  // namespace
+
 int main(int argc, char** argv) {
   const bool fixed = is_fixed(argc, argv);
-  constexpr int steps = 15;
+  constexpr std::size_t steps = 15;
   load(long_and_hidden, short_and_exposed);
 
   KernelTimer timer{2 * steps};
   Stopwatch loop{"loop"};
   loop.start();
-  for (int step = 0; step < steps; ++step) {
+  for (std::size_t step = 0; step < steps; ++step) {
     timer.mark();
     long_and_hidden<<<4, 128>>>(lasting(20ms));
     timer.mark();

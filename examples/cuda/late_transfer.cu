@@ -5,13 +5,17 @@
 
 using namespace example;
 
+namespace {
+
 __global__ void look_up(long long time) {
   take(time);
 }
 
+}  // namespace
+
 int main(int argc, char** argv) {
   const bool fixed = is_fixed(argc, argv);
-  constexpr int steps = 50;
+  constexpr std::size_t steps = 50;
   load(look_up);
   constexpr std::size_t bytes = std::size_t{1} << 28U;
   void* values = nullptr;
@@ -22,7 +26,7 @@ int main(int argc, char** argv) {
   KernelTimer timer{steps};
   Stopwatch loop{"loop"};
   loop.start();
-  for (int step = 0; step < steps; ++step) {
+  for (std::size_t step = 0; step < steps; ++step) {
     if (!fixed || step == 0) CHECK(cudaMemcpyAsync(table, values, bytes, cudaMemcpyHostToDevice));
     timer.mark();
     look_up<<<4, 128>>>(lasting(2ms));

@@ -5,20 +5,24 @@
 
 using namespace example;
 
+namespace {
+
 __global__ void scale(long long time) {
   take(time);
 }
 
+}  // namespace
+
 int main(int argc, char** argv) {
   const bool fixed = is_fixed(argc, argv);
-  constexpr int steps = 40;
+  constexpr std::size_t steps = 40;
   load(scale);
   std::vector<void*> buffers(32);
 
   KernelTimer timer{steps};
   Stopwatch loop{"loop"};
   loop.start();
-  for (int step = 0; step < steps; ++step) {
+  for (std::size_t step = 0; step < steps; ++step) {
     if (!fixed || step == 0) {
       for (void*& buffer : buffers) CHECK(cudaMalloc(&buffer, std::size_t{1} << 25U));
     }

@@ -5,6 +5,8 @@
 
 using namespace example;
 
+namespace {
+
 constexpr std::size_t rows = 512;
 constexpr std::size_t columns = 16;
 
@@ -17,9 +19,11 @@ void upload_by_row(float* to, const std::vector<float>& matrix) {
     CHECK(cudaMemcpy(to + first, &matrix[first], columns * sizeof(float), cudaMemcpyHostToDevice));
 }
 
+}  // namespace
+
 int main(int argc, char** argv) {
   const bool fixed = is_fixed(argc, argv);
-  constexpr int steps = 40;
+  constexpr std::size_t steps = 40;
   load(solve);
   const std::vector<float> values(rows * columns);
   float* matrix = nullptr;
@@ -28,7 +32,7 @@ int main(int argc, char** argv) {
   KernelTimer timer{steps};
   Stopwatch loop{"loop"};
   loop.start();
-  for (int step = 0; step < steps; ++step) {
+  for (std::size_t step = 0; step < steps; ++step) {
     if (fixed) {
       CHECK(cudaMemcpy(matrix, values.data(), values.size() * sizeof(float), cudaMemcpyHostToDevice));
     } else {

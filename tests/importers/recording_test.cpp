@@ -194,6 +194,35 @@ TEST(Recording, KeepsACudaTaskWhoseLaunchWasNotSeen) {
   EXPECT_EQ(facts.sum("/blame/host_wait", {"[no launch]", "stray"}), 400);
 }
 
+TEST(Recording, GivesAHelpersCudaTasksToTheConstructThatDeferredThem) {
+  constexpr Field stream = format::stream_id(1, 7);
+  Events events;
+  const auto call = [&](const char* name, Operation operation, Field begin, Field end, Field flags,
+                        Field errand) {
+    const Field text = events.name(name);
+    events.file.add(format::Frame{.id = ++events.last_id, .name = text});
+    if (errand != 0) events.file.add(format::Errand{errand});
+    events.file.add(
+        format::Call{events.start + begin, end - begin, events.last_id, operation, stream, flags});
+  };
+  call("omp target nowait", Operation::defer, 10, 20, 0, 5);
+  call("omp taskwait", Operation::wait_deferred, 200, 700, 0, 0);
+  events.file.add(format::Thread{2});
+  events.file.add(format::ThreadStart{events.start, 8, format::Role::device_runtime});
+  events.file.add(format::Correlation{42});
+  call("cuLaunchKernel", Operation::kernel, 60, 70, format::call_uses_streams, 5);
+  events.file.add(format::Command{1});
+  call("omp submit", Operation::kernel, 50, 80, format::call_is_directive, 5);
+  call("cuStreamSynchronize", Operation::wait_queue, 90, 650, format::call_uses_streams, 5);
+  events.file.add(
+      format::Activity{events.start + 100, 500, 42, Operation::kernel, stream, events.name("offloaded")});
+  const Facts facts = events.report(1000);
+  EXPECT_EQ(facts["/totals/kernels"], 1);
+  EXPECT_EQ(facts["/health/untimed_task"], 0);
+  EXPECT_EQ(facts["/blame/host_wait_ns"], 400);
+  EXPECT_THAT(facts.path("/blame/host_wait/0"), testing::ElementsAre("omp target nowait", "offloaded"));
+}
+
 TEST(Recording, WithDamagedOrCutFilesIsReadAndSaysSo) {
   Scratch scratch;
   std::filesystem::copy(SOURCE_FOLDER "/tests/fixtures/heat-v1", scratch / "run");

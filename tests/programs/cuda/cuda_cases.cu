@@ -13,6 +13,9 @@
 
 using namespace example;
 
+// What a program built with --default-stream per-thread calls.
+extern "C" cudaError_t cudaStreamSynchronize_ptsz(cudaStream_t stream);
+
 #define KERNEL(name)                     \
   __global__ void name(long long time) { \
     take(time);                          \
@@ -100,7 +103,7 @@ OPAQUE void legacy_stream() {
 OPAQUE void per_thread_streams() {
   std::thread{[] { bystander<<<1, 32, 0, cudaStreamPerThread>>>(lasting(90ms)); }}.join();
   first<<<1, 32, 0, cudaStreamPerThread>>>(lasting(100ms));
-  CHECK(cudaStreamSynchronize(cudaStreamPerThread));
+  CHECK(cudaStreamSynchronize_ptsz(nullptr));
 }
 
 OPAQUE void polling() {
@@ -133,7 +136,7 @@ OPAQUE void graph() {
 }
 
 OPAQUE void two_gpus() {
-  void* here = on_device(9000);
+  const void* here = on_device(9000);
   cudaStream_t stream = new_stream();
   CHECK(cudaSetDevice(1));
   load(bystander);

@@ -226,6 +226,10 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   RUNTIME(cudaStreamSynchronize_v3020, WITH(cudaStreamSynchronize_v3020, stream),
           sleep_until(ready_time(stream_of(stream))));
 }
+cudaError_t cudaStreamSynchronize_ptsz(cudaStream_t stream) {
+  RUNTIME(cudaStreamSynchronize_ptsz_v7000, WITH(cudaStreamSynchronize_ptsz_v7000, stream),
+          sleep_until(ready_time(stream_of(stream != nullptr ? stream : cudaStreamPerThread))));
+}
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
   RUNTIME(cudaStreamQuery_v3020, WITH(cudaStreamQuery_v3020, stream),
           result = ready_time(stream_of(stream)) > now() ? cudaErrorNotReady : cudaSuccess);
