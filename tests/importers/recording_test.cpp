@@ -163,7 +163,7 @@ TEST(Recording, OfVersion1WithDevicesRegionsAndEnergyOpens) {
 
 TEST(Recording, WithWrongFieldsAmongItsSourcesStillGivesAReport) {
   for (std::uint64_t seed = 0; seed < 40; ++seed) {
-    Scratch scratch;
+    const Scratch scratch;
     std::filesystem::copy(SOURCE_FOLDER "/tests/fixtures/sources-v1", scratch / "run");
     std::mt19937_64 random{seed};
     for (const std::filesystem::path& file : format::events_files(scratch / "run")) {
