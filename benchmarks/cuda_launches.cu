@@ -1,7 +1,7 @@
 // Launches COUNT kernels of MICROSECONDS each, with a wait after each if a third argument is given.
 // Usage: cuda_launches COUNT MICROSECONDS [wait]
 
-#include "../examples/cuda/support.cuh"
+#include "../examples/cuda/support.hpp"
 
 using namespace example;
 

@@ -3,7 +3,7 @@
 
 #include <thread>
 
-#include "support.cuh"
+#include "support.hpp"
 
 using namespace example;
 

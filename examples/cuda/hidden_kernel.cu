@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "support.cuh"
+#include "support.hpp"
 
 using namespace example;
 

@@ -1,7 +1,7 @@
 // Flaw: each step's kernel waits for the upload of a table that never changes.
 // Fix: keep the table on the device.
 
-#include "support.cuh"
+#include "support.hpp"
 
 using namespace example;
 

@@ -1,7 +1,7 @@
 // Flaw: each step allocates its buffers anew and frees them again, and the device starves meanwhile.
 // Fix: allocate them once, before the loop.
 
-#include "support.cuh"
+#include "support.hpp"
 
 using namespace example;
 

@@ -1,7 +1,7 @@
 // Flaw: each step uploads a matrix row by row, and pays a copy's fixed cost for each row.
 // Fix: upload it in one copy.
 
-#include "support.cuh"
+#include "support.hpp"
 
 using namespace example;
 

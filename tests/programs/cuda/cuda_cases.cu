@@ -8,7 +8,7 @@
 #include <csignal>
 #include <thread>
 
-#include "../../../examples/cuda/support.cuh"
+#include "../../../examples/cuda/support.hpp"
 #include "../scenario.h"
 
 using namespace example;

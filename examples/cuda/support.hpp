@@ -29,7 +29,7 @@ constexpr long long lasting(std::chrono::nanoseconds time) {
 }
 
 __device__ inline long long device_clock() {
-  long long nanoseconds = 0;
+  long long nanoseconds = 0;  // NOLINT(misc-const-correctness): the assembly sets it
   asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
   return nanoseconds;
 }
