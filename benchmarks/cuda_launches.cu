@@ -1,6 +1,8 @@
 // Launches COUNT kernels of MICROSECONDS each, with a wait after each if a third argument is given.
 // Usage: cuda_launches COUNT MICROSECONDS [wait]
 
+#include <string>
+
 #include "../examples/cuda/support.hpp"
 
 using namespace example;
@@ -15,8 +17,8 @@ __global__ void work(long long time) {
 
 int main(int argc, char** argv) {
   if (argc < 3) return 2;
-  const int count = std::atoi(argv[1]);
-  const long long time = lasting(std::atoi(argv[2]) * 1us);
+  const int count = std::stoi(argv[1]);
+  const long long time = lasting(std::stoi(argv[2]) * 1us);
   work<<<1, 32>>>(time);
   CHECK(cudaDeviceSynchronize());
 
