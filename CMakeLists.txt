@@ -18,12 +18,20 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(TBB REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(otf2 REQUIRED IMPORTED_TARGET otf2)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+find_path(protozero_include protozero/pbf_writer.hpp REQUIRED)
 find_package(OpenCL)
 find_package(CUDAToolkit QUIET)
+
+# Parsing these is a third of the build's time.
+set(common_headers <algorithm> <chrono> <filesystem> <functional> <map> <optional> <ranges> <set> <span> <string>
+                   <unordered_map> <unordered_set> <vector> <fmt/format.h>)
 
 add_subdirectory(src)
 if(OpenCL_FOUND)

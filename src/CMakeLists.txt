@@ -14,20 +14,25 @@ endfunction()
 
 set(probe_folder lib/hetscope)
 
-hetscope_library(base USES fmt::fmt)
+hetscope_library(base USES fmt::fmt PRIVATE TBB::tbb)
 hetscope_library(format USES hetscope_base)
 hetscope_library(trace USES hetscope_base)
 hetscope_library(importers USES hetscope_trace hetscope_format
-                 PRIVATE simdjson::simdjson ZLIB::ZLIB PkgConfig::libdw PkgConfig::otf2)
+                 PRIVATE simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB PkgConfig::zstd PkgConfig::libdw PkgConfig::otf2)
 hetscope_library(launch USES hetscope_format)
 target_compile_definitions(hetscope_launch PRIVATE HETSCOPE_PROBE="${probe_folder}/libhetscope-probe.so")
 hetscope_library(analysis USES hetscope_trace)
-hetscope_library(output USES hetscope_analysis PRIVATE nlohmann_json::nlohmann_json)
+hetscope_library(output USES hetscope_analysis PRIVATE nlohmann_json::nlohmann_json PkgConfig::otf2)
+target_include_directories(hetscope_output SYSTEM PRIVATE ${protozero_include})
+foreach(folder importers analysis output)
+  target_precompile_headers(hetscope_${folder} PRIVATE ${common_headers})
+endforeach()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(hetscope ${cli_sources})
 target_link_libraries(hetscope PRIVATE hetscope_importers hetscope_launch hetscope_output CLI11::CLI11)
 target_compile_definitions(hetscope PRIVATE HETSCOPE_VERSION="${PROJECT_VERSION}")
+target_precompile_headers(hetscope PRIVATE ${common_headers} <CLI/App.hpp>)
 set_target_properties(hetscope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(CheckSymbolExists)
