@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -25,6 +24,7 @@ enum class Anomaly : std::uint8_t {
   unrecorded_api,
   uncounted_visit,
   abandoned_visit,
+  partial_source,
   unstarted_device,
   unmatched_message,
   skipped_file,
@@ -76,6 +76,7 @@ inline constexpr auto anomalies = std::to_array<AnomalyInfo>({
     {Anomaly::uncounted_visit, "uncounted_visit", Severity::loss, "instrumented calls not counted"},
     {Anomaly::abandoned_visit, "abandoned_visit", Severity::loss,
      "instrumented calls left by a jump or an exception"},
+    {Anomaly::partial_source, "partial_source", Severity::notice, "kinds of data that the trace lacks"},
     {Anomaly::unstarted_device, "unstarted_device", Severity::notice, "programs whose CUDA never started"},
     {Anomaly::unmatched_message, "unmatched_message", Severity::notice, "communication without a partner"},
     {Anomaly::skipped_file, "skipped_file", Severity::notice, "other files skipped"},
@@ -114,11 +115,9 @@ class Health {
   void count(Anomaly anomaly, std::uint64_t times = 1) {
     counts_.at(static_cast<std::size_t>(anomaly)) += times;
   }
-  /// Counts one, with a sentence for the user.
-  void explain(Anomaly anomaly, std::string note) {
-    count(anomaly);
-    if (std::ranges::find(notes_, note) == notes_.end()) notes_.push_back(std::move(note));
-  }
+  /// Counts, with a sentence for the user unless `times` is zero.
+  void explain(Anomaly anomaly, std::string note, std::uint64_t times = 1);
+  Health& operator+=(const Health& other);
 
   std::uint64_t operator[](Anomaly anomaly) const { return counts_.at(static_cast<std::size_t>(anomaly)); }
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }

@@ -105,8 +105,9 @@ struct Task {
   bool is_communication = false;  ///< a kernel of a collective library
   bool blocks_launch = false;     ///< by the API's rules, its launch call waits for it
   DeviceId device;
-  CallId launch;  ///< none where the source lost it
-  PathId path;    ///< the launch's path, then the task's name
+  std::uint32_t stream = 0;  ///< as its source numbers it, within the device
+  CallId launch;             ///< none where the source lost it
+  PathId path;               ///< the launch's path, then the task's name
   std::optional<std::uint64_t> bytes;
 
   [[nodiscard]] bool is_work() const { return kind != TaskKind::marker; }
