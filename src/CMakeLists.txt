@@ -33,6 +33,7 @@ add_executable(hetscope ${cli_sources})
 target_link_libraries(hetscope PRIVATE hetscope_importers hetscope_launch hetscope_output CLI11::CLI11)
 target_compile_definitions(hetscope PRIVATE HETSCOPE_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(hetscope PRIVATE ${common_headers} <CLI/App.hpp>)
+set_source_files_properties(cli/huge_pages.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 set_target_properties(hetscope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(CheckSymbolExists)

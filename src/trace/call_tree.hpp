@@ -67,6 +67,7 @@ class CallTree {
 
   [[nodiscard]] PathId parent(PathId path) const { return nodes_[path].parent; }
   [[nodiscard]] const Frame& frame(PathId path) const { return frames_[nodes_[path].frame]; }
+  [[nodiscard]] const Frame& frame(FrameId id) const { return frames_[id]; }
   [[nodiscard]] std::uint32_t depth(PathId path) const { return nodes_[path].depth; }
   [[nodiscard]] std::size_t size() const { return nodes_.size(); }
   [[nodiscard]] auto ids() const { return nodes_.ids(); }

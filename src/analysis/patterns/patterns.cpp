@@ -20,15 +20,17 @@ bool can_show(const Shard& shard, WaitKind kind) {
 }  // namespace
 
 std::vector<Pattern> find_patterns(const Run& run, Health& health) {
+  const bool has_calls = std::ranges::any_of(
+      run.trace.shards, [](const Shard& shard) { return shard.tasks.empty() || !shard.calls.empty(); });
   std::vector<Pattern> found{
-      {"early_blocking_wait", true, patterns::early_blocking_wait(run)},
-      {"host_synchronous_offload", true, patterns::host_synchronous_offload(run)},
-      {"early_test", true, patterns::early_test(run)},
+      {"early_blocking_wait", has_calls, patterns::early_blocking_wait(run)},
+      {"host_synchronous_offload", has_calls, patterns::host_synchronous_offload(run)},
+      {"early_test", has_calls, patterns::early_test(run)},
       {"idle_device", true, patterns::idle_device(run)},
       {"compute_idle_device", true, patterns::compute_idle_device(run)},
       {"late_transfer", true, patterns::late_transfer(run)},
       {"consecutive_transfers", true, patterns::consecutive_transfers(run, health)},
-      {"kernel_startup", true, patterns::kernel_startup(run)},
+      {"kernel_startup", has_calls, patterns::kernel_startup(run)},
   };
   for (const auto& state : wait_states) {
     const bool is_measured = std::ranges::any_of(

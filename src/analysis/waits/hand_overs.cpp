@@ -11,9 +11,11 @@ using namespace std::chrono_literals;
 /// A thread does not go to sleep and wake up again in less.
 constexpr Duration shortest_silence = 20us;
 
-std::vector<Interval> top_level_spans(const Thread& thread) {
+/// Without calls of the system, in which a thread may well lie idle.
+std::vector<Interval> top_level_spans(const Thread& thread, const CallTree& paths) {
   std::vector<Interval> spans;
   for (const Span& span : thread.spans) {
+    if (paths.frame(span.path).origin == Origin::system) continue;
     if (spans.empty() || span.time.begin >= spans.back().end) spans.push_back(span.time);
   }
   return spans;
@@ -26,17 +28,19 @@ class Inference {
 
   /// PyTorch's forward thread sleeps, unrecorded, while the autograd thread runs the backward pass.
   void find_silences() {
-    const auto is_api_call = [&](const Span& span) { return is_call(paths_.frame(span.path).origin); };
+    const auto is_api_call = [&](const Span& span) {
+      return paths_.frame(span.path).origin >= Origin::system;
+    };
     for (const ThreadId id : threads_.ids()) {
       const bool only_polls = !rank_.drives(id) && std::ranges::all_of(threads_[id].spans, is_api_call);
-      top_level_.add(only_polls ? std::vector<Interval>{} : top_level_spans(threads_[id]));
+      top_level_.add(only_polls ? std::vector<Interval>{} : top_level_spans(threads_[id], paths_));
     }
     for (const ThreadId thread : rank_.drivers) {
-      if (threads_[thread].sample_period > Duration{}) continue;
       Time reach = threads_[thread].life.begin;
       for (const Slice& slice : rank_.timelines[thread]) {
         explain_silence(thread, {reach, slice.time.begin});
-        if (!is_call(paths_.frame(slice.path).origin)) explain_silence(thread, slice.time);
+        if (!slice.is_sampled && !is_call(paths_.frame(slice.path).origin))
+          explain_silence(thread, slice.time);
         reach = slice.time.end;
       }
     }
@@ -99,6 +103,9 @@ class Inference {
       // A watchdog's spans lie inside the silence too, but they do not fill it.
       Duration busy{};
       for (const Interval span : std::span{first, end}) busy += span.length();
+      // A sampled thread has spans for its calls only.
+      if (threads_[other].sample_period > Duration{} && rank_.drives(other))
+        busy = std::prev(end)->end - first->begin;
       if (3 * busy < silence.length()) continue;
       if (was_idle) found_.emplace(other, Interval{idle_since, first->begin}, silent, silence.begin);
       found_.emplace(silent, silence, other, std::prev(end)->end);

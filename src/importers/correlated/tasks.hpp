@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "importers/kineto/host.hpp"
+#include "importers/correlated/host.hpp"
 
-namespace hetscope::kineto {
+namespace hetscope::correlated {
 
 /// The profiler's numbers of a device and of a stream on it.
 using StreamKey = std::pair<std::int64_t, std::int64_t>;
@@ -21,7 +21,6 @@ struct Submission {
 using Streams = std::map<StreamKey, std::vector<Submission>>;
 
 /// Adds the devices and their tasks to `shard`, each task joined to its launch.
-Streams import_tasks(const Document& document, const Table<CallId, ApiCall>& calls, Trace& trace,
-                     Shard& shard);
+Streams import_tasks(const Document& document, const Calls& calls, Trace& trace, Shard& shard);
 
-}  // namespace hetscope::kineto
+}  // namespace hetscope::correlated

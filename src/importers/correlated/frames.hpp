@@ -5,7 +5,7 @@
 
 #include "trace/call_tree.hpp"
 
-namespace hetscope::kineto {
+namespace hetscope::correlated {
 
 /// "model.py(12): forward" becomes the function forward in model.py, line 12.
 Frame python_frame(std::string_view text);
@@ -16,4 +16,4 @@ Frame operator_frame(std::string_view name);
 /// The frames of a 2021 "Call stack" argument, outermost first.
 std::vector<Frame> call_stack_frames(std::string_view text);
 
-}  // namespace hetscope::kineto
+}  // namespace hetscope::correlated

@@ -1,11 +1,11 @@
-#include "importers/kineto/frames.hpp"
+#include "importers/correlated/frames.hpp"
 
 #include <algorithm>
 #include <charconv>
 
 #include "trace/trace.hpp"
 
-namespace hetscope::kineto {
+namespace hetscope::correlated {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
@@ -49,4 +49,4 @@ std::vector<Frame> call_stack_frames(std::string_view text) {
   return frames;
 }
 
-}  // namespace hetscope::kineto
+}  // namespace hetscope::correlated

@@ -1,4 +1,4 @@
-#include "importers/kineto/dependencies.hpp"
+#include "importers/correlated/dependencies.hpp"
 
 #include <algorithm>
 #include <array>
@@ -8,16 +8,19 @@
 #include "base/sort_runs.hpp"
 #include "importers/pending_tasks.hpp"
 
-namespace hetscope::kineto {
+namespace hetscope::correlated {
 namespace {
 
 /// Replays the launches and the synchronising calls in the order in which the host made them.
 class Replay {
  public:
-  Replay(const Document& document, const Table<CallId, ApiCall>& calls, Health& health, Shard& shard)
-      : calls_(calls), health_(health), shard_(shard), current_device_(shard.threads.size()) {
-    for (const Record& record : document.records) {
-      if (record.category != Category::sync) continue;
+  Replay(const Document& document, const Calls& calls, Health& health, Shard& shard)
+      : legacy_streams_(document.legacy_streams),
+        calls_(calls),
+        health_(health),
+        shard_(shard),
+        current_device_(shard.threads.size()) {
+    for (const SyncRecord& record : document.syncs) {
       syncs_[record.correlation] = &record;
       if (record.event_correlation != absent) {
         events_[record.event_correlation].stream = {record.device, record.event_stream};
@@ -29,6 +32,7 @@ class Replay {
 
   void submit(StreamKey stream, TaskId id) {
     const Task& task = shard_.tasks[id];
+    for (const TaskId other : taking_turns(stream, task.time.begin)) shard_.needs.add(id, other);
     TaskId& last = last_[stream];
     shard_.needs.add(id, last);
     last = id;
@@ -41,7 +45,7 @@ class Replay {
 
   void call(CallId id) {
     const auto found = syncs_.find(calls_[id].record->correlation);
-    const Record* sync = found == syncs_.end() ? nullptr : found->second;
+    const SyncRecord* sync = found == syncs_.end() ? nullptr : found->second;
     switch (calls_[id].kind) {
       case CudaCall::record_event: return record_event(id);
       case CudaCall::stream_wait: return stream_wait(id, sync);
@@ -71,7 +75,24 @@ class Replay {
     return found == last_.end() ? TaskId{} : found->second;
   }
 
-  [[nodiscard]] std::optional<TaskId> event_of(const Record* sync) const {
+  /// The last tasks of the streams that this one takes turns with. A stream that the driver made for itself
+  /// may ignore the legacy one unannounced, so the times have a veto.
+  [[nodiscard]] std::vector<TaskId> taking_turns(StreamKey key, Time deadline) const {
+    std::vector<TaskId> tasks;
+    if (legacy_streams_.empty()) return tasks;
+    const auto yields_to = [&](std::int64_t stream, std::int64_t legacy) {
+      const auto found = legacy_streams_.find(stream);
+      return found != legacy_streams_.end() && found->second == legacy;
+    };
+    for (const auto& [other, task] : last_) {
+      if ((yields_to(key.second, other.second) || yields_to(other.second, key.second)) &&
+          shard_.tasks[task].time.end <= deadline)
+        tasks.push_back(task);
+    }
+    return tasks;
+  }
+
+  [[nodiscard]] std::optional<TaskId> event_of(const SyncRecord* sync) const {
     const auto found = sync != nullptr ? events_.find(sync->event_correlation) : events_.end();
     return found == events_.end() ? std::nullopt : found->second.task;
   }
@@ -86,17 +107,23 @@ class Replay {
 
   void record_event(CallId id) {
     const auto event = events_.find(calls_[id].record->correlation);
-    if (event != events_.end()) event->second.task = last_on(event->second.stream);
+    if (event == events_.end()) return;
+    auto& [stream, task] = event->second;
+    task = last_on(stream);
+    std::vector<TaskId> ahead = taking_turns(stream, Time::max());
+    if (ahead.empty()) return;
+    ahead.push_back(*task);
+    task = shard_.add_marker(shard_.calls[id].time.begin, ahead);
   }
 
-  void stream_wait(CallId id, const Record* sync) {
+  void stream_wait(CallId id, const SyncRecord* sync) {
     const std::optional<TaskId> event = event_of(sync);
     if (!event) return health_.count(Anomaly::unresolved_stream_wait);
     TaskId& last = last_[{sync->device, sync->stream}];
     last = shard_.add_marker(shard_.calls[id].time.begin, std::array{last, *event});
   }
 
-  void wait_device(CallId id, const Record* sync) {
+  void wait_device(CallId id, const SyncRecord* sync) {
     const std::optional<std::int64_t> device =
         sync != nullptr ? sync->device : current_device_[shard_.calls[id].thread];
     for (const auto& [stream, task] : last_) {
@@ -105,8 +132,12 @@ class Replay {
     }
   }
 
-  void wait_stream(CallId id, const Record* sync) {
-    if (sync != nullptr) return await(id, last_on({sync->device, sync->stream}));
+  void wait_stream(CallId id, const SyncRecord* sync) {
+    if (sync != nullptr) {
+      const StreamKey stream{sync->device, sync->stream};
+      for (const TaskId other : taking_turns(stream, deadline_of(shard_.calls[id]))) await(id, other);
+      return await(id, last_on(stream));
+    }
     health_.count(Anomaly::inferred_wait);
     std::pair<Time, TaskId> latest{shard_.calls[id].time.begin, TaskId{}};
     for (const auto& [stream, task] : last_) {
@@ -116,16 +147,20 @@ class Replay {
     await(id, latest.second);
   }
 
-  void wait_event(CallId id, const Record* sync) {
+  void wait_event(CallId id, const SyncRecord* sync) {
     if (const std::optional<TaskId> event = event_of(sync)) return await(id, *event);
     pending_.infer_target(id);
   }
 
-  void query(CallId id, const Record* sync) {
+  void query(CallId id, const SyncRecord* sync) {
     std::optional<TaskId> target = event_of(sync);
     if (sync != nullptr && sync->stream != absent) target = last_on({sync->device, sync->stream});
     Call& call = shard_.calls[id];
-    if (target) {
+    const Answer answer = calls_[id].record->answer;
+    if (answer != Answer::unknown) {
+      call.found_unfinished = answer == Answer::unfinished;
+      if (target && !call.found_unfinished) shard_.awaits.add(id, *target);
+    } else if (target) {
       call.found_unfinished = *target && shard_.tasks[*target].time.end > call.time.end;
       if (!call.found_unfinished) shard_.awaits.add(id, *target);
     } else if (!pending_.empty()) {
@@ -138,11 +173,12 @@ class Replay {
     for (const auto& [stream, task] : last_) shard_.awaits.add(id, task);
   }
 
-  const Table<CallId, ApiCall>& calls_;
+  const std::map<std::int64_t, std::int64_t>& legacy_streams_;
+  const Calls& calls_;
   Health& health_;
   Shard& shard_;
-  std::unordered_map<std::int64_t, const Record*> syncs_;  // by the correlation of their call
-  std::unordered_map<std::int64_t, Event> events_;         // by that of the call that recorded them
+  std::unordered_map<std::int64_t, const SyncRecord*> syncs_;  // by the correlation of their call
+  std::unordered_map<std::int64_t, Event> events_;             // by that of the call that recorded them
   std::map<StreamKey, TaskId> last_;
   PendingTasks pending_{shard_, health_};
   std::unordered_map<CallId, std::map<StreamKey, TaskId>> launch_tails_;
@@ -159,8 +195,8 @@ struct Action {
 
 }  // namespace
 
-void import_dependencies(const Document& document, const Table<CallId, ApiCall>& calls,
-                         const Streams& streams, Health& health, Shard& shard) {
+void import_dependencies(const Document& document, const Calls& calls, const Streams& streams, Health& health,
+                         Shard& shard) {
   std::vector<Action> steps;
   for (const auto& [key, stream] : streams) {
     const std::size_t first = steps.size();
@@ -173,7 +209,7 @@ void import_dependencies(const Document& document, const Table<CallId, ApiCall>&
       steps.push_back({time, correlation, {}, task, key});
     }
   }
-  for (const CallId call : calls.ids()) {
+  for (const CallId call : shard.calls.ids()) {
     if (calls[call].kind == CudaCall::other) continue;
     steps.push_back({shard.calls[call].time.begin, calls[call].record->correlation, call});
   }
@@ -190,4 +226,4 @@ void import_dependencies(const Document& document, const Table<CallId, ApiCall>&
   }
 }
 
-}  // namespace hetscope::kineto
+}  // namespace hetscope::correlated

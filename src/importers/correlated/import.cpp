@@ -1,0 +1,101 @@
+#include "importers/correlated/import.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "importers/correlated/dependencies.hpp"
+
+namespace hetscope::correlated {
+namespace {
+
+/// By communicator and the rank within it.
+using WorldRanks = std::map<std::pair<Communicator, std::int64_t>, std::int64_t>;
+
+std::vector<Document> join_parts(std::vector<Document> parts) {
+  std::vector<Document> wholes;
+  for (Document& part : parts) {
+    const auto whole = part.run.empty() ? wholes.end() : std::ranges::find(wholes, part.run, &Document::run);
+    if (whole == wholes.end()) {
+      wholes.push_back(std::move(part));
+    } else {
+      whole->append(part);
+    }
+  }
+  return wholes;
+}
+
+void add_exchanges(const Document& document, const Calls& calls, const WorldRanks& ranks, Health& health,
+                   Shard& shard) {
+  const auto place = [&](auto exchange, auto& list) {
+    exchange.row.posted = calls.with(exchange.posted);
+    exchange.row.completed = calls.with(exchange.completed);
+    if (exchange.row.posted) list.push_back(exchange.row);
+  };
+  for (const auto& part : document.collectives) place(part, shard.collectives);
+  for (auto message : document.messages) {
+    if (document.local_ranks.contains(message.row.communicator)) {
+      const auto peer = ranks.find({message.row.communicator, message.row.peer});
+      if (peer == ranks.end()) {
+        health.count(Anomaly::unmatched_message);
+        continue;
+      }
+      message.row.peer = peer->second;
+    }
+    place(message, shard.messages);
+  }
+}
+
+void explain_gaps(const Document& document, const Shard& shard, Health& health) {
+  const bool has_calls = std::ranges::any_of(shard.calls, &Call::is_device_api);
+  if (!document.tasks.empty() && !has_calls) {
+    health.explain(
+        Anomaly::partial_source,
+        fmt::format("The trace has no API calls, so host waits, the causes of idle time and the gain "
+                    "from faster host code are unknown, and the verdict weighs tasks only: {}.",
+                    document.advice.calls));
+  }
+  if (document.tasks.empty() && std::ranges::count(shard.calls, Meaning::launch, &Call::meaning) > 0) {
+    health.explain(Anomaly::partial_source,
+                   fmt::format("The trace has launches but no tasks, so waits for the device count as host "
+                               "work: {}.",
+                               document.advice.tasks));
+  }
+  if (shard.messages.empty() && document.collectives.empty() &&
+      std::ranges::count(shard.calls, Meaning::communicate, &Call::meaning) > 2) {
+    health.explain(Anomaly::partial_source,
+                   "The trace does not say with whom its MPI calls communicate, so waits for other ranks are "
+                   "not told from transfers: export it with a later Nsight Systems.");
+  }
+}
+
+}  // namespace
+
+void import(std::vector<Document> documents, Trace& trace) {
+  documents = join_parts(std::move(documents));
+  in_parallel(documents.size(), [&](std::size_t index) { documents[index].finish(); });
+  WorldRanks ranks;
+  for (const Document& document : documents) {
+    for (const auto& member : document.local_ranks) ranks[member] = document.rank.value_or(absent);
+  }
+  for (Document& slot : documents) {
+    const Document document = std::move(slot);
+    if (document.empty()) throw FileError(document.source, "it has no usable API call, range or device task");
+    trace.health.count(Anomaly::bad_record, document.bad_records);
+    trace.world_size = std::max(trace.world_size, document.world_size);
+    trace.stack_advice = document.advice.stacks;
+
+    Shard shard{.rank = document.rank, .source = document.source, .profiler = document.profiler};
+    const Calls calls = import_host(document, trace, shard);
+    const Streams streams = import_tasks(document, calls, trace, shard);
+    import_dependencies(document, calls, streams, trace.health, shard);
+    add_exchanges(document, calls, ranks, trace.health, shard);
+    explain_gaps(document, shard, trace.health);
+    trace.shards.push_back(std::move(shard));
+  }
+}
+
+}  // namespace hetscope::correlated

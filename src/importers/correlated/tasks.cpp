@@ -1,0 +1,167 @@
+#include "importers/correlated/tasks.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/interval_set.hpp"
+#include "base/sort_runs.hpp"
+
+namespace hetscope::correlated {
+namespace {
+
+/// While a graph is captured, launches start no tasks.
+IntervalSet find_captures(const Document& document, const Calls& calls) {
+  std::vector<Interval> captures;
+  for (const ApiCall& call : calls.records) {
+    if (call.kind != CudaCall::other) continue;
+    const std::string_view name = without_cuda_prefix(document.texts[call.record->name]);
+    if (name.starts_with("StreamBeginCapture")) captures.push_back(call.record->time);
+    if (name.starts_with("StreamEndCapture") && !captures.empty())
+      captures.back().end = call.record->time.end;
+  }
+  return IntervalSet{std::move(captures)};
+}
+
+Time first_time(const Document& document, const Shard& shard) {
+  Time first = Time::max();
+  for (const Thread& thread : shard.threads) first = std::min(first, thread.life.begin);
+  const auto timed = std::ranges::find_if(document.tasks, &TaskRecord::has_time);
+  if (timed != document.tasks.end()) first = std::min(first, timed->time.begin);
+  return first == Time::max() ? Time{} : first;
+}
+
+class TaskImporter {
+ public:
+  TaskImporter(const Document& document, const Calls& calls, Trace& trace, Shard& shard)
+      : document_(document),
+        calls_(calls),
+        trace_(trace),
+        shard_(shard),
+        start_(first_time(document, shard)),
+        frames_(document.texts.size()),
+        has_task_(calls.records.size()) {}
+
+  void add(const TaskRecord& record) {
+    const std::string_view name = document_.texts[record.name];
+    const std::int64_t stream = stream_of(record);
+    Task task{.time = record.time,
+              .kind = record.kind,
+              .is_communication = record.kind == TaskKind::kernel && is_communication_kernel(name),
+              .device = device(record.device),
+              .stream = static_cast<std::uint32_t>(stream),
+              .launch = calls_.with(record.correlation)};
+
+    if (!record.has_time) {
+      trace_.health.count(Anomaly::untimed_task);
+      task.time.begin = task.time.end = task.launch ? shard_.calls[task.launch].time.end : start_;
+    }
+    if (task.kind == TaskKind::copy) describe_copy(record, task);
+
+    Time submitted = task.time.begin;
+    if (task.launch) {
+      submitted = shard_.calls[task.launch].time.begin;
+      has_task_[task.launch] = true;
+      if (task.time.begin < submitted) trace_.health.count(Anomaly::task_before_launch);
+    } else {
+      trace_.health.count(Anomaly::task_without_launch);
+      // Correlations count the calls, so the next one dates a launch that the file lacks.
+      if (const CallId next = calls_.from(record.correlation))
+        submitted = std::min(submitted, shard_.calls[next].time.begin - Duration{1});
+    }
+
+    FrameId& frame = frames_[record.name];
+    if (!frame) frame = trace_.paths.intern({.name = std::string{name}, .origin = Origin::device});
+    task.path = trace_.paths.child(
+        task.launch ? shard_.calls[task.launch].path : trace_.paths.child(CallTree::root, "[no launch]"),
+        frame);
+    const TaskId id = shard_.tasks.add(task);
+    streams_[{record.device, stream}].push_back({submitted, id});
+    if (record.shape) shard_.shapes.emplace_back(id, document_.shapes[record.shape]);
+    if (task.is_communication && record.has_time) add_collective(record, id);
+  }
+
+  Streams finish() && {
+    const IntervalSet captures = find_captures(document_, calls_);
+    for (const CallId call : shard_.calls.ids()) {
+      if (has_task_[call]) shard_.calls[call].meaning = Meaning::launch;
+      if (calls_[call].kind == CudaCall::launch_kernel && !has_task_[call] &&
+          captures.parts_in(shard_.calls[call].time).empty()) {
+        trace_.health.count(Anomaly::launch_without_task);
+      }
+    }
+    for (auto& [key, stream] : streams_) order(stream);
+    return std::move(streams_);
+  }
+
+ private:
+  DeviceId device(std::int64_t number) {
+    DeviceId& id = devices_[number];
+    if (id) return id;
+    const auto known = document_.devices.find(number);
+    Device described = known == document_.devices.end() ? Device{} : known->second;
+    if (described.name.empty()) described.name = fmt::format("device {}", number);
+    return id = trace_.add_device(shard_, std::move(described));
+  }
+
+  /// AMD's older profilers give a copy no stream. It is taken to be in that of the task which it follows.
+  std::int64_t stream_of(const TaskRecord& record) {
+    auto& [end, stream] = latest_.try_emplace(record.device, Time::min(), absent).first->second;
+    if (record.stream == absent && end > record.time.begin) return absent;
+    end = record.time.end;
+    return stream = record.stream == absent ? stream : record.stream;
+  }
+
+  /// Old files name neither the group nor the collective, and then the kernel's name must do for both.
+  void add_collective(const TaskRecord& record, TaskId kernel) {
+    CollectivePart part = collective_of_kernel(
+        kernel, document_.texts[record.collective ? record.collective : record.name],
+        document_.texts[record.process_group], record.process_group || document_.world_size <= 2);
+    part.size = record.group_size;
+    shard_.collectives.push_back(part);
+  }
+
+  void describe_copy(const TaskRecord& record, Task& task) {
+    task.direction = record.direction;
+    if (record.bytes >= 0) {
+      task.bytes = record.bytes;
+    } else {
+      trace_.health.count(Anomaly::copy_without_size);
+    }
+    if (!task.launch) return;
+    const std::string_view call = document_.texts[calls_[task.launch].record->name];
+    task.blocks_launch = copy_blocks(call, task.direction, record.is_pageable);
+  }
+
+  void order(std::vector<Submission>& stream) {
+    sort_runs(stream, {},
+              [&](const Submission& entry) { return std::pair{shard_.tasks[entry.task].time, entry.time}; });
+    for (std::size_t i = stream.size() - 1; i > 0; --i) {
+      stream[i - 1].time = std::min(stream[i - 1].time, stream[i].time);
+      if (shard_.tasks[stream[i].task].time.begin < shard_.tasks[stream[i - 1].task].time.end) {
+        trace_.health.count(Anomaly::overlapping_tasks);
+      }
+    }
+  }
+
+  const Document& document_;
+  const Calls& calls_;
+  Trace& trace_;
+  Shard& shard_;
+  Time start_;
+  std::map<std::int64_t, std::pair<Time, std::int64_t>> latest_;  // by device: its last task's end and stream
+  std::map<std::int64_t, DeviceId> devices_;
+  Table<TextId, FrameId> frames_;
+  Table<CallId, bool> has_task_;
+  Streams streams_;
+};
+
+}  // namespace
+
+Streams import_tasks(const Document& document, const Calls& calls, Trace& trace, Shard& shard) {
+  TaskImporter importer{document, calls, trace, shard};
+  for (const TaskRecord& record : document.tasks) importer.add(record);
+  return std::move(importer).finish();
+}
+
+}  // namespace hetscope::correlated

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "importers/files/fields.hpp"
+#include "importers/files/input.hpp"
+
+struct sqlite3;
+
+namespace hetscope {
+
+/// The tables of an SQLite file, which is never written to. No view is run, since it could do anything.
+class Database {
+ public:
+  using Visit = std::function<void(const Fields& row)>;
+
+  /// Damage is counted in `health`.
+  Database(Input& input, Health& health);
+
+  [[nodiscard]] const std::filesystem::path& file() const { return file_; }
+  [[nodiscard]] const std::set<std::string, std::less<>>& tables() const { return tables_; }
+  /// Visits the rows that can be read, of the table or else of its latest version, such as NAME_V2. A
+  /// missing table has none.
+  void scan(std::string_view table, const Visit& visit) const;
+
+ private:
+  void open(const std::filesystem::path& plain_file);
+
+  std::filesystem::path file_;
+  Health& health_;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+  std::set<std::string, std::less<>> tables_;
+};
+
+}  // namespace hetscope

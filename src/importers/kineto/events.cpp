@@ -1,0 +1,209 @@
+#include "importers/kineto/events.hpp"
+
+#include <simdjson.h>
+
+#include <algorithm>
+#include <array>
+#include <variant>
+
+#include "importers/files/json_strings.hpp"
+#include "importers/kineto/microseconds.hpp"
+
+namespace hetscope::kineto {
+namespace {
+
+namespace json = simdjson::ondemand;
+using namespace correlated;
+
+enum class Other : std::uint8_t { ignored, sync, overhead };
+using Kind = std::variant<Other, Category, TaskKind>;
+
+constexpr auto kinds = std::to_array<std::pair<std::string_view, Kind>>({
+    {"cpu_op", Category::op},
+    {"python_function", Category::python},
+    {"cuda_runtime", Category::api},
+    {"kernel", TaskKind::kernel},
+    {"cuda_driver", Category::api},
+    {"user_annotation", Category::annotation},
+    {"gpu_memcpy", TaskKind::copy},
+    {"gpu_memset", TaskKind::memset},
+    {"cuda_sync", Other::sync},
+    {"overhead", Other::overhead},
+    {"Operator", Category::op},  // this and the rest: 2021's spellings
+    {"Runtime", Category::api},
+    {"Kernel", TaskKind::kernel},
+    {"Memcpy", TaskKind::copy},
+    {"Memset", TaskKind::memset},
+});
+
+Kind kind_of(std::string_view category) {
+  for (const auto& [name, kind] : kinds) {
+    if (name == category) return kind;
+  }
+  return Other::ignored;
+}
+
+/// CUPTI files the driver's own stalls, such as loading a kernel lazily, under "overhead" too.
+bool is_profiler_work(std::string_view name) {
+  return name == "Activity Buffer Request" || name == "Buffer Flush" || name == "Instrumentation" ||
+         name == "Resource";
+}
+
+/// The fields of an event that we use, as they are written.
+struct Event {
+  Kind kind;
+  bool is_span = false;
+  std::string_view name, pid, tid, begin, length;
+  std::string_view sequence, correlation, device, stream, bytes;
+  std::string_view stack, group, group_size, collective, event_stream, event_correlation;
+};
+
+/// A string's content or a number's digits: the profiler has written both for most keys.
+std::string_view text_of(json::value value) {
+  std::string_view token = value.raw_json_token();
+  while (token.size() > 1 && is_json_space(token.back())) token.remove_suffix(1);
+  if (!token.starts_with('"'))
+    return token == "null" || token == "[" || token == "{" ? std::string_view{} : token;
+  const bool is_verbatim = token.size() > 1 && token.find('\\') == std::string_view::npos;
+  return is_verbatim ? token.substr(1, token.size() - 2) : value.get_string().value();
+}
+
+/// None that we look for has an escape.
+std::string_view key_of(const json::field& field) {
+  const char* const begin = field.key().raw();
+  const char* end = begin;
+  while (*end != '"') ++end;
+  return {begin, end};
+}
+
+std::string_view* argument(std::string_view key, Event& event) {
+  if (key == "External id" || key == "Python id") return &event.sequence;
+  if (key == "correlation") return &event.correlation;
+  if (key == "device") return &event.device;
+  if (key == "stream") return &event.stream;
+  if (key == "bytes") return &event.bytes;
+  if (key == "Call stack") return &event.stack;
+  if (key == "Process Group Name") return &event.group;
+  if (key == "Group size") return &event.group_size;
+  if (key == "Collective name") return &event.collective;
+  if (key == "wait_on_stream") return &event.event_stream;
+  return key == "wait_on_cuda_event_record_corr_id" ? &event.event_correlation : nullptr;
+}
+
+std::string_view* member(std::string_view key, Event& event) {
+  if (key == "name") return &event.name;
+  if (key == "pid") return &event.pid;
+  if (key == "tid") return &event.tid;
+  if (key == "ts") return &event.begin;
+  return key == "dur" ? &event.length : nullptr;
+}
+
+void read_arguments(json::value arguments, Event& event) {
+  if (arguments.type() != json::json_type::object) return;
+  for (json::field field : arguments.get_object()) {
+    if (std::string_view* text = argument(key_of(field), event)) *text = text_of(field.value());
+  }
+}
+
+/// Returns false as soon as it is clear that the event is no span.
+bool read_event(json::object object, Event& event) {
+  for (json::field field : object) {
+    const std::string_view key = key_of(field);
+    if (std::string_view* text = member(key, event)) {
+      *text = text_of(field.value());
+    } else if (key == "ph") {
+      event.is_span = text_of(field.value()) == "X";
+      if (!event.is_span) return false;
+    } else if (key == "cat") {
+      event.kind = kind_of(text_of(field.value()));
+    } else if (key == "args") {
+      read_arguments(field.value(), event);
+    }
+  }
+  return event.is_span && event.kind != Kind{Other::ignored};
+}
+
+/// A row's id may be a label, as in "stream 7".
+std::int64_t row_of(std::string_view text) {
+  std::int64_t number = integer_of(text);
+  if (number == absent) number = integer_of(text.substr(text.rfind(' ') + 1));
+  return number != absent || text == "-1" || text.empty()
+             ? number
+             : static_cast<std::int64_t>(std::hash<std::string_view>{}(text));
+}
+
+TextId text_id(std::string_view text, Document& document) {
+  return text.empty() ? TextId{} : document.texts.intern(text);
+}
+
+void add_task(const Event& event, TaskKind kind, Interval time, Document& document) {
+  const auto or_row = [](std::int64_t number, std::string_view row) {
+    return number != absent ? number : row_of(row);
+  };
+  document.add(
+      {.time = time,
+       .name = document.name(event.name),
+       .kind = kind,
+       .is_pageable = kind == TaskKind::copy && event.name.find("Pageable") != std::string_view::npos,
+       .correlation = integer_of(event.correlation),
+       .device = or_row(integer_of(event.device), event.pid),
+       .stream = or_row(integer_of(event.stream), event.tid),
+       .bytes = integer_of(event.bytes),
+       .process_group = text_id(event.group, document),
+       .collective = text_id(event.collective, document),
+       .group_size = static_cast<std::uint32_t>(std::max<std::int64_t>(integer_of(event.group_size), 0))});
+}
+
+void add(const Event& event, Document& document) {
+  const std::optional<Duration> begin = parse_microseconds(event.begin);
+  const std::optional<Duration> length = parse_microseconds(event.length);
+  if (!begin || !length) {
+    ++document.bad_records;
+    return;
+  }
+  const Interval time{Time{*begin}, Time{*begin + *length}};
+  if (const auto* category = std::get_if<Category>(&event.kind)) {
+    document.add({row_of(event.pid), row_of(event.tid)}, {.time = time,
+                                                          .name = document.name(event.name),
+                                                          .category = *category,
+                                                          .correlation = integer_of(event.correlation),
+                                                          .sequence = integer_of(event.sequence),
+                                                          .python_stack = text_id(event.stack, document)});
+  } else if (const auto* kind = std::get_if<TaskKind>(&event.kind)) {
+    add_task(event, *kind, time, document);
+  } else if (event.kind == Kind{Other::sync}) {
+    document.syncs.push_back({integer_of(event.correlation), integer_of(event.device),
+                              integer_of(event.stream), integer_of(event.event_stream),
+                              integer_of(event.event_correlation)});
+  } else if (is_profiler_work(event.name)) {
+    document.add_profiler_work(time);
+  }
+}
+
+void read(json::object object, Document& document) {
+  if (Event event; read_event(object, event)) add(event, document);
+}
+
+}  // namespace
+
+struct EventParser::Parser : json::parser {};
+
+EventParser::EventParser() : parser_(std::make_unique<Parser>()) {}
+EventParser::~EventParser() = default;
+
+bool EventParser::parse(std::string& json, Document& document) {
+  json.reserve(json.size() + simdjson::SIMDJSON_PADDING);
+  try {
+    json::document text = parser_->iterate(json.data(), json.size(), json.capacity());
+    if (json.starts_with('{')) {
+      read(text.get_object(), document);
+      return true;
+    }
+    for (json::value event : text.get_array()) read(event.get_object(), document);
+    return text.current_location().error() == simdjson::OUT_OF_BOUNDS;
+  } catch (const simdjson::simdjson_error&) {
+    return false;
+  }
+}
+
+}  // namespace hetscope::kineto

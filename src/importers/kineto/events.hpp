@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "importers/correlated/document.hpp"
+
+namespace hetscope::kineto {
+
+/// Adds trace events to a document. Its memory is worth keeping from one text to the next.
+class EventParser {
+ public:
+  EventParser();
+  ~EventParser();
+
+  /// `json` is one event or an array of them. Returns false if it is not valid; some may be added by then.
+  bool parse(std::string& json, correlated::Document& document);
+
+ private:
+  struct Parser;
+  std::unique_ptr<Parser> parser_;
+};
+
+}  // namespace hetscope::kineto

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "importers/correlated/document.hpp"
+#include "importers/files/input.hpp"
+
+namespace hetscope::kineto {
+
+/// Reads a trace of PyTorch's profiler. Throws ForeignFile if it is other JSON.
+correlated::Document read(Input& input, Health& health);
+
+}  // namespace hetscope::kineto

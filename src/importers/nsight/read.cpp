@@ -1,0 +1,108 @@
+#include "importers/nsight/read.hpp"
+
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+
+#include "base/error.hpp"
+#include "importers/files/temporary_folder.hpp"
+#include "importers/nsight/session.hpp"
+
+namespace hetscope::nsight {
+namespace {
+
+using correlated::Category;
+
+constexpr correlated::Advice advice{
+    .calls = "profile with --trace=cuda",
+    .tasks = "let the program wait for the device before it ends, so that Nsight Systems gets them",
+    .stacks =
+        "Nsight Systems gives none; --cudabacktrace=all or NVTX ranges name the callers, and hetscope "
+        "record gives lines"};
+
+/// Shells and launchers have only samples and calls of the system.
+bool is_traced(const Document& process) {
+  const auto is_own = [](const correlated::HostRecord& record) {
+    return record.category != Category::system;
+  };
+  return !process.tasks.empty() || std::ranges::any_of(process.threads, [&](const auto& thread) {
+    return std::ranges::any_of(thread.second.records, is_own);
+  });
+}
+
+std::string for_shell(const std::filesystem::path& file) {
+  std::string quoted = "'";
+  for (const char c : file.string()) quoted += c == '\'' ? std::string{"'\\''"} : std::string{c};
+  return quoted + "'";
+}
+
+/// Returns its wait status, or nothing if there is no such program. Its output goes to standard error.
+std::optional<int> run(std::vector<std::string> command) {
+  std::vector<char*> arguments;
+  for (std::string& argument : command) arguments.push_back(argument.data());
+  arguments.push_back(nullptr);
+  posix_spawn_file_actions_t actions{};
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, arguments.front(), &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) return std::nullopt;
+  int status = -1;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return status;
+}
+
+}  // namespace
+
+std::vector<Document> read(const Database& database, Health& health) {
+  Session session{database, health};
+  database.scan("StringIds", [&](const Fields& row) { session.strings[row["id"]] = row.text("value"); });
+  if (session.strings.empty())
+    health.explain(Anomaly::partial_source,
+                   database.file().string() + " lacks its table of names, StringIds.");
+  read_host(session);
+  read_devices(session);
+  read_mpi(session);
+
+  Duration start{};
+  database.scan("TARGET_INFO_SESSION_START_TIME",
+                [&](const Fields& row) { start = Duration{row["utcEpochNs"]}; });
+  const bool any_traced = std::ranges::any_of(session.processes | std::views::values, is_traced);
+  std::vector<Document> documents;
+  for (auto& [id, process] : session.processes) {
+    if (any_traced ? !is_traced(process) : process.empty()) {
+      health.count(Anomaly::bad_record, process.bad_records);
+      continue;
+    }
+    process.advice = advice;
+    process.base = start;
+    documents.push_back(std::move(process));
+  }
+  return documents;
+}
+
+std::vector<Document> read_report(Input& input, Health& health) {
+  const TemporaryFolder folder;
+  const std::filesystem::path report = input.is_plain_file() ? std::filesystem::absolute(input.file())
+                                                             : folder.unpack(input, "report.nsys-rep");
+  const std::filesystem::path exported = folder / "report.sqlite";
+  const std::optional<int> status = run({"nsys", "export", "--type", "sqlite", "--output", exported, report});
+  if (status != 0 || !std::filesystem::exists(exported)) {
+    throw FileError(
+        input.file(),
+        fmt::format("{}. {}here Nsight Systems is as new as the report, run this and give the "
+                    "result: nsys export --type sqlite {}",
+                    status ? "nsys could not export it" : "only nsys can read it, and none is on PATH",
+                    input.is_plain_file() ? "W" : "Unpack it. Then, w", for_shell(input.file())));
+  }
+  Input content{exported};
+  return read(Database{content, health}, health);
+}
+
+}  // namespace hetscope::nsight

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "importers/correlated/document.hpp"
+#include "importers/files/database.hpp"
+
+// AMD's five unrelated layouts. Each reader gives a document for each process.
+
+namespace hetscope::rocm {
+
+bool is_rocpd(const Database& database);
+std::vector<correlated::Document> read_rocpd(const Database& database);
+std::vector<correlated::Document> read_rpd(const Database& database, Health& health);
+std::vector<correlated::Document> read_rocprofv3_json(Input& input, Health& health);
+/// Each file is one part of its process.
+correlated::Document read_rocprofv3_csv(Input& input, Health& health);
+std::vector<correlated::Document> read_rocprof_v1(Input& input, Health& health);
+
+}  // namespace hetscope::rocm

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+
+#include "importers/correlated/document.hpp"
+
+// What AMD's layouts have in common.
+
+namespace hetscope::rocm {
+
+using correlated::Category;
+using correlated::Document;
+
+inline constexpr correlated::Advice rocprofv3_advice{
+    .calls = "profile with --hip-trace or --runtime-trace, and give all of the run's files",
+    .tasks = "profile with --kernel-trace and --memory-copy-trace, and give all of the run's files",
+    .stacks = "AMD's profilers give none; ROCTx ranges and --marker-trace name the callers"};
+
+/// Of a call in one of rocprofiler's domains, such as HIP_RUNTIME_API_EXT.
+inline Category category_of(std::string_view domain) {
+  if (domain.starts_with("HIP")) return Category::api;
+  if (domain.starts_with("HSA")) return Category::system;
+  return domain.starts_with("MARKER") ? Category::annotation : Category::op;
+}
+
+/// A mark is an instant, and no range.
+inline void add_call(Document& process, Document::ThreadKey thread, const correlated::HostRecord& record) {
+  if (record.category != Category::annotation || record.time.begin != record.time.end)
+    process.add(thread, record);
+}
+
+/// Where HIP is not traced, all tasks are said to be in stream 0, and only their queue tells them apart.
+inline std::int64_t stream_of(std::int64_t stream, std::int64_t queue) {
+  constexpr std::int64_t first_queue = 1'000'000;
+  if (stream > 0) return stream;
+  return queue >= 0 && queue < first_queue ? first_queue + queue : absent;
+}
+
+/// rocprofiler counts a grid in threads, where Shape counts blocks.
+inline Shape shape_of(std::array<std::int64_t, 3> grid, std::array<std::int64_t, 3> block,
+                      std::int64_t registers, std::int64_t shared_bytes, std::int64_t local_bytes) {
+  const auto size = [](std::int64_t number) {
+    return static_cast<std::uint32_t>(std::max<std::int64_t>(number, 0));
+  };
+  Shape shape{
+      .registers = size(registers), .shared_bytes = size(shared_bytes), .local_bytes = size(local_bytes)};
+  for (std::size_t i = 0; i < grid.size(); ++i) {
+    const std::int64_t threads = shape.block.at(i) = std::max(size(block.at(i)), 1U);
+    shape.grid.at(i) = size((size(grid.at(i)) + threads - 1) / threads);
+  }
+  return shape;
+}
+
+/// A copy belongs to the GPU at one of its ends.
+inline correlated::TaskRecord copy_of(Document& process, std::string_view operation, std::int64_t from,
+                                      std::int64_t to) {
+  const Direction direction = correlated::direction_in(operation);
+  return {.name = process.name(operation),
+          .kind = TaskKind::copy,
+          .direction = direction,
+          .device = direction == Direction::to_device ? to : from};
+}
+
+inline std::vector<Document> documents_of(std::map<std::int64_t, Document> processes,
+                                          correlated::Advice advice) {
+  std::vector<Document> documents;
+  for (auto& [id, process] : processes) {
+    process.advice = advice;
+    documents.push_back(std::move(process));
+  }
+  return documents;
+}
+
+}  // namespace hetscope::rocm

@@ -1,0 +1,85 @@
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "importers/files/csv.hpp"
+#include "importers/rocm/read.hpp"
+#include "importers/rocm/records.hpp"
+
+namespace hetscope::rocm {
+namespace {
+
+/// The files of one process differ only in how their names end, as in 1234_kernel_trace.csv.
+std::string process_of(const std::filesystem::path& file) {
+  const std::string name = file.filename();
+  std::size_t end = std::string::npos;
+  for (const char* kind : {"kernel_trace", "memory_copy_trace", "agent_info", "hip_api", "hsa_api",
+                           "marker_api", "rccl_api", "rocdecode_api", "rocjpeg_api"})
+    end = std::min(end, name.rfind(kind));
+  return std::filesystem::absolute(file).lexically_normal().parent_path() /
+         (end == std::string::npos ? "" : name.substr(0, end));
+}
+
+/// From "Agent 2" or "2".
+std::int64_t agent_in(std::string_view text) {
+  return integer_of(text.substr(text.rfind(' ') + 1));
+}
+
+Interval time_of(const Fields& row, const Input& input) {
+  const std::string_view start = row.text("Start_Timestamp");
+  if (start.find("E+") != std::string_view::npos || start.find("e+") != std::string_view::npos) {
+    throw FileError(input.file(),
+                    fmt::format("a spreadsheet has rounded its times, such as {}; give the file as "
+                                "rocprofv3 wrote it",
+                                start.substr(0, 24)));
+  }
+  return correlated::nanoseconds(row["Start_Timestamp"], row["End_Timestamp"]);
+}
+
+void add_kernel(const Fields& row, Interval time, Document& process) {
+  const Shape shape = shape_of({row["Grid_Size_X"], row["Grid_Size_Y"], row["Grid_Size_Z"]},
+                               {row["Workgroup_Size_X"], row["Workgroup_Size_Y"], row["Workgroup_Size_Z"]},
+                               row["VGPR_Count"], std::max(row["LDS_Block_Size"], row["Group_Segment_Size"]),
+                               std::max(row["Scratch_Size"], row["Private_Segment_Size"]));
+  process.add({.time = time,
+               .name = process.name(row.text("Kernel_Name")),
+               .correlation = row["Correlation_Id"],
+               .device = agent_in(row.text("Agent_Id")),
+               .stream = stream_of(row["Stream_Id"], row["Queue_Id"]),
+               .shape = row["Grid_Size_X"] == absent ? Id<Shape>{} : process.shapes.add(shape)});
+}
+
+void add_copy(const Fields& row, Interval time, Document& process) {
+  correlated::TaskRecord copy = copy_of(process, row.text("Direction"), agent_in(row.text("Source_Agent_Id")),
+                                        agent_in(row.text("Destination_Agent_Id")));
+  copy.time = time;
+  copy.correlation = row["Correlation_Id"];
+  copy.stream = stream_of(row["Stream_Id"], absent);
+  process.add(copy);
+}
+
+}  // namespace
+
+Document read_rocprofv3_csv(Input& input, Health& health) {
+  Document process{.run = process_of(input.file()), .advice = rocprofv3_advice};
+  read_csv(input, "_Id", health, [&](const Fields& row) {
+    const std::string_view kind = row.text("Kind");
+    if (!row.text("Product_Name").empty()) {
+      process.devices[row["Logical_Node_Id"]].name = row.text("Product_Name");
+    } else if (kind == "KERNEL_DISPATCH") {
+      add_kernel(row, time_of(row, input), process);
+    } else if (kind == "MEMORY_COPY") {
+      add_copy(row, time_of(row, input), process);
+    } else if (!row.text("Domain").empty()) {
+      add_call(process, {row["Process_Id"], row["Thread_Id"]},
+               {.time = time_of(row, input),
+                .name = process.name(row.text("Function")),
+                .category = category_of(row.text("Domain")),
+                .correlation = row["Correlation_Id"]});
+    } else if (row.text("Logical_Node_Id").empty()) {
+      ++process.bad_records;
+    }
+  });
+  return process;
+}
+
+}  // namespace hetscope::rocm
