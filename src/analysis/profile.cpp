@@ -37,6 +37,15 @@ IntervalSet time_in_api(const Rank& rank) {
   return IntervalSet{std::move(times)};
 }
 
+/// Most slices touch the one before.
+void extend(std::vector<Interval>& times, Interval time) {
+  if (!times.empty() && times.back().end == time.begin) {
+    times.back().end = time.end;
+  } else {
+    times.push_back(time);
+  }
+}
+
 HostStates host_states(const Run& run, const Rank& rank) {
   std::vector<Interval> waiting;
   std::vector<Interval> running;
@@ -47,11 +56,11 @@ HostStates host_states(const Run& run, const Rank& rank) {
   for (const ThreadId thread : rank.drivers) {
     for (const Slice& slice : rank.timelines[thread]) {
       const bool is_mpi = run.trace.paths.frame(slice.path).origin == Origin::mpi;
-      for (const Interval part : rank.waiting[thread].gaps(slice.time)) {
-        traced.push_back(part);
-        if (slice.state != ThreadState::parked) busy.push_back(part);
-        if (slice.state == ThreadState::running) (is_mpi ? in_mpi : running).push_back(part);
-      }
+      rank.waiting[thread].visit_gaps(slice.time, [&](Interval part) {
+        extend(traced, part);
+        if (slice.state != ThreadState::parked) extend(busy, part);
+        if (slice.state == ThreadState::running) extend(is_mpi ? in_mpi : running, part);
+      });
     }
   }
   HostStates states{IntervalSet{std::move(waiting)}, time_in_api(rank),
@@ -88,8 +97,8 @@ void profile_thread(const Run& run, const Rank& rank, ThreadId thread, const Int
     const Interval time = slice.time.clip(run.window);
     Cost cost{.time = time.length(), .sampled = slice.is_sampled ? time.length() : Duration{}};
     if (slice.state != ThreadState::parked && !rank.standby_calls.contains(slice.path)) {
-      for (const Interval part : rank.waiting[thread].gaps(time))
-        cost.overlapped += device_busy.overlap(part);
+      rank.waiting[thread].visit_gaps(time,
+                                      [&](Interval part) { cost.overlapped += device_busy.overlap(part); });
     } else if (!rank.drives(thread)) {
       cost.standby = cost.time;
     }

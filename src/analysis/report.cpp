@@ -13,6 +13,7 @@
 #include "analysis/profile.hpp"
 #include "analysis/run.hpp"
 #include "analysis/verdict.hpp"
+#include "base/parallel.hpp"
 
 namespace hetscope {
 
@@ -35,23 +36,32 @@ Duration Report::sampling_error(const Cost& cost) const {
 Report analyse(Trace trace, const std::optional<std::string>& region) {
   const Run run{trace};
   const SteadyState steady = find_steady_state(run, region);
-  const Graph graph{run, steady, trace.health};
   Report report{.ranks = trace.shards.size(), .window = run.window.length()};
   for (const Shard& shard : trace.shards) {
     for (const Thread& thread : shard.threads) {
       report.sample_period = std::max(report.sample_period, thread.sample_period);
     }
   }
-  profile(run, report);
-  attribute_energy(run, report);
-  report.host_wait = blame_host_waits(run, graph);
-  report.device_idle = blame_idle_devices(run, graph);
-  report.peer_wait =
-      blame_peer_waits(run, graph, [](const PeerWait& wait) { return wait.kind != WaitKind::hand_over; });
-  report.patterns = find_patterns(run, trace.health);
-  rate_regions(run, graph, report);
-  report.verdict = find_verdict(run, graph, steady);
-  report.phases = find_phases(run, graph, steady);
+  // Side by side, each job writes parts of the report that the others do not read.
+  std::optional<Graph> built;
+  Health of_graph;
+  in_parallel({[&] { built.emplace(run, steady, of_graph); },
+               [&] {
+                 profile(run, report);
+                 attribute_energy(run, report);
+                 report.patterns = find_patterns(run, trace.health);
+               }});
+  trace.health += of_graph;
+  const Graph& graph = built.value();
+  in_parallel({[&] {
+                 report.host_wait = blame_host_waits(run, graph);
+                 report.device_idle = blame_idle_devices(run, graph);
+                 report.peer_wait = blame_peer_waits(
+                     run, graph, [](const PeerWait& wait) { return wait.kind != WaitKind::hand_over; });
+                 rate_regions(run, graph, report);
+               },
+               [&] { report.verdict = find_verdict(run, graph, steady); },
+               [&] { report.phases = find_phases(run, graph, steady); }});
   price_findings(run, graph, steady, report);
 
   report.paths = std::move(trace.paths);

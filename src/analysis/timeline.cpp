@@ -10,6 +10,7 @@ std::span<const Slice> slices_in(const Timeline& timeline, Interval range) {
 
 Timeline exact_timeline(std::span<const Span> spans) {
   Timeline timeline;
+  timeline.reserve(2 * spans.size());
   std::vector<Span> open;
   Time now = Time::min();
   const auto advance = [&](Time until) {

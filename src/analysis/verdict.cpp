@@ -1,5 +1,7 @@
 #include "analysis/verdict.hpp"
 
+#include "base/parallel.hpp"
+
 namespace hetscope {
 namespace {
 
@@ -10,11 +12,11 @@ using Savings = std::array<Duration, cost_classes.size()>;
 
 Savings find_savings(const Run& run, const Graph& graph, const Change& base) {
   Savings savings;
-  for (std::size_t i = 0; i < savings.size(); ++i) {
+  in_parallel(savings.size(), [&](std::size_t i) {
     Change change = base;
     cut_everywhere(run.trace.paths, static_cast<Activity>(i), 1, change);
     savings.at(i) = Replay{graph, run.trace.paths, change, Replay::Scope::steady_state}.saving();
-  }
+  });
   return savings;
 }
 

@@ -37,6 +37,7 @@ class Table {
     rows_.push_back(std::move(row));
     return Key{rows_.size() - 1};
   }
+  void reserve(std::size_t size) { rows_.reserve(size); }
   decltype(auto) operator[](Key key) { return rows_[key.index()]; }
   decltype(auto) operator[](Key key) const { return rows_[key.index()]; }
 

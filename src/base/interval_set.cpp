@@ -17,6 +17,7 @@ IntervalSet::IntervalSet(std::vector<Interval> intervals) {
       parts_.push_back(interval);
     }
   }
+  before_.reserve(parts_.size() + 1);
   for (const Interval part : parts_) before_.push_back(before_.back() + part.length());
 }
 
@@ -35,12 +36,7 @@ Duration IntervalSet::overlap(Interval range) const {
 
 std::vector<Interval> IntervalSet::gaps(Interval range) const {
   std::vector<Interval> result;
-  Time reach = range.begin;
-  for (const Interval part : parts_in(range)) {
-    if (reach < part.begin) result.push_back({reach, part.begin});
-    reach = part.end;
-  }
-  if (reach < range.end) result.push_back({reach, range.end});
+  visit_gaps(range, [&](Interval gap) { result.push_back(gap); });
   return result;
 }
 

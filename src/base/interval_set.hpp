@@ -22,6 +22,15 @@ class IntervalSet {
   /// In logarithmic time.
   [[nodiscard]] Duration overlap(Interval range) const;
   [[nodiscard]] std::vector<Interval> gaps(Interval range) const;
+  /// Calls `visit(gap)` for each of those.
+  template <class Visit>
+  void visit_gaps(Interval range, const Visit& visit) const {
+    for (const Interval part : parts_in(range)) {
+      if (range.begin < part.begin) visit(Interval{range.begin, part.begin});
+      range.begin = part.end;
+    }
+    if (!range.empty()) visit(range);
+  }
   [[nodiscard]] IntervalSet unite(const IntervalSet& other) const;
 
  private:

@@ -61,7 +61,7 @@ class CauseWriter {
   /// The longest kernel is the usual suspect, so say so when it is innocent.
   void credit_hidden_kernel() {
     const std::vector<Cause> kernels = group_causes(paths_, report_.kernel_profile);
-    if (kernels.empty() || polls()) return;
+    if (kernels.empty() || polls() || report_.host_profile.total().time == Duration{}) return;
     const Cost& cost = kernels.front().cost;
     if (ratio(cost.overlapped, cost.time) < 0.8 || ratio(cost.time, report_.window) < least_share) return;
     page_.paragraph(fmt::format("The longest kernel, {} ({}), is {} hidden behind host work.",

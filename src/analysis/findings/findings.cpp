@@ -3,6 +3,7 @@
 #include "analysis/causes.hpp"
 #include "analysis/findings/advice.hpp"
 #include "analysis/patterns/patterns.hpp"
+#include "base/parallel.hpp"
 
 namespace hetscope {
 namespace {
@@ -31,8 +32,10 @@ void add_wait_states(const Evidence& evidence, std::vector<Candidate>& candidate
 
 std::vector<Candidate> find_candidates(const Evidence& evidence) {
   std::vector<Candidate> candidates;
-  findings::add_offloading(evidence, candidates);
-  findings::add_functions(evidence, candidates);
+  std::vector<Candidate> functions;
+  in_parallel({[&] { findings::add_offloading(evidence, candidates); },
+               [&] { findings::add_functions(evidence, functions); }});
+  std::ranges::move(functions, std::back_inserter(candidates));
   add_wait_states(evidence, candidates);
   std::ranges::stable_sort(candidates, std::greater{}, [&](const Candidate& candidate) {
     return candidate.change.cuts.empty() ? Duration::max()
@@ -97,18 +100,20 @@ std::vector<Priced> without_repeats(const Evidence& evidence, std::vector<Priced
 
 void price_findings(const Run& run, const Graph& graph, const SteadyState& steady, Report& report) {
   const Evidence evidence{run, graph, steady, report};
-  for (Pattern& pattern : report.patterns) {
+  in_parallel(report.patterns.size(), [&](std::size_t index) {
+    Pattern& pattern = report.patterns[index];
     if (pattern.instances.total().count == 0) {
       pattern.saving = Duration{};
     } else if (const std::optional<Change> change = findings::remedy(evidence, pattern.name)) {
       const Duration saving = Replay{graph, evidence.paths, *change, Replay::Scope::steady_state}.saving();
       pattern.saving = std::clamp(saving, Duration{}, steady.time.length());
     }
-  }
+  });
 
-  std::vector<Priced> priced;
-  for (Candidate& candidate : find_candidates(evidence))
-    priced.push_back(price(evidence, std::move(candidate)));
+  std::vector<Candidate> candidates = find_candidates(evidence);
+  std::vector<Priced> priced(candidates.size());
+  in_parallel(priced.size(),
+              [&](std::size_t index) { priced[index] = price(evidence, std::move(candidates[index])); });
   std::erase_if(priced, [&](const Priced& p) { return evidence.is_crumb(p.finding.saving); });
   std::ranges::stable_sort(priced, std::greater{}, [](const Priced& p) { return p.finding.saving; });
   for (auto& [candidate, finding] : without_repeats(evidence, std::move(priced))) {

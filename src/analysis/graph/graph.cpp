@@ -33,6 +33,7 @@ class GraphBuilder {
       : graph_(graph), run_(run), steady_(steady), health_(health), plans_(plan_threads(run, steady)) {}
 
   void build() {
+    reserve();
     add_node(run_.window.begin, {});
     for (const Rank& rank : run_.ranks) {
       graph_.ranks_.emplace_back();
@@ -63,6 +64,22 @@ class GraphBuilder {
     ThreadId thread;
     TaskId task;
   };
+
+  /// Generously: room that stays untouched takes no memory, while a table that grows is there twice.
+  void reserve() {
+    std::size_t nodes = run_.gates.ids().size() + 4;
+    std::size_t slices = 0;
+    for (const Rank& rank : run_.ranks) {
+      nodes += 3 * rank.shard->tasks.size();
+      for (const RankPlan::OfThread& plan : plans_[rank.index].threads)
+        nodes += plan.moments.size() + 2 * plan.stops.size();
+      for (const Timeline& timeline : rank.timelines) slices += timeline.size();
+    }
+    graph_.nodes_.reserve(nodes);
+    owners_.reserve(nodes);
+    links_.reserve(2 * nodes);
+    graph_.pieces_.reserve(2 * (slices + nodes));
+  }
 
   NodeId add_node(Time time, Owner owner) {
     owners_.add(owner);
@@ -353,6 +370,7 @@ class GraphBuilder {
 
 Graph::Graph(const Run& run, const SteadyState& steady, Health& health) {
   GraphBuilder{*this, run, steady, health}.build();
+  costs_ = CostIndex{*this, run.trace.paths.size()};
 }
 
 NodeId Graph::ThreadNodes::at_or_before(Time time) const {

@@ -4,12 +4,11 @@
 #include <span>
 #include <vector>
 
+#include "analysis/graph/cost_index.hpp"
 #include "analysis/run.hpp"
 #include "analysis/steady_state.hpp"
 
 namespace hetscope {
-
-using NodeId = Id<struct NodeTag>;
 
 enum class Activity : std::uint8_t {
   host,
@@ -74,6 +73,8 @@ class Graph {
     return {slack_.begin() + nodes_[id].first_slack,
             slack_.begin() + nodes_[NodeId{id.index() + 1}].first_slack};
   }
+
+  [[nodiscard]] const CostIndex& costs() const { return costs_; }
 
   [[nodiscard]] NodeId end() const { return end_; }
   [[nodiscard]] NodeId steady_end() const { return steady_end_; }
@@ -150,6 +151,7 @@ class Graph {
   std::vector<NodeId> order_;
   std::vector<Piece> pieces_;
   std::vector<Slack> slack_;
+  CostIndex costs_;
   std::vector<RankNodes> ranks_;
   Table<GateId, NodeId> gates_;
   NodeId end_;

@@ -3,6 +3,22 @@
 #include "base/sort_runs.hpp"
 
 namespace hetscope {
+namespace {
+
+Duration gain(Duration time, double share) {
+  if (share == 0) return {};
+  return share == 1 ? time : scaled(time, share);
+}
+
+template <class Visit>
+void for_each_cost(std::size_t paths, const Visit& visit) {
+  for (std::size_t path = 0; path < paths; ++path) {
+    for (std::size_t activity = 0; activity < activity_count; ++activity)
+      visit(PathId{path}, static_cast<Activity>(activity));
+  }
+}
+
+}  // namespace
 
 Replay::Replay(const Graph& graph, const CallTree& paths, const Change& change, Scope scope)
     : graph_(graph),
@@ -10,18 +26,30 @@ Replay::Replay(const Graph& graph, const CallTree& paths, const Change& change, 
       goal_(is_whole_run_ ? graph.end() : graph.steady_end()),
       shares_(paths.size()),
       is_dropped_(paths.size()),
-      times_(graph.size()) {
+      times_(graph.size()),
+      holders_(graph.size()) {
   for (const auto& [path, activity, share] : change.cuts) {
     double& all = shares_(path, activity);
     all = 1 - (1 - all) * (1 - share);
   }
   for (const PathId path : change.dropped_waits) is_dropped_[path] = true;
-  for (const auto& [node, delay] : change.delays) times_[node] += delay;
+  Table<NodeId, Duration> delays(change.delays.empty() ? 0 : graph.size());
+  for (const auto& [node, delay] : change.delays) delays[node] += delay;
+  // Until a node has its time, its place holds what its pieces gain.
+  for_each_cost(paths.size(), [&](PathId path, Activity activity) {
+    const double share = shares_(path, activity);
+    if (share == 0) return;
+    graph.costs().visit(path, activity, !is_whole_run_,
+                        [&](NodeId node, Duration time) { times_[node] += gain(time, share); });
+  });
   if (!change.rank_delays.empty()) sum_rank_delays(change);
   // The first node has no link to order it by, but holds all others that have none.
   times_[NodeId{0}] = graph[NodeId{0}].time;
   for (const NodeId id : graph.order()) {
-    if (graph[id].holder) times_[id] = time_of(id).time + times_[id].time_since_epoch();
+    if (!graph[id].holder) continue;
+    const Held held = time_of(id, times_[id].time_since_epoch());
+    times_[id] = delays.empty() ? held.time : held.time + delays[id];
+    holders_[id] = held.by;
   }
 }
 
@@ -53,28 +81,18 @@ inline Duration Replay::rank_delay_between(NodeId from, NodeId to) const {
   return rank_delays_[to] - rank_delays_[from];
 }
 
-inline Duration Replay::gain(const Piece& piece) const {
-  const double share = shares_(piece.path, piece.activity);
-  if (share == 0 || !(piece.is_steady || is_whole_run_)) return {};
-  return share == 1 ? piece.time.length() : scaled(piece.time.length(), share);
-}
-
-inline Replay::Held Replay::time_of(NodeId id) const {
+inline Replay::Held Replay::time_of(NodeId id, Duration gained) const {
   const Node& node = graph_[id];
   if (node.wait && is_dropped_[node.wait] && (is_whole_run_ || node.is_steady)) {
     const NodeId before{id.index() - 1};
     return {times_[before], before};
   }
-  Held held{
-      times_[node.holder] + (node.time - graph_[node.holder].time) + rank_delay_between(node.holder, id),
-      node.holder};
-  for (const Piece& piece : graph_.pieces(id)) held.time -= gain(piece);
+  Held held{times_[node.holder] + (node.time - graph_[node.holder].time) +
+                rank_delay_between(node.holder, id) - gained,
+            node.holder};
   for (auto [lag, from, activity] : graph_.slack(id)) {
-    if (node.task && lag > Duration{})
-      lag -= gain({.time = {node.time - lag, node.time},
-                   .path = node.task,
-                   .activity = activity,
-                   .is_steady = node.is_steady});
+    if (node.task && lag > Duration{} && (node.is_steady || is_whole_run_))
+      lag -= gain(lag, shares_(node.task, activity));
     const Time ready = times_[from] + lag + rank_delay_between(from, id);
     if (ready > held.time) held = {ready, from};
   }
@@ -82,16 +100,17 @@ inline Replay::Held Replay::time_of(NodeId id) const {
 }
 
 ByCost<Duration> Replay::critical_path() const {
-  ByCost<Duration> path{shares_.paths()};
-  for (NodeId id = goal_, by; graph_[id].holder; id = by) {
-    by = time_of(id).by;
-    if (by != graph_[id].holder) continue;
-    for (const Piece& piece : graph_.pieces(id)) {
-      if (piece.is_steady || is_whole_run_)
-        path(piece.path, piece.activity) += piece.time.length() - gain(piece);
-    }
-  }
-  return path;
+  Table<NodeId, std::uint8_t> counts(graph_.size());
+  for (NodeId id = goal_; graph_[id].holder; id = holders_[id])
+    counts[id] = holders_[id] == graph_[id].holder ? 1 : 0;
+  ByCost<Duration> times{shares_.paths()};
+  for_each_cost(shares_.paths(), [&](PathId path, Activity activity) {
+    Duration sum{};
+    graph_.costs().visit(path, activity, !is_whole_run_,
+                         [&](NodeId node, Duration time) { sum += counts[node] * time; });
+    times(path, activity) = sum - gain(sum, shares_(path, activity));
+  });
+  return times;
 }
 
 }  // namespace hetscope

@@ -59,10 +59,9 @@ class Replay {
     NodeId by;
   };
 
-  [[nodiscard]] Duration gain(const Piece& piece) const;
   void sum_rank_delays(const Change& change);
   [[nodiscard]] Duration rank_delay_between(NodeId from, NodeId to) const;
-  [[nodiscard]] Held time_of(NodeId id) const;
+  [[nodiscard]] Held time_of(NodeId id, Duration gained) const;
 
   const Graph& graph_;
   bool is_whole_run_;
@@ -70,6 +69,7 @@ class Replay {
   ByCost<double> shares_;
   Table<PathId, bool> is_dropped_;
   Table<NodeId, Time> times_;
+  Table<NodeId, NodeId> holders_;
   Table<NodeId, Duration> rank_delays_;  // all up to the node; empty if there are none
 };
 

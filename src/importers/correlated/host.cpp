@@ -46,7 +46,15 @@ Duration profiler_cost(std::span<const HostRecord> records) {
 class HostImporter {
  public:
   HostImporter(const Document& document, Trace& trace, Shard& shard)
-      : document_(document), trace_(trace), shard_(shard), names_(document.texts.size()) {}
+      : document_(document), trace_(trace), shard_(shard), names_(document.texts.size()) {
+    std::size_t calls = 0;
+    for (const auto& [key, log] : document.threads)
+      calls +=
+          static_cast<std::size_t>(std::ranges::count(log.records, Category::api, &HostRecord::category));
+    shard.calls.reserve(calls);
+    calls_.records.reserve(calls);
+    calls_.by_correlation.reserve(calls);
+  }
 
   void add_thread(Document::ThreadKey key, const ThreadLog& log) {
     const auto [process, os_id] = key;

@@ -54,9 +54,10 @@ void explain_gaps(const Document& document, const Shard& shard, Health& health) 
   if (!document.tasks.empty() && !has_calls) {
     health.explain(
         Anomaly::partial_source,
-        fmt::format("The trace has no API calls, so host waits, the causes of idle time and the gain "
-                    "from faster host code are unknown, and the verdict weighs tasks only: {}.",
-                    document.advice.calls));
+        fmt::format(
+            "The trace has no API calls, so nothing says when the host waits or why the device idles, "
+            "and the verdict is only a guess: {}.",
+            document.advice.calls));
   }
   if (document.tasks.empty() && std::ranges::count(shard.calls, Meaning::launch, &Call::meaning) > 0) {
     health.explain(Anomaly::partial_source,

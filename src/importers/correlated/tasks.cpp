@@ -160,6 +160,7 @@ class TaskImporter {
 
 Streams import_tasks(const Document& document, const Calls& calls, Trace& trace, Shard& shard) {
   TaskImporter importer{document, calls, trace, shard};
+  shard.tasks.reserve(document.tasks.size());
   for (const TaskRecord& record : document.tasks) importer.add(record);
   return std::move(importer).finish();
 }

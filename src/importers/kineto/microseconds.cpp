@@ -1,13 +1,38 @@
 #include "importers/kineto/microseconds.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstdint>
 
 namespace hetscope::kineto {
 
+namespace {
+
+constexpr std::int64_t largest = 4'000'000'000'000'000'000;
+
+/// As the profiler writes them: whole ones, and up to three digits after a point.
+std::optional<Duration> parse_plain(std::string_view text) {
+  std::uint64_t value = 0;
+  std::size_t at = 0;
+  const auto take_digits = [&] {
+    const std::size_t first = at;
+    for (; at < text.size() && text[at] >= '0' && text[at] <= '9'; ++at)
+      value = value * 10 + (text[at] - '0');
+    return at - first;
+  };
+  if (const std::size_t whole = take_digits(); whole == 0 || whole > 16 || value > largest / 1000)
+    return std::nullopt;
+  if (at < text.size() && text[at] == '.') ++at;
+  const std::size_t decimals = take_digits();
+  if (at < text.size() || decimals > 3) return std::nullopt;
+  return Duration{value * std::array{1000U, 100U, 10U, 1U}.at(decimals)};
+}
+
+}  // namespace
+
 std::optional<Duration> parse_microseconds(std::string_view text) {
-  constexpr std::int64_t largest = 4'000'000'000'000'000'000;
+  if (const std::optional<Duration> plain = parse_plain(text)) return plain;
   const bool negative = text.starts_with('-');
   if (negative) text.remove_prefix(1);
 

@@ -100,14 +100,22 @@ void read_plain_spans(Session& session, std::string_view table, Category categor
 }
 
 /// Nsight samples by cycles, so the period is what the times say.
-void find_period(ThreadLog& thread) {
-  sort_runs(thread.samples, {}, &Sample::time);
+void find_period(Session& session) {
+  std::vector<ThreadLog*> sampled;
   std::vector<Duration> spacings;
-  for (std::size_t i = 1; i < thread.samples.size(); ++i)
-    spacings.push_back(thread.samples[i].time - thread.samples[i - 1].time);
-  thread.sample_period =
-      spacings.size() < 8 ? 1ms : std::clamp<Duration>(median(std::move(spacings)), 1us, 10ms);
-  for (Sample& sample : thread.samples) sample.weight = thread.sample_period;
+  for (auto& [id, process] : session.processes) {
+    for (auto& [key, thread] : process.threads) {
+      if (!thread.samples.empty()) sampled.push_back(&thread);
+      sort_runs(thread.samples, {}, &Sample::time);
+      for (std::size_t i = 1; i < thread.samples.size(); ++i)
+        spacings.push_back(thread.samples[i].time - thread.samples[i - 1].time);
+    }
+  }
+  const Duration period = spacings.empty() ? 1ms : std::clamp<Duration>(median(std::move(spacings)), 1us, 1s);
+  for (ThreadLog* thread : sampled) {
+    thread->sample_period = period;
+    for (Sample& sample : thread->samples) sample.weight = period;
+  }
 }
 
 void read_samples(Session& session, CallTree& stacks) {
@@ -121,11 +129,7 @@ void read_samples(Session& session, CallTree& stacks) {
     session.process(id).threads[id.thread()].samples.push_back(
         {.time = time.begin, .path = path ? path : stacks.child(CallTree::root, "[no call chain]")});
   });
-  for (auto& [id, process] : session.processes) {
-    for (auto& [key, thread] : process.threads) {
-      if (!thread.samples.empty()) find_period(thread);
-    }
-  }
+  find_period(session);
 }
 
 /// No sample falls into a thread's sleep, which would else go to the code that ran around it.

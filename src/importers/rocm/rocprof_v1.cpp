@@ -41,8 +41,9 @@ class Reader {
     if (phase == "M" && event.text("/name") == "process_name")
       lanes_[event["/pid"]] = event.text("/args/name");
     if (phase == "s" || phase == "t") {
-      (phase == "s" ? arrows_[event["/id"]].first : arrows_[event["/id"]].second) = {
-          event["/pid"], event["/tid"], event["/ts"]};
+      const Point point{event["/pid"], event["/tid"], event["/ts"]};
+      auto& [start, end] = arrows_[event["/id"]];
+      (phase == "s" ? start : end) = point;
     }
     if (phase != "X") return;
     const std::int64_t stream = event["/args/stream-id"];

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "base/cpp_names.hpp"
 #include "base/cuda_calls.hpp"
 #include "importers/rocm/read.hpp"
 #include "importers/rocm/records.hpp"
@@ -72,8 +73,10 @@ std::vector<Document> read_rpd(const Database& database, Health& health) {
     // It is the driver's number, the same for all processes in the file.
     if (!process.devices.contains(gpu))
       process.devices[gpu].identity = fmt::format("{}:{}", database.file().string(), gpu);
+    std::string& description = strings[row["description_id"]];
+    if (description.starts_with("_Z")) description = demangle(description);
     process.add({.time = nanoseconds(row["start"], row["end"]),
-                 .name = process.name(kind == TaskKind::kernel ? strings[row["description_id"]] : type),
+                 .name = process.name(kind == TaskKind::kernel ? description : type),
                  .kind = *kind,
                  .correlation = launch,
                  .device = gpu,
