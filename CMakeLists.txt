@@ -3,6 +3,7 @@ project(hetscope VERSION 0.1.0 LANGUAGES C CXX)
 
 option(HETSCOPE_WERROR "Treat compiler warnings as errors" OFF)
 option(HETSCOPE_SANITIZE "Build the analyser with ASan and UBSan" OFF)
+option(HETSCOPE_FUZZ "Link the fuzz target with libFuzzer" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -1,3 +1,10 @@
+add_executable(fuzz EXCLUDE_FROM_ALL fuzz/fuzz.cpp)
+target_link_libraries(fuzz PRIVATE hetscope_importers hetscope_analysis)
+if(HETSCOPE_FUZZ)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+  return()
+endif()
+
 find_package(GTest)
 find_package(rapidcheck QUIET)
 if(NOT (GTest_FOUND AND rapidcheck_FOUND AND OpenCL_FOUND AND TARGET hetscope-probe))
@@ -12,8 +19,7 @@ add_executable(tests EXCLUDE_FROM_ALL ${sources})
 target_include_directories(tests PRIVATE .)
 target_compile_options(tests PRIVATE -O0)
 target_link_libraries(tests PRIVATE hetscope_importers hetscope_output GTest::gmock_main rapidcheck
-                                    nlohmann_json::nlohmann_json SQLite::SQLite3 ZLIB::ZLIB PkgConfig::zstd
-                                    PkgConfig::otf2)
+                                    nlohmann_json::nlohmann_json ZLIB::ZLIB PkgConfig::otf2)
 target_precompile_headers(tests PRIVATE ${common_headers} <gmock/gmock.h> <nlohmann/json.hpp>)
 target_compile_definitions(tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
 add_dependencies(tests hetscope test_programs heat early_wait hidden_kernel reallocation small_copies)

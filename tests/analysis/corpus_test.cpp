@@ -10,7 +10,7 @@ namespace {
 TEST(Corpus, TheCriticalPathAndAnUnchangedReplayGiveTheWindow) {
   const std::filesystem::path corpus = SOURCE_FOLDER "/../shared/corpus/traces";
   if (!std::filesystem::exists(corpus)) GTEST_SKIP() << "no corpus at " << corpus;
-  for (const char* format : {"kineto", "otf2"}) {
+  for (const char* format : {"kineto", "otf2", "nsys", "rocm"}) {
     for (const std::filesystem::path& input : std::filesystem::directory_iterator{corpus / format}) {
       Trace trace = load_trace(std::array{input});
       const hetscope::Run run{trace};

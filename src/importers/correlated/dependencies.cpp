@@ -38,6 +38,7 @@ class Replay {
     last = id;
     pending_.add(id);
     if (!task.launch) return;
+    last_launch_ = task.launch;
     current_device_[shard_.calls[task.launch].thread] = stream.first;
     if (task.blocks_launch) shard_.awaits.add(task.launch, id);
     if (calls_[task.launch].kind == CudaCall::launch) launch_tails_[task.launch][stream] = id;
@@ -55,7 +56,10 @@ class Replay {
       case CudaCall::query: return query(id, sync);
       case CudaCall::launch_kernel:
       case CudaCall::launch: return pending_.infer_wait_for_room(id);
-      case CudaCall::free: return free_memory(id);
+      case CudaCall::free: return wait_if_drained(id);
+      case CudaCall::blocking_copy:
+        if (id != last_launch_) wait_if_drained(id);  // its own task is not in the trace
+        return;
       default: return;
     }
   }
@@ -168,7 +172,7 @@ class Replay {
     }
   }
 
-  void free_memory(CallId id) {
+  void wait_if_drained(CallId id) {
     if (!pending_.infer_drain(id)) return;
     for (const auto& [stream, task] : last_) shard_.awaits.add(id, task);
   }
@@ -180,6 +184,7 @@ class Replay {
   std::unordered_map<std::int64_t, const SyncRecord*> syncs_;  // by the correlation of their call
   std::unordered_map<std::int64_t, Event> events_;             // by that of the call that recorded them
   std::map<StreamKey, TaskId> last_;
+  CallId last_launch_;
   PendingTasks pending_{shard_, health_};
   std::unordered_map<CallId, std::map<StreamKey, TaskId>> launch_tails_;
   Table<ThreadId, std::optional<std::int64_t>> current_device_;

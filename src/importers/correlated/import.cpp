@@ -49,7 +49,7 @@ void add_exchanges(const Document& document, const Calls& calls, const WorldRank
   }
 }
 
-void explain_gaps(const Document& document, const Shard& shard, Health& health) {
+void explain_gaps(const Document& document, const Calls& calls, const Shard& shard, Health& health) {
   const bool has_calls = std::ranges::any_of(shard.calls, &Call::is_device_api);
   if (!document.tasks.empty() && !has_calls) {
     health.explain(
@@ -64,6 +64,13 @@ void explain_gaps(const Document& document, const Shard& shard, Health& health) 
                    fmt::format("The trace has launches but no tasks, so waits for the device count as host "
                                "work: {}.",
                                document.advice.tasks));
+  }
+  const auto is_copy = [](const Task& task) { return task.kind == TaskKind::copy || task.blocks_launch; };
+  if (!document.tasks.empty() &&
+      std::ranges::count(calls.records, CudaCall::blocking_copy, &ApiCall::kind) > 0 &&
+      std::ranges::none_of(shard.tasks, is_copy)) {
+    health.explain(Anomaly::partial_source,
+                   "The trace has calls that copy but no copies, so transfers count as host work.");
   }
   if (shard.messages.empty() && document.collectives.empty() &&
       std::ranges::count(shard.calls, Meaning::communicate, &Call::meaning) > 2) {
@@ -94,7 +101,7 @@ void import(std::vector<Document> documents, Trace& trace) {
     const Streams streams = import_tasks(document, calls, trace, shard);
     import_dependencies(document, calls, streams, trace.health, shard);
     add_exchanges(document, calls, ranks, trace.health, shard);
-    explain_gaps(document, shard, trace.health);
+    explain_gaps(document, calls, shard, trace.health);
     trace.shards.push_back(std::move(shard));
   }
 }

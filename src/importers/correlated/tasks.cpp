@@ -62,6 +62,9 @@ class TaskImporter {
     if (task.launch) {
       submitted = shard_.calls[task.launch].time.begin;
       has_task_[task.launch] = true;
+      // ROCm makes some copies with a kernel.
+      task.blocks_launch =
+          copy_blocks(document_.texts[calls_[task.launch].record->name], task.direction, record.is_pageable);
       if (task.time.begin < submitted) trace_.health.count(Anomaly::task_before_launch);
     } else {
       trace_.health.count(Anomaly::task_without_launch);
@@ -128,9 +131,6 @@ class TaskImporter {
     } else {
       trace_.health.count(Anomaly::copy_without_size);
     }
-    if (!task.launch) return;
-    const std::string_view call = document_.texts[calls_[task.launch].record->name];
-    task.blocks_launch = copy_blocks(call, task.direction, record.is_pageable);
   }
 
   void order(std::vector<Submission>& stream) {
