@@ -8,15 +8,17 @@ namespace {
 
 class WaitBlamer {
  public:
-  WaitBlamer(const Run& run, const Graph& graph, const Rank& rank, Ledger& ledger)
+  WaitBlamer(const Run& run, const Graph& graph, const Rank& rank, Ledger& ledger, const Witness& witness)
       : run_(run),
         graph_(graph),
         shard_(*rank.shard),
         rank_(rank),
         ledger_(ledger),
+        witness_(witness),
         seen_by_(shard_.tasks.size()) {}
 
   void blame(const HostWait& wait) {
+    waiter_ = {rank_.index, shard_.calls[wait.call].thread};
     std::vector<TaskId> coming = needed_by(wait);  // the next to start is last
     std::ranges::sort(coming, std::greater{},
                       [&](TaskId id) { return std::pair{shard_.tasks[id].time, id}; });
@@ -34,7 +36,7 @@ class WaitBlamer {
       if (running.empty()) {
         blame_gap({now, until}, coming.empty() ? TaskId{} : coming.back());
       } else {
-        share(until - now, running);
+        share({now, until}, running);
       }
       now = until;
     }
@@ -56,30 +58,33 @@ class WaitBlamer {
     return needed;
   }
 
-  void share(Duration time, const std::vector<TaskId>& tasks) {
+  void share(Interval time, const std::vector<TaskId>& tasks) {
     auto left = static_cast<Duration::rep>(tasks.size());
     for (const TaskId task : tasks) {
-      const Duration part = time / left--;
-      const bool is_critical = graph_[graph_.end_of(rank_.index, task)].is_critical;
-      ledger_.book(shard_.tasks[task].path, {.time = part, .critical = is_critical ? part : Duration{}});
-      time -= part;
+      const Duration part = time.length() / left--;
+      const Node& end = graph_[graph_.end_of(rank_.index, task)];
+      ledger_.book(shard_.tasks[task].path, {.time = part, .critical = end.is_critical ? part : Duration{}});
+      if (witness_) witness_({{time.begin, time.begin + part}, shard_.tasks[task].path, &end, waiter_});
+      time.begin += part;
     }
   }
 
   /// Nothing that the wait needs is running: `next` is held by the host, by other work, or by its launch.
   void blame_gap(Interval gap, TaskId next) {
-    if (!next) return book(run_.named.unexplained, gap.length());
+    if (!next) return book(run_.named.unexplained, gap);
     const Task& task = shard_.tasks[next];
-    if (!task.is_work()) return book(run_.named.dependency, gap.length());
-    const Duration behind_others = run_.devices[task.device].busy.overlap(gap);
-    const Duration profiler = std::min(rank_.profiler.overlap(gap), gap.length() - behind_others);
-    book(run_.named.dependency, behind_others);
-    book(run_.named.profiler, profiler);
-    book(run_.named.launch_latency, gap.length() - behind_others - profiler);
+    if (!task.is_work()) return book(run_.named.dependency, gap);
+    const Time after_others = gap.begin + run_.devices[task.device].busy.overlap(gap);
+    const Time after_profiler = std::min(after_others + rank_.profiler.overlap(gap), gap.end);
+    book(run_.named.dependency, {gap.begin, after_others});
+    book(run_.named.profiler, {after_others, after_profiler});
+    book(run_.named.launch_latency, {after_profiler, gap.end});
   }
 
-  void book(PathId path, Duration time) {
-    if (time > Duration{}) ledger_.book(path, {.time = time});
+  void book(PathId path, Interval time) {
+    if (time.empty()) return;
+    ledger_.book(path, {.time = time.length()});
+    if (witness_) witness_({.time = time, .path = path, .waiter = waiter_});
   }
 
   const Run& run_;
@@ -87,15 +92,17 @@ class WaitBlamer {
   const Shard& shard_;
   const Rank& rank_;
   Ledger& ledger_;
+  const Witness& witness_;
+  Site waiter_;
   Table<TaskId, CallId> seen_by_;
 };
 
 }  // namespace
 
-Ledger blame_host_waits(const Run& run, const Graph& graph) {
+Ledger blame_host_waits(const Run& run, const Graph& graph, const Witness& witness) {
   Ledger ledger;
   for (const Rank& rank : run.ranks) {
-    WaitBlamer blamer{run, graph, rank, ledger};
+    WaitBlamer blamer{run, graph, rank, ledger, witness};
     for (const HostWait& wait : rank.waits) blamer.blame(wait);
   }
   return ledger;

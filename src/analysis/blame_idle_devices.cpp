@@ -28,10 +28,12 @@ std::vector<Pending> pending_from_each_task(const DeviceLoad& device) {
 
 class IdleBlamer {
  public:
-  IdleBlamer(const Run& run, const Graph& graph, Ledger& ledger)
-      : run_(run), graph_(graph), ledger_(ledger) {}
+  IdleBlamer(const Run& run, const Graph& graph, Ledger& ledger, const Witness& witness)
+      : run_(run), graph_(graph), ledger_(ledger), witness_(witness) {}
 
-  void blame(const DeviceLoad& device) {
+  void blame(DeviceId id) {
+    device_ = id;
+    const DeviceLoad& device = run_.devices[id];
     if (device.tasks.empty()) return blame_unused(*device.ranks.front());
     const std::vector<Pending> pending = pending_from_each_task(device);
     Time reach = run_.window.begin;
@@ -51,8 +53,8 @@ class IdleBlamer {
   void blame_gap(Interval gap, const Pending& pending) {
     if (gap.empty()) return;
     blame_submitter(pending.first_submitted, gap.clip({gap.begin, pending.submitted}));
-    book(run_.named.dependency, {gap.clip({pending.submitted, pending.ready}).length()});
-    book(run_.named.launch_latency, {gap.clip({pending.ready, gap.end}).length()});
+    book(run_.named.dependency, gap.clip({pending.submitted, pending.ready}));
+    book(run_.named.launch_latency, gap.clip({pending.ready, gap.end}));
   }
 
   void blame_unused(const Rank& rank) {
@@ -73,31 +75,37 @@ class IdleBlamer {
       if (!node || graph_[node].time <= time.begin) continue;
       const Interval covered = time.clip({time.begin, graph_[node].time});
       graph_.trace_running(node, covered, [&](const Piece& piece, const Node& own) {
-        book(entry_of(piece, run_.named), cost_of(piece, own));
+        book({piece.time, entry_of(piece, run_.named), &own}, cost_of(piece, own));
       });
       time.begin = covered.end;
     }
-    book(run_.named.unexplained, {time.length()});
+    book(run_.named.unexplained, time);
   }
 
-  void book(PathId path, Cost cost) {
+  void book(PathId path, Interval time) { book({time, path}, {.time = time.length()}); }
+
+  void book(Charge charge, Cost cost) {
     if (cost.time <= Duration{}) return;
     if (phase_ != nullptr) cost.*phase_ = cost.time;
-    ledger_.book(path, cost);
+    ledger_.book(charge.path, cost);
+    charge.idle_device = device_;
+    if (witness_) witness_(charge);
   }
 
   const Run& run_;
   const Graph& graph_;
   Ledger& ledger_;
+  const Witness& witness_;
+  DeviceId device_;
   Duration Cost::* phase_ = nullptr;  // start-up, shutdown or neither
 };
 
 }  // namespace
 
-Ledger blame_idle_devices(const Run& run, const Graph& graph) {
+Ledger blame_idle_devices(const Run& run, const Graph& graph, const Witness& witness) {
   Ledger ledger;
-  IdleBlamer blamer{run, graph, ledger};
-  for (const DeviceLoad& device : run.devices) blamer.blame(device);
+  IdleBlamer blamer{run, graph, ledger, witness};
+  for (const DeviceId device : run.devices.ids()) blamer.blame(device);
   return ledger;
 }
 

@@ -23,6 +23,7 @@ int run(int argc, char** argv) {
   add_record(app, {dashes, arguments.end()}, exit_status);
   add_report(app, exit_status);
   add_whatif(app);
+  add_export(app);
   try {
     app.parse(static_cast<int>(dashes - arguments.begin()), argv);
   } catch (const CLI::ParseError& error) {

@@ -4,9 +4,11 @@
 #include <otf2/otf2.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <span>
 
 #include "base/error.hpp"
+#include "importers/otf2/exported.hpp"
 #include "importers/otf2/framing.hpp"
 
 namespace hetscope::otf2 {
@@ -29,7 +31,9 @@ struct Archive::State {
   OTF2_TimeStamp first_tick = 0;
   std::unordered_map<OTF2_StringRef, std::string> strings;
   std::unordered_map<OTF2_LocationGroupRef, OTF2_LocationGroupRef> creators;
+  std::unordered_map<OTF2_LocationGroupRef, std::string> group_names;
   std::unordered_map<OTF2_AttributeRef, Attribute> attributes;
+  std::unordered_map<OTF2_AttributeRef, Fact> facts;
   OTF2_ParameterRef callsite = OTF2_UNDEFINED_PARAMETER;
   Definitions definitions;
   std::vector<std::string> command;
@@ -70,7 +74,14 @@ constexpr auto on_definition(Read /*read*/) {
   };
 }
 
+std::uint64_t number_of(OTF2_Type type, OTF2_AttributeValue value) {
+  return type == OTF2_TYPE_UINT32 || type == OTF2_TYPE_INT32 || type == OTF2_TYPE_STRING ? value.uint32
+                                                                                         : value.uint64;
+}
+
 void define_attribute(State& state, OTF2_AttributeRef self, std::string_view name) {
+  if (const std::optional<Fact> fact = fact_named(name); fact && state.definitions.is_export)
+    state.facts[self] = *fact;
   if (name.ends_with("_STREAM_REF") || name == "OPENCL_QUEUE_REF") state.attributes[self] = Attribute::stream;
   if (name.ends_with("_EVENT_REF")) state.attributes[self] = Attribute::device_event;
   if (name == "CUDA_DRV_API_RESULT") state.attributes[self] = Attribute::result;
@@ -105,14 +116,26 @@ Owned<OTF2_GlobalDefReaderCallbacks> definition_callbacks() {
         if (state.text(name) == "callsite id") state.callsite = self;
       }));
   OTF2_GlobalDefReaderCallbacks_SetLocationGroupCallback(
-      all, on_definition([](State& state, auto self, auto /*name*/, auto type, auto /*node*/, auto creator) {
+      all, on_definition([](State& state, auto self, auto name, auto type, auto /*node*/, auto creator) {
+        state.group_names[self] = state.text(name);
         if (type == OTF2_LOCATION_GROUP_TYPE_ACCELERATOR) state.creators[self] = creator;
       }));
   OTF2_GlobalDefReaderCallbacks_SetLocationCallback(
       all, on_definition([](State& state, auto self, auto name, auto type, auto /*events*/, auto group) {
         const auto creator = state.creators.find(group);
-        state.definitions.locations[self] = {self, state.text(name), type, group,
-                                             creator == state.creators.end() ? group : creator->second};
+        state.definitions.locations[self] = {self,
+                                             state.text(name),
+                                             type,
+                                             group,
+                                             creator == state.creators.end() ? group : creator->second,
+                                             state.group_names[group]};
+      }));
+  OTF2_GlobalDefReaderCallbacks_SetLocationPropertyCallback(
+      all, on_definition([](State& state, auto location, auto name, auto type, auto value) {
+        const std::optional<Fact> fact = fact_named(state.text(name));
+        const auto found = state.definitions.locations.find(location);
+        if (fact && found != state.definitions.locations.end())
+          found->second.facts[*fact] = number_of(type, value);
       }));
   OTF2_GlobalDefReaderCallbacks_SetRegionCallback(
       all,
@@ -142,10 +165,6 @@ Owned<OTF2_GlobalDefReaderCallbacks> definition_callbacks() {
   return owned;
 }
 
-std::uint64_t number_of(OTF2_Type type, OTF2_AttributeValue value) {
-  return type == OTF2_TYPE_UINT32 || type == OTF2_TYPE_INT32 ? value.uint32 : value.uint64;
-}
-
 /// Collects the events of one location.
 struct Collector {
   State& state;
@@ -161,30 +180,37 @@ struct Collector {
     events.push_back(event);
   }
 
-  template <class Visit>
-  void for_each_attribute(Visit visit) const {
+  /// Visits those that `kinds` knows.
+  template <class Kinds, class Visit>
+  void for_each_attribute(const Kinds& kinds, Visit visit) const {
+    if (kinds.empty()) return;
     for (std::uint32_t i = 0; i < OTF2_AttributeList_GetNumberOfElements(attributes); ++i) {
       OTF2_AttributeRef ref = 0;
       OTF2_Type type = OTF2_TYPE_NONE;
       OTF2_AttributeValue value{};
       if (OTF2_AttributeList_GetAttributeByIndex(attributes, i, &ref, &type, &value) != OTF2_SUCCESS)
         continue;
-      const auto known = state.attributes.find(ref);
-      if (known != state.attributes.end()) visit(known->second, number_of(type, value));
+      const auto known = kinds.find(ref);
+      if (known != kinds.end()) visit(known->second, number_of(type, value));
     }
   }
 
   void add_attributes() {
-    for_each_attribute([&](Attribute attribute, std::uint64_t value) {
+    for_each_attribute(state.attributes, [&](Attribute attribute, std::uint64_t value) {
       if (attribute == Attribute::stream) add(EventKind::stream, {.id = value});
       if (attribute == Attribute::device_event) add(EventKind::device_event, {.id = value});
       if (attribute == Attribute::result) add(EventKind::result, {.id = value});
+    });
+    for_each_attribute(state.facts, [&](Fact fact, std::uint64_t value) {
+      if (fact == Fact::meaning)
+        value = static_cast<std::uint64_t>(meaning_named(state.text(static_cast<OTF2_StringRef>(value))));
+      add(EventKind::fact, {.ref = static_cast<std::uint32_t>(fact), .id = value});
     });
   }
 
   void enter(OTF2_RegionRef region) {
     std::optional<std::uint64_t> team;
-    for_each_attribute([&](Attribute attribute, std::uint64_t value) {
+    for_each_attribute(state.attributes, [&](Attribute attribute, std::uint64_t value) {
       if (attribute == Attribute::team) team = value;
     });
     const auto found = team ? state.definitions.regions.find(region) : state.definitions.regions.end();
@@ -341,6 +367,13 @@ fs::path file_of(const State& state, OTF2_LocationRef location, std::string_view
   return state.folder / fmt::format("{}.{}", location, extension);
 }
 
+bool is_export(OTF2_Reader* reader) {
+  char* text = nullptr;
+  OTF2_Reader_GetCreator(reader, &text);
+  const std::unique_ptr<char, void (*)(void*)> creator{text, std::free};
+  return creator && std::string_view{creator.get()} == "hetscope export";
+}
+
 void read_global_definitions(State& state, const fs::path& file) {
   if (!has_end_mark(file)) throw FileError(file, "the trace's definitions are missing or cut short");
   OTF2_Reader* const reader = state.reader.get();
@@ -408,6 +441,7 @@ Archive::Archive(const fs::path& anchor) : state_(std::make_unique<State>()) {
   }
   std::uint64_t definition_chunk_size = 0;
   OTF2_Reader_GetChunkSize(reader, &state_->chunk_size, &definition_chunk_size);
+  state_->definitions.is_export = is_export(reader);
   read_global_definitions(*state_, fs::path{anchor}.replace_extension(".def"));
 
   for (const auto& [id, location] : state_->definitions.locations) {

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "importers/otf2/archive.hpp"
+#include "importers/otf2/exported.hpp"
 #include "importers/otf2/tasks.hpp"
 
 namespace hetscope::otf2 {
@@ -44,6 +45,14 @@ std::vector<Track> read(Archive& archive, const std::vector<const Location*>& lo
   return tracks;
 }
 
+void import_measured(const Definitions& definitions, std::vector<Track> threads,
+                     std::span<const Track> tracks, Regions& regions, Trace& trace, Shard& shard) {
+  const std::vector<DeviceCall> calls = import_host(definitions, threads, regions, trace, shard);
+  const Streams streams = import_tasks(tracks, regions, trace, shard);
+  pair_launches(streams, calls, trace, shard);
+  import_dependencies(streams, calls, trace.health, shard);
+}
+
 }  // namespace
 
 void import(const std::filesystem::path& anchor, Trace& trace, const Progress& progress) {
@@ -56,13 +65,15 @@ void import(const std::filesystem::path& anchor, Trace& trace, const Progress& p
     progress("reading " + anchor.filename().string(), done++ / static_cast<double>(processes.size()));
     Shard shard{.rank = process.rank, .source = anchor.string()};
     std::vector<Track> threads = read(archive, process.threads, trace.health);
-    const std::vector<DeviceCall> calls = import_host(archive.definitions(), threads, regions, trace, shard);
-    const Streams streams = import_tasks(read(archive, process.streams, trace.health), regions, trace, shard);
-    pair_launches(streams, calls, trace, shard);
-    import_dependencies(streams, calls, trace.health, shard);
+    const std::vector<Track> streams = read(archive, process.streams, trace.health);
+    if (archive.definitions().is_export) {
+      import_exported(archive.definitions(), threads, streams, trace, shard);
+    } else {
+      import_measured(archive.definitions(), std::move(threads), streams, regions, trace, shard);
+    }
     const bool has_spans =
         std::ranges::any_of(shard.threads, [](const Thread& t) { return !t.spans.empty(); });
-    if (has_spans || !shard.tasks.empty()) trace.shards.push_back(std::move(shard));
+    if (has_spans || !shard.devices.empty()) trace.shards.push_back(std::move(shard));
   }
   if (trace.shards.size() == shards_before) {
     throw FileError(anchor, "the trace holds no regions and no device tasks, or its event files are missing");

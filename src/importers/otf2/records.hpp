@@ -22,12 +22,42 @@ struct RegionDefinition {
   OTF2_Paradigm paradigm = OTF2_PARADIGM_UNKNOWN;
 };
 
+/// What hetscope's own exports state outright, and Score-P leaves to be inferred; see docs/export.md.
+enum class Fact : std::uint8_t {
+  // Of a location.
+  process,
+  thread,
+  is_main,
+  creator,
+  device,
+  stream,
+  // Of a call.
+  call,
+  meaning,
+  found_unfinished,
+  awaits,
+  barrier,
+  woken_by,
+  woken_after,
+  // Of a task.
+  task,
+  launch,
+  blocks_launch,
+  is_memset,
+  bytes,
+  needs,
+  communicator,
+  needs_all_ranks,
+};
+
 struct Location {
   OTF2_LocationRef id = 0;
   std::string name;
   OTF2_LocationType type = OTF2_LOCATION_TYPE_UNKNOWN;
   OTF2_LocationGroupRef group = 0;
   OTF2_LocationGroupRef process = 0;  ///< the group, or the one that created it
+  std::string group_name;
+  std::map<Fact, std::uint64_t> facts;
 
   [[nodiscard]] bool is_thread() const { return type == OTF2_LOCATION_TYPE_CPU_THREAD; }
   [[nodiscard]] bool is_stream() const { return type == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM; }
@@ -41,6 +71,7 @@ struct Group {
 };
 
 struct Definitions {
+  bool is_export = false;  ///< hetscope wrote it
   std::unordered_map<OTF2_RegionRef, RegionDefinition> regions;
   std::map<OTF2_LocationRef, Location> locations;
   std::unordered_map<OTF2_GroupRef, Group> groups;
@@ -70,6 +101,7 @@ enum class EventKind : std::uint8_t {
   device_event,
   result,
   callsite,
+  fact,  ///< ref: which
 
   // ref: a communicator, peer, tag, amount: bytes, id: a request.
   send,

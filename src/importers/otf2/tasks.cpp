@@ -1,6 +1,7 @@
 #include "importers/otf2/tasks.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <deque>
 
 namespace hetscope::otf2 {
@@ -10,6 +11,14 @@ namespace {
 std::string device_name(const std::string& stream) {
   const std::size_t colon = stream.rfind(':');
   return stream.ends_with(']') && colon != std::string::npos ? stream.substr(0, colon) + ']' : stream;
+}
+
+/// The number in its name, if it has one.
+std::uint32_t stream_number(const std::string& stream, std::uint32_t otherwise) {
+  const std::size_t colon = stream.rfind(':');
+  if (stream.ends_with(']') && colon != std::string::npos)
+    std::from_chars(&stream[colon + 1], &stream.back(), otherwise);
+  return otherwise;
 }
 
 /// Named as CUPTI names them.
@@ -91,13 +100,18 @@ class StreamReader {
 Streams import_tasks(std::span<const Track> tracks, Regions& regions, Trace& trace, Shard& shard) {
   Streams streams;
   std::map<std::pair<OTF2_LocationGroupRef, std::string>, DeviceId> devices;
+  std::map<DeviceId, std::uint32_t> stream_counts;
   for (const Track& track : tracks) {
     std::vector<StreamTask> tasks = StreamReader{regions, trace, shard}.read(track);
     if (tasks.empty()) continue;
     const std::string name = device_name(track.location->name);
     DeviceId& device = devices[{track.location->group, name}];
     if (!device) device = trace.add_device(shard, {name});
-    for (const StreamTask& task : tasks) shard.tasks[task.id].device = device;
+    const std::uint32_t stream = stream_number(track.location->name, stream_counts[device]++);
+    for (const StreamTask& task : tasks) {
+      shard.tasks[task.id].device = device;
+      shard.tasks[task.id].stream = stream;
+    }
     streams[track.location->id] = std::move(tasks);
   }
   return streams;

@@ -118,6 +118,7 @@ class Replay {
       trace_.health.count(Anomaly::task_before_launch);
     task.launch = launch;
     task.device = devices_.find_or_add(context_devices_[format::context_of(activity.stream)]);
+    task.stream = static_cast<std::uint32_t>(activity.stream - format::context_of(activity.stream));
     task.path = devices_.path_of_task(
         launch ? shard_.calls[launch].path : trace_.paths.child(CallTree::root, "[no launch]"), task.kind,
         activity.name);

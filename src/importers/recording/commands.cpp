@@ -13,6 +13,7 @@ using format::Operation;
 
 struct Queue {
   DeviceId device;
+  std::uint32_t number = 0;  ///< among its device's, in the order of their making
   bool is_out_of_order = false;
   TaskId barrier;                 ///< what every later command follows; in order, that is the last command
   std::vector<TaskId> unordered;  ///< the commands since
@@ -103,7 +104,8 @@ class Replay {
   /// A handle may be used again, so it takes its new meaning only when the call that made it has returned.
   void advance_to(Time now) {
     for (; next_queue_ != log_.queues.end() && to_time(next_queue_->time) <= now; ++next_queue_) {
-      queues_[next_queue_->id] = {devices_.find(next_queue_->device),
+      const DeviceId device = devices_.find(next_queue_->device);
+      queues_[next_queue_->id] = {device, queue_counts_[device]++,
                                   (next_queue_->flags & format::queue_out_of_order) != 0};
     }
     for (auto event = coming_events_.begin(); event != coming_events_.end() && event->first <= now;) {
@@ -133,7 +135,7 @@ class Replay {
 
     const TaskId task = add_marker(call.time().begin, before);
     if (const Task work = blank_task(call.operation); work.is_work())
-      turn_to_work(task, work, call, id, queue.device);
+      turn_to_work(task, work, call, id, queue);
     if (call.has(format::call_blocks)) shard_.awaits.add(id, task);
     if (queue.is_out_of_order) queue.unordered.push_back(task);
     if (is_barrier || !queue.is_out_of_order) queue.barrier = task;
@@ -141,14 +143,15 @@ class Replay {
   }
 
   /// Without times, a command stays a marker, so that the order around it holds.
-  void turn_to_work(TaskId id, Task task, const LoggedCall& call, CallId launch, DeviceId device) {
+  void turn_to_work(TaskId id, Task task, const LoggedCall& call, CallId launch, const Queue& queue) {
     const auto found = log_.tasks.find(call.command.id);
-    if (found == log_.tasks.end() || !device) return trace_.health.count(Anomaly::untimed_task);
+    if (found == log_.tasks.end() || !queue.device) return trace_.health.count(Anomaly::untimed_task);
     const format::Task& stamps = found->second;
     task.time = {to_time(stamps.queued + stamps.delay),
                  to_time(stamps.queued + stamps.delay + stamps.duration)};
     task.blocks_launch = call.has(format::call_blocks);
-    task.device = device;
+    task.device = queue.device;
+    task.stream = queue.number;
     task.launch = launch;
     task.path = devices_.path_of_task(shard_.calls[launch].path, task.kind, call.command.name);
     if (task.kind != TaskKind::kernel && call.command.bytes != format::unknown_size)
@@ -159,7 +162,7 @@ class Replay {
     Interval queued = call.time();
     if (task.blocks_launch)
       queued.end = std::max(queued.begin, queued.end - to_duration(stamps.delay + stamps.duration));
-    brackets_[device].push_back({to_duration(stamps.queued), queued});
+    brackets_[queue.device].push_back({to_duration(stamps.queued), queued});
   }
 
   const ProcessLog& log_;
@@ -169,6 +172,7 @@ class Replay {
   std::vector<format::Queue>::const_iterator next_queue_;
   std::size_t first_task_;
   std::unordered_map<Field, Queue> queues_;
+  std::map<DeviceId, std::uint32_t> queue_counts_;
   std::unordered_map<Field, TaskId> events_;
   std::multimap<Time, std::pair<Field, TaskId>> coming_events_;
   std::map<DeviceId, std::vector<Bracket>> brackets_;

@@ -1,0 +1,109 @@
+#include <fmt/format.h>
+
+#include <memory>
+
+#include "cli/commands.hpp"
+#include "cli/destination.hpp"
+#include "cli/run_input.hpp"
+#include "output/display_text.hpp"
+#include "output/export/otf2.hpp"
+#include "output/export/perfetto.hpp"
+#include "output/export/tables.hpp"
+
+namespace hetscope::cli {
+namespace {
+
+struct Options {
+  RunInput input;
+  std::string format;
+  std::string output;
+  std::optional<std::string> weight;
+  std::optional<std::string> table;
+};
+
+std::string table_of(const Report& report, const Options& options) {
+  try {
+    return to_csv(report, options.table.value_or("callpaths"));
+  } catch (const std::invalid_argument& error) {
+    throw CLI::ValidationError("--table", error.what());
+  }
+}
+
+/// Returns how far the data can be trusted.
+Health export_run(const Options& options) {
+  const bool is_otf2 = options.format == "otf2";
+  const Destination destination{options.output,
+                                is_otf2 ? Destination::Kind::otf2_folder : Destination::Kind::file};
+  std::optional<ProgressBar> progress{std::in_place};
+  Trace trace = options.input.load(*progress);
+  for (const std::string& input : options.input.files) destination.spare(input);
+  for (const Shard& shard : trace.shards) destination.spare(shard.source);
+
+  if (options.format == "folded" || options.format == "csv") {
+    const Report report = analyse(std::move(trace), options.input.region);
+    progress.reset();
+    destination.write(options.format == "csv" ? table_of(report, options)
+                                              : to_folded(report, options.weight.value_or("time")));
+    return report.health;
+  }
+  const Chronicle chronicle{trace, options.input.region};
+  progress->update("writing", 0.5);
+  if (is_otf2) {
+    destination.replace([&](const std::filesystem::path& folder) { write_otf2(chronicle, folder); });
+  } else {
+    destination.write(to_perfetto(chronicle));
+  }
+  return trace.health;
+}
+
+/// No format has a place for this that its readers would look at.
+void warn_of_losses(const Health& health) {
+  for (const AnomalyInfo& info : anomalies) {
+    if (info.severity == Severity::loss && health[info.anomaly] > 0)
+      fmt::print(stderr, "hetscope: the input is incomplete; {}: {}\n", info.label, health[info.anomaly]);
+  }
+  for (const std::string& note : health.notes()) fmt::print(stderr, "hetscope: {}\n", printable(note));
+}
+
+void check_usage(const Options& options) {
+  if (options.weight && options.format != "folded")
+    throw CLI::ValidationError("--weight", "it needs --to folded");
+  if (options.table && options.format != "csv") throw CLI::ValidationError("--table", "it needs --to csv");
+  if (options.output.empty()) throw CLI::ValidationError("--output", "it is empty");
+  if (options.output == "-" && options.format == "otf2")
+    throw CLI::ValidationError("--output", "an OTF2 trace is a folder, and cannot go to standard output");
+}
+
+}  // namespace
+
+void add_export(CLI::App& app) {
+  const auto options = std::make_shared<Options>();
+  CLI::App* command =
+      app.add_subcommand("export", "Write one run for Perfetto, Vampir, flame graphs or spreadsheets");
+  options->input.add_to(*command);
+  command->remove_option(command->get_option("--json"));
+  command->add_option("--to", options->format, "The format")
+      ->check(CLI::IsMember({"perfetto", "otf2", "folded", "csv"}))
+      ->required();
+  command
+      ->add_option("-o,--output", options->output, "The file, or - for standard output; for otf2, the folder")
+      ->type_name("PATH")
+      ->required();
+  command
+      ->add_option("--weight", options->weight, "For folded: what a stack's nanoseconds are. Default: time")
+      ->check(CLI::IsMember(stack_weights()));
+  command
+      ->add_option("--table", options->table,
+                   "For csv: its place in the JSON report; an unknown name lists them. Default: callpaths")
+      ->type_name("NAME");
+  command->footer(
+      "Examples:\n  hetscope export run1 --to perfetto -o run1.pftrace\n"
+      "  hetscope export run1 --to folded --weight device_idle -o - | flamegraph.pl > idle.svg\n"
+      "  hetscope export run1 --to csv --table blame.host_wait -o waits.csv");
+  command->callback([options] {
+    check_usage(*options);
+    warn_of_losses(export_run(*options));
+  });
+}
+
+}  // namespace hetscope::cli
