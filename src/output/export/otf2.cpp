@@ -35,6 +35,9 @@ using Changes = std::map<Time, Levels>;
 constexpr OTF2_MetricRef thread_metric = 0;
 constexpr OTF2_MetricRef stream_metric = 1;
 constexpr OTF2_RmaWinRef device_window = 0;
+constexpr OTF2_GroupRef all_locations = 0;
+constexpr OTF2_GroupRef device_group = 1;
+constexpr OTF2_GroupRef first_mpi_group = 2;
 
 /// In the order of Meaning.
 constexpr auto meanings = std::to_array<const char*>({"launch", "wait", "test", "allocate", "free", "build",
@@ -218,16 +221,16 @@ class Writer {
     define_clock();
     define_metrics();
     define_processes();
-    auto row = layout_.rows().ids().begin();
+    std::size_t row = 0;
     for (const Rank& rank : run_.ranks) {
       Links links{rank, layout_, archive_};
       if (rank.shard->threads.empty()) add_empty_thread(rank.index);
-      for (; (*row).index() < layout_.rows().size() && layout_.rows()[*row].rank == rank.index; ++row)
-        add_row(*row, links);
+      for (; row < layout_.rows().size() && layout_.rows()[RowId{row}].rank == rank.index; ++row)
+        add_row(RowId{row}, links);
     }
     while (world_.size() < mpi_.world().size()) add_empty_thread(world_.size());
     define_window();
-    mpi_.define(archive_, world_, 2);
+    mpi_.define(archive_, world_, first_mpi_group);
     archive_.close();
   }
 
@@ -287,14 +290,14 @@ class Writer {
     std::vector<std::uint64_t> all(location_count_);
     std::iota(all.begin(), all.end(), 0);
     const OTF2_StringRef name = archive_.text("device memory");
-    for (const OTF2_GroupRef group : {0, 1}) {
+    for (const OTF2_GroupRef group : {all_locations, device_group}) {
       OTF2_GlobalDefWriter_WriteGroup(
           definitions(), group, name,
-          group == 0 ? OTF2_GROUP_TYPE_COMM_LOCATIONS : OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_CUDA,
-          OTF2_GROUP_FLAG_NONE, all.size(), all.data());
+          group == all_locations ? OTF2_GROUP_TYPE_COMM_LOCATIONS : OTF2_GROUP_TYPE_COMM_GROUP,
+          OTF2_PARADIGM_CUDA, OTF2_GROUP_FLAG_NONE, all.size(), all.data());
     }
-    OTF2_GlobalDefWriter_WriteComm(definitions(), Otf2Mpi::device_communicator, name, 1, OTF2_UNDEFINED_COMM,
-                                   OTF2_COMM_FLAG_NONE);
+    OTF2_GlobalDefWriter_WriteComm(definitions(), Otf2Mpi::device_communicator, name, device_group,
+                                   OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
     OTF2_GlobalDefWriter_WriteRmaWin(definitions(), device_window, name, Otf2Mpi::device_communicator,
                                      OTF2_RMA_WIN_FLAG_NONE);
   }
@@ -430,7 +433,7 @@ class Writer {
 }  // namespace
 
 void write_otf2(const Chronicle& chronicle, const fs::path& folder) {
-  Writer{chronicle, folder}.write();
+  guard_libotf2([&] { Writer{chronicle, folder}.write(); });
 }
 
 bool is_otf2_export(const fs::path& folder) {

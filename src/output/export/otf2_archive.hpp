@@ -1,21 +1,63 @@
 #pragma once
 
 #include <otf2/otf2.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <array>
+#include <cerrno>
+#include <cstdio>
 #include <filesystem>
 #include <map>
 #include <memory>
-#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <vector>
+#include <system_error>
 
 #include "base/interner.hpp"
 
 namespace hetscope {
 
-/// An archive that libotf2 is writing, with its texts and attributes. Throws std::runtime_error.
+/// Runs `write` in a process of its own, which libotf2's first error ends; then throws std::runtime_error.
+/// libotf2 does not return all errors, and frees a buffer twice if it goes on after a failed write.
+template <class Write>
+void guard_libotf2(const Write& write) {
+  using Cause = std::array<char, 256>;  // empty after success
+  void* const shared =
+      mmap(nullptr, sizeof(Cause), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED) throw std::system_error(errno, std::generic_category());
+  const std::unique_ptr<Cause, void (*)(Cause*)> cause{new (shared)
+                                                           Cause{"the process that wrote it was killed"},
+                                                       [](Cause* own) { munmap(own, sizeof(Cause)); }};
+  static constexpr auto finish = [](void* into, const char* text) {
+    std::snprintf(static_cast<Cause*>(into)->data(), sizeof(Cause), "%s", text);
+    _exit(0);
+  };
+
+  const pid_t child = fork();
+  if (child < 0) throw std::system_error(errno, std::generic_category());
+  if (child == 0) {
+    OTF2_Error_RegisterCallback(
+        [](void* into, const char*, std::uint64_t, const char*, OTF2_ErrorCode code, const char*, va_list) {
+          if (code > OTF2_SUCCESS || code == OTF2_ABORT) finish(into, OTF2_Error_GetDescription(code));
+          return code;
+        },
+        shared);
+    try {
+      write();
+      finish(shared, "");
+    } catch (const std::exception& error) {
+      finish(shared, error.what());
+    }
+  }
+  while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+  }
+  if (cause->front() != '\0') throw std::runtime_error(cause->data());
+}
+
+/// An archive that libotf2 is writing, with its texts and attributes. For use inside guard_libotf2 only.
 class Otf2Archive {
  public:
   static constexpr const char* name = "traces";
@@ -36,9 +78,6 @@ class Otf2Archive {
     OTF2_Archive_OpenDefFiles(archive_);
     definitions_ = need(OTF2_Archive_GetGlobalDefWriter(archive_));
   }
-  Otf2Archive(const Otf2Archive&) = delete;
-  Otf2Archive& operator=(const Otf2Archive&) = delete;
-  ~Otf2Archive() { OTF2_Archive_Close(archive_); }
 
   [[nodiscard]] OTF2_GlobalDefWriter* definitions() const { return definitions_; }
 
@@ -70,46 +109,18 @@ class Otf2Archive {
     OTF2_Archive_CloseEvtWriter(archive_, events);
     // Readers expect a location's own definitions, if only empty ones.
     OTF2_Archive_CloseDefWriter(archive_, need(OTF2_Archive_GetDefWriter(archive_, location)));
-    errors_.check();
     return count;
   }
 
   void close() {
     OTF2_Archive_CloseEvtFiles(archive_);
     OTF2_Archive_CloseDefFiles(archive_);
-    OTF2_Archive_Close(std::exchange(archive_, nullptr));
-    errors_.check();
+    OTF2_Archive_Close(archive_);
   }
 
  private:
-  /// libotf2 tells its handler of each error, but not always the caller.
-  class Errors {
-   public:
-    Errors() : other_handler_(OTF2_Error_RegisterCallback(note, this)) {}
-    Errors(const Errors&) = delete;
-    Errors& operator=(const Errors&) = delete;
-    ~Errors() { OTF2_Error_RegisterCallback(other_handler_, nullptr); }
-
-    void check() const {
-      if (first_ != OTF2_SUCCESS) throw std::runtime_error(OTF2_Error_GetDescription(first_));
-    }
-
-   private:
-    static OTF2_ErrorCode note(void* self, const char* /*file*/, std::uint64_t /*line*/,
-                               const char* /*function*/, OTF2_ErrorCode code, const char* /*format*/,
-                               va_list /*arguments*/) {
-      OTF2_ErrorCode& first = static_cast<Errors*>(self)->first_;
-      if (first == OTF2_SUCCESS && code > OTF2_SUCCESS) first = code;
-      return code;
-    }
-
-    OTF2_ErrorCode first_ = OTF2_SUCCESS;
-    OTF2_ErrorCallback other_handler_;
-  };
-
   template <class Handle>
-  Handle* need(Handle* handle) const {
-    errors_.check();
+  static Handle* need(Handle* handle) {
     if (handle == nullptr) throw std::runtime_error("libotf2 cannot write there");
     return handle;
   }
@@ -121,7 +132,6 @@ class Otf2Archive {
     return entry->second;
   }
 
-  Errors errors_;
   OTF2_Archive* archive_ = nullptr;
   OTF2_GlobalDefWriter* definitions_ = nullptr;
   std::unique_ptr<OTF2_AttributeList, OTF2_ErrorCode (*)(OTF2_AttributeList*)> list_{

@@ -50,7 +50,7 @@ bool looks_like_date(std::string_view lower) {
 
 /// Whether a spreadsheet may take it for a formula, a number, a date, a truth value or an error.
 bool needs_mark(std::string_view text) {
-  if (text.empty()) return false;
+  if (text.empty() || text.starts_with('[')) return false;
   std::string lower{text};
   for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   const std::size_t digit = lower.find_first_of("0123456789");
