@@ -42,7 +42,7 @@ void write_file(const fs::path& path, std::string_view bytes) {
 }
 
 bool is_within(const fs::path& inner, const fs::path& outer) {
-  return std::mismatch(outer.begin(), outer.end(), inner.begin(), inner.end()).first == outer.end();
+  return std::ranges::mismatch(outer, inner).in1 == outer.end();
 }
 
 /// A hidden folder that goes with all that is left in it. Signals that end the process wait for that.

@@ -291,7 +291,7 @@ TEST(ExportOtf2, TheCorpusReadsBackTheSame) {
 }
 
 TEST(ExportOtf2, AnExportThatLostAFileIsStillRead) {
-  Scratch scratch;
+  const Scratch scratch;
   export_otf2(one_kernel().trace, scratch / "export");
   fs::remove(scratch / "export/traces/0.evt");
   const Facts facts = Facts::of(scratch / "export");

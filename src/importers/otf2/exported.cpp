@@ -31,6 +31,23 @@ std::uint64_t fact_of(const Location& location, Fact fact, std::uint64_t otherwi
   return found == location.facts.end() ? otherwise : found->second;
 }
 
+Direction direction_in(std::span<const Event> events) {
+  for (const Event& event : events) {
+    if (event.kind == EventKind::copy_in) return Direction::to_device;
+    if (event.kind == EventKind::copy_out) return Direction::to_host;
+    if (event.kind == EventKind::copy_between_devices) return Direction::on_device;
+  }
+  return Direction::none;
+}
+
+std::multimap<Fact, std::uint64_t> facts_in(std::span<const Event> events) {
+  std::multimap<Fact, std::uint64_t> facts;
+  for (const Event& event : events) {
+    if (event.kind == EventKind::fact) facts.emplace(static_cast<Fact>(event.ref), event.id);
+  }
+  return facts;
+}
+
 class Reader {
  public:
   Reader(const Definitions& definitions, Trace& trace, Shard& shard)
@@ -170,13 +187,8 @@ class Reader {
     const auto region = definitions_.regions.find(events.front().ref);
     if (region != definitions_.regions.end() && region->second.role == OTF2_REGION_ROLE_DATA_TRANSFER)
       task.kind = TaskKind::copy;
-    std::multimap<Fact, std::uint64_t> facts;
-    for (const Event& event : events) {
-      if (event.kind == EventKind::fact) facts.emplace(static_cast<Fact>(event.ref), event.id);
-      if (event.kind == EventKind::copy_in) task.direction = Direction::to_device;
-      if (event.kind == EventKind::copy_out) task.direction = Direction::to_host;
-      if (event.kind == EventKind::copy_between_devices) task.direction = Direction::on_device;
-    }
+    task.direction = direction_in(events);
+    const std::multimap<Fact, std::uint64_t> facts = facts_in(events);
     const auto stated = [&](Fact fact) {
       return facts.contains(fact) ? std::optional{facts.find(fact)->second} : std::nullopt;
     };

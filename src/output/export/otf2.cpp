@@ -332,11 +332,11 @@ class Writer {
   }
 
   void add_empty_thread(OTF2_LocationGroupRef process) {
-    const OTF2_LocationRef location = location_count_++;
-    archive_.write_events(location, [](OTF2_EvtWriter* /*events*/) {});
-    OTF2_GlobalDefWriter_WriteLocation(definitions(), location, archive_.text("not traced"),
+    const OTF2_LocationRef thread = location_count_++;
+    archive_.write_events(thread, [](OTF2_EvtWriter* /*events*/) {});
+    OTF2_GlobalDefWriter_WriteLocation(definitions(), thread, archive_.text("not traced"),
                                        OTF2_LOCATION_TYPE_CPU_THREAD, 0, process);
-    world_.push_back(location);
+    world_.push_back(thread);
   }
 
   void add_row(RowId id, Links& links) {
@@ -365,6 +365,16 @@ class Writer {
     if (thread.creator) state("HETSCOPE_CREATOR", thread.creator.index());
   }
 
+  /// The stream gets from the host, or puts to the host or to itself.
+  void begin_copy(OTF2_EvtWriter* events, OTF2_TimeStamp now, const Rank& rank, TaskId id,
+                  OTF2_LocationRef stream) const {
+    const Task& copy = rank.shard->tasks[id];
+    const auto record =
+        copy.direction == Direction::to_device ? OTF2_EvtWriter_RmaGet : OTF2_EvtWriter_RmaPut;
+    const OTF2_LocationRef remote = copy.direction == Direction::on_device ? stream : world_[rank.index];
+    record(events, nullptr, now, device_window, remote, copy.bytes.value_or(0), id.index());
+  }
+
   void write_events(RowId id, OTF2_LocationRef location, Links& links, OTF2_EvtWriter* events) {
     const Row& row = layout_.rows()[id];
     const Rank& rank = run_.ranks[row.rank];
@@ -391,13 +401,7 @@ class Writer {
       if (bar.task) links.attach(bar.task);
       OTF2_EvtWriter_Enter(events, archive_.attributes(), now, region_of(row, bar));
       if (bar.call) mpi_.write_posts(events, now, rank, bar.call);
-      if (!is_copy(bar)) return;
-      const Task& copy = rank.shard->tasks[bar.task];
-      const auto write =
-          copy.direction == Direction::to_device ? OTF2_EvtWriter_RmaGet : OTF2_EvtWriter_RmaPut;
-      write(events, nullptr, now, device_window,
-            copy.direction == Direction::on_device ? location : world_[row.rank], copy.bytes.value_or(0),
-            bar.task.index());
+      if (is_copy(bar)) begin_copy(events, now, rank, bar.task, location);
     };
     const auto leave = [&](const Bar& bar) {
       const OTF2_TimeStamp now = flush_until(bar.time.end);

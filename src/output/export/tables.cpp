@@ -83,7 +83,7 @@ class Sheet {
     const auto is_object = [](const Json& value) { return value.is_object(); };
     if (table.is_array()) {
       for (const Json& item : table) add_row(item.is_object() ? item : Json{{"value", item}}, true);
-    } else if (std::all_of(table.begin(), table.end(), is_object)) {
+    } else if (std::ranges::all_of(table, is_object)) {
       for (const auto& [name, item] : table.items()) {
         Json named{{"name", name}};
         named.update(item);
@@ -146,8 +146,7 @@ void find_tables(const std::string& prefix, const Json& object, std::map<std::st
   const auto is_list = [](const Json& value) { return value.is_array(); };
   for (const auto& [key, value] : object.items()) {
     if (value.is_object()) find_tables(prefix + key + '.', value, tables);
-    const bool has_figures =
-        value.is_object() && (value.empty() || !std::all_of(value.begin(), value.end(), is_list));
+    const bool has_figures = value.is_object() && (value.empty() || !std::ranges::all_of(value, is_list));
     if (value.is_array() || (prefix.empty() && has_figures)) tables[prefix + key] = &value;
   }
 }
