@@ -28,3 +28,6 @@ endif()
 add_executable(tiny_calls EXCLUDE_FROM_ALL tiny_calls.c)
 target_include_directories(tiny_calls PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(tiny_calls PRIVATE -O2 -g -finstrument-functions)
+
+add_executable(validate_json EXCLUDE_FROM_ALL validate_json.cpp)
+target_link_libraries(validate_json PRIVATE simdjson::simdjson)

@@ -1,5 +1,5 @@
 add_executable(fuzz EXCLUDE_FROM_ALL fuzz/fuzz.cpp)
-target_link_libraries(fuzz PRIVATE hetscope_importers hetscope_analysis)
+target_link_libraries(fuzz PRIVATE hetscope_importers hetscope_analysis TBB::tbb)
 if(HETSCOPE_FUZZ)
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
   return()

@@ -12,7 +12,7 @@ namespace hetscope::cli {
 void RunInput::add_to(CLI::App& command) {
   command.add_option(
       "INPUT", files,
-      "A recording, an OTF2 archive, or PyTorch profiler traces (files or a folder, one per rank).\n"
+      "A recording, or traces of PyTorch, Nsight Systems, ROCm or Score-P (files or a folder).\n"
       "Default: the newest recording in this folder");
   command.add_option("--region", region, "Take the time in this function or range as the steady state")
       ->type_name("NAME");

@@ -1,6 +1,8 @@
 // The libFuzzer target for every reader. Inputs are known by their content, so the seeds choose the parser.
 // A folder is its files one after the other, each after a line "@@file NAME".
 
+#include <tbb/global_control.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
@@ -40,6 +42,8 @@ fs::path write_input(std::string_view bytes, const fs::path& place) {
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  // With one thread, an input always takes the same way.
+  static const tbb::global_control one_thread{tbb::global_control::max_allowed_parallelism, 1};
   const TemporaryFolder folder;
   const fs::path input = write_input({reinterpret_cast<const char*>(data), size}, folder / "input");
   try {

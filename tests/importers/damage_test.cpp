@@ -147,6 +147,13 @@ TEST(Damage, CutFilesOfAmdKeepTheirWholeRecords) {
   }
 }
 
+TEST(Damage, ARowWithoutItsStartIsLost) {
+  const Facts facts =
+      report_of(replaced(content_of(vendor_fixture("rocprofv3-csv/7_kernel_trace.csv")), "5000030000", ""));
+  EXPECT_EQ(facts["/totals/kernel_ns"], 200'000);
+  EXPECT_EQ(facts["/health/bad_record"], 1);
+}
+
 TEST(Damage, NeitherARankNorAnyCallIsNeeded) {
   EXPECT_THAT(pytorch_with(R"("rank": 0, )", "").anomalies(), IsEmpty());
   KinetoFile file;

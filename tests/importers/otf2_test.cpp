@@ -141,6 +141,14 @@ class Otf2File {
     OTF2_GlobalDefWriter_WriteAttribute(out, stream_ref, text("CUDA_STREAM_REF"), 0, OTF2_TYPE_LOCATION);
     OTF2_GlobalDefWriter_WriteAttribute(out, event_ref, text("CUDA_EVENT_REF"), 0, OTF2_TYPE_UINT64);
     OTF2_GlobalDefWriter_WriteParameter(out, 0, text("callsite id"), OTF2_PARAMETER_TYPE_UINT64);
+    constexpr auto metrics = std::to_array<OTF2_MetricMemberRef>({0, 1});
+    for (const OTF2_MetricMemberRef ref : metrics) {
+      OTF2_GlobalDefWriter_WriteMetricMember(out, ref, text(ref == 0 ? "ru_utime" : "ru_stime"), 0,
+                                             OTF2_METRIC_TYPE_RUSAGE, OTF2_METRIC_ACCUMULATED_START,
+                                             OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL, -6, 0);
+    }
+    OTF2_GlobalDefWriter_WriteMetricClass(out, 0, metrics.size(), metrics.data(),
+                                          OTF2_METRIC_SYNCHRONOUS_STRICT, OTF2_RECORDER_KIND_CPU);
     std::vector<std::uint64_t> world;
     for (std::uint32_t rank = 0; rank < ranks_; ++rank) {
       OTF2_GlobalDefWriter_WriteLocationGroup(out, rank, text("Process"), OTF2_LOCATION_GROUP_TYPE_PROCESS,
@@ -246,6 +254,16 @@ TEST(Otf2, IsKnownByItsAnchorOrItsFolder) {
   EXPECT_EQ(facts.sum("/blame/host_wait", {"step", "cuLaunchKernel", "k"}), 19'000);
   EXPECT_THAT(facts.anomalies(), IsEmpty());
   EXPECT_EQ(Facts::of(folder / "traces.otf2")["/window_ns"], facts["/window_ns"]);
+}
+
+TEST(Otf2, SeveralMetricsOfResourceUsageChangeNothing) {
+  Otf2File file;
+  const std::array<OTF2_Type, 2> types{OTF2_TYPE_UINT64, OTF2_TYPE_UINT64};
+  const std::array<OTF2_MetricValue, 2> values{};
+  file.visit_with(0, {"main"}, {0, 50}, OTF2_EvtWriter_Metric, 0, 2, types.data(), values.data());
+  const Facts facts = Facts::of(file.close());
+  EXPECT_EQ(facts.sum("/callpaths", {"main"}), 50'000);
+  EXPECT_THAT(facts.anomalies(), IsEmpty());
 }
 
 TEST(Otf2, NamesAndLocatesRegions) {

@@ -53,7 +53,7 @@ Direction direction_in(std::string_view name) {
 }
 
 void Document::add(ThreadKey thread, const HostRecord& record) {
-  if (is_possible(record.time) && record.time != nanoseconds(absent, absent)) {
+  if (is_possible(record.time)) {
     threads[thread].records.push_back(record);
   } else {
     ++bad_records;
@@ -65,7 +65,7 @@ void Document::add(TaskRecord task) {
   if (task.kind == TaskKind::copy && task.direction == Direction::none)
     task.direction = direction_in(texts[task.name]);
   if (task.bytes > std::int64_t{1} << 48U) task.bytes = absent;
-  if (is_possible(task.time) && task.time != nanoseconds(absent, absent)) {
+  if (is_possible(task.time)) {
     tasks.push_back(task);
   } else {
     ++bad_records;

@@ -126,7 +126,9 @@ struct Document {
   [[nodiscard]] bool empty() const { return threads.empty() && tasks.empty(); }
 };
 
+/// Impossible if either is absent.
 inline Interval nanoseconds(std::int64_t begin, std::int64_t end) {
+  if (begin == absent || end == absent) return never;
   return {Time{Duration{begin}}, Time{Duration{end}}};
 }
 

@@ -91,7 +91,9 @@ void import(std::vector<Document> documents, Trace& trace) {
   }
   for (Document& slot : documents) {
     const Document document = std::move(slot);
-    if (document.empty()) throw FileError(document.source, "it has no usable API call, range or device task");
+    if (document.empty())
+      throw FileError(document.source, document.bad_records > 0 ? "none of its records has usable times"
+                                                                : "it has no API call, range or device task");
     trace.health.count(Anomaly::bad_record, document.bad_records);
     trace.world_size = std::max(trace.world_size, document.world_size);
     trace.stack_advice = document.advice.stacks;

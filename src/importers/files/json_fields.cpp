@@ -2,6 +2,8 @@
 
 #include <simdjson.h>
 
+#include <cmath>
+
 namespace hetscope {
 
 struct JsonFields::Parsed {
@@ -24,8 +26,12 @@ std::string_view JsonFields::text(std::string_view name) const {
 }
 
 std::int64_t JsonFields::operator[](std::string_view name) const {
-  std::int64_t value = absent;
-  return parsed_->root.at_pointer(name).get(value) == simdjson::SUCCESS ? value : integer_of(text(name));
+  const auto field = parsed_->root.at_pointer(name);
+  if (std::int64_t integer = 0; field.get(integer) == simdjson::SUCCESS) return integer;
+  // Past this, a number with a point has lost digits.
+  if (double number = 0; field.get(number) == simdjson::SUCCESS && std::abs(number) < 0x1p53)
+    return static_cast<std::int64_t>(number);
+  return integer_of(text(name));
 }
 
 }  // namespace hetscope
