@@ -1,5 +1,6 @@
 #include "base/parallel.hpp"
 
+#include <tbb/global_control.h>
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
 #include <tbb/parallel_pipeline.h>
@@ -23,6 +24,11 @@ void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work
   for (const std::exception_ptr& error : errors) {
     if (error) std::rethrow_exception(error);
   }
+}
+
+void end_parallel_threads() {
+  tbb::task_scheduler_handle scheduler{tbb::attach{}};
+  tbb::finalize(scheduler, std::nothrow);
 }
 
 std::size_t pipeline_slots() {

@@ -13,6 +13,9 @@ inline void in_parallel(std::initializer_list<std::function<void()>> jobs) {
   in_parallel(jobs.size(), [&](std::size_t index) { std::data(jobs)[index](); });
 }
 
+/// Ends the threads that these functions keep. They would take signals that the caller has blocked.
+void end_parallel_threads();
+
 /// How many items a pipeline has under way at once.
 std::size_t pipeline_slots();
 

@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
+#include "base/parallel.hpp"
 #include "cli/terminal.hpp"
 #include "output/export/otf2.hpp"
 
@@ -54,6 +55,7 @@ class Workshop {
     std::string name = parent / ".hetscope-XXXXXX";
     if (mkdtemp(name.data()) == nullptr) fail();
     folder_ = name;
+    end_parallel_threads();
     sigset_t endings;
     sigemptyset(&endings);
     for (const int signal : {SIGHUP, SIGINT, SIGTERM}) sigaddset(&endings, signal);

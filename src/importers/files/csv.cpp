@@ -15,7 +15,7 @@ constexpr auto npos = std::string_view::npos;
 
 std::string_view trimmed(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return text.substr(0, text.find_last_not_of(" \r") + 1);
+  return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
 /// rocprofv3 does not double the quotes in a name, so only one before a separator ends a cell.
@@ -62,11 +62,16 @@ class Row final : public Fields {
   std::vector<std::string> cells;
 };
 
+std::size_t line_end(std::string_view text, std::size_t from) {
+  const auto is_break = [](char c) { return c == '\n' || c == '\r'; };
+  return static_cast<std::size_t>(std::ranges::find_if(text.substr(from), is_break) - text.begin());
+}
+
 void for_each_line(Input& input, const std::function<void(std::string_view line, bool is_ended)>& visit) {
   std::string text;
   for (std::size_t searched = 0; input.read(text, 1U << 18U); searched = text.size()) {
     std::size_t begin = 0;
-    for (std::size_t end = text.find('\n', searched); end != npos; end = text.find('\n', begin = end + 1))
+    for (std::size_t end = line_end(text, searched); end < text.size(); end = line_end(text, begin = end + 1))
       visit(std::string_view{text}.substr(begin, end - begin), true);
     text.erase(0, begin);
     if (text.size() > limits::record_bytes) {
@@ -85,12 +90,13 @@ void read_csv(Input& input, std::string_view column, Health& health,
   char separator = ',';
   bool is_cut = false;
   for_each_line(input, [&](std::string_view line, bool is_ended) {
-    if (line.find_first_not_of(",;\t\r \x1a") == npos) return;
+    if (line.find_first_not_of(",;\t \x1a") == npos) return;
     if (row.header.empty()) {
       const std::size_t first = line.find_first_of(",;\t");
       if (first == npos || line.find(column) == npos) return;
       separator = line[first];
       row.header = split(line, separator);
+      for (std::string& name : row.header) name = std::string{trimmed(name)};
       while (!row.header.empty() && row.header.back().empty()) row.header.pop_back();
       return;
     }

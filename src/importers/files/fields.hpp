@@ -13,7 +13,9 @@ inline constexpr std::int64_t absent = -1;
 inline std::int64_t integer_of(std::string_view text) {
   std::int64_t number = absent;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return end == text.end() || *end == '.' ? number : absent;
+  if (end == text.end()) return number;
+  const std::string_view rest{end + 1, text.end()};
+  return *end == '.' && rest.find_first_not_of("0123456789") == std::string_view::npos ? number : absent;
 }
 
 /// A row of a database or of a CSV file, or a JSON record.
