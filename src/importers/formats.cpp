@@ -17,7 +17,8 @@ bool has(std::string_view text, std::string_view part) {
 
 Format format_of_json(std::string_view head) {
   if (has(head.substr(0, 256), "\"rocprofiler-sdk-tool\"")) return Format::rocprofv3_json;
-  if (has(head, "\"BeginNs\"")) return Format::rocprof_v1;
+  if (has(head, "\"BeginNs\"") && has(head, "\"EndNs\"") && !has(head, "\"External id\""))
+    return Format::rocprof_v1;
   return has(head, "\"traceEvents\"") || has(head, "\"ph\"") ? Format::kineto : Format::other_json;
 }
 
@@ -66,7 +67,7 @@ std::vector<Document> read_format(Input& input, Health& health) {
     case Format::nsight_report: return nsight::read_report(input, health);
     case Format::rocprofv3_json: return rocm::read_rocprofv3_json(input, health);
     case Format::rocprof_v1: return rocm::read_rocprof_v1(input, health);
-    case Format::rocprofv3_csv: return only(rocm::read_rocprofv3_csv(input, health));
+    case Format::rocprofv3_csv: return rocm::read_rocprofv3_csv(input, health);
     case Format::foreign: break;
   }
   refuse(input);

@@ -9,7 +9,7 @@ namespace hetscope {
 enum class Format : std::uint8_t {
   kineto,
   sqlite,
-  nsight_report,
+  nsight_report,  ///< is read together with the exports beside it
   rocprofv3_json,
   rocprof_v1,
   rocprofv3_csv,

@@ -3,17 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <mutex>
 #include <vector>
 
 #include "base/error.hpp"
-#include "base/parallel.hpp"
 #include "format/file.hpp"
 #include "format/manifest.hpp"
 #include "importers/correlated/import.hpp"
-#include "importers/formats.hpp"
 #include "importers/otf2/framing.hpp"
 #include "importers/otf2/import.hpp"
+#include "importers/profiler_files.hpp"
 #include "importers/recording/import.hpp"
 
 namespace hetscope {
@@ -31,29 +29,6 @@ void refuse_anchorless(const fs::path& folder, std::span<const fs::path> files) 
   }
 }
 
-struct ProfilerFile {
-  fs::path path;
-  fs::path folder;  ///< if that was given, and may hold other files too
-  std::vector<correlated::Document> documents;
-  Health health;
-};
-
-/// A profiler may write one run in several formats, which must not count twice.
-void choose_files(const fs::path& folder, std::span<const fs::path> files, std::vector<ProfilerFile>& chosen,
-                  Health& health) {
-  std::vector<Format> formats(files.size());
-  in_parallel(files.size(), [&](std::size_t i) { formats[i] = format_of(Input{files[i]}); });
-  const Format best = std::ranges::min(formats);
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    if (formats[i] == best || formats[i] >= Format::other_json) {
-      chosen.push_back({files[i], folder});
-    } else {
-      health.explain(Anomaly::skipped_file,
-                     fmt::format("Skipped {}: the folder has a trace in another format.", files[i].string()));
-    }
-  }
-}
-
 std::vector<fs::path> files_in(const fs::path& folder) {
   std::vector<fs::path> files;
   for (const fs::directory_entry& entry : fs::directory_iterator{folder}) {
@@ -63,57 +38,21 @@ std::vector<fs::path> files_in(const fs::path& folder) {
   return files;
 }
 
-void load_folder(const fs::path& folder, std::vector<ProfilerFile>& chosen, Trace& trace,
-                 const Progress& progress) {
+void load_folder(const fs::path& folder, ProfilerFiles& profiled, Trace& trace, const Progress& progress) {
   const std::vector<fs::path> files = files_in(folder);
   if (files.empty()) throw FileError(folder, "the folder holds no files");
   // What lies beside an OTF2 trace's anchor is the rest of that experiment.
-  const auto anchor = std::ranges::find_if(files, otf2::is_anchor);
-  if (anchor == files.end()) return choose_files(folder, files, chosen, trace.health);
-  if (std::ranges::count_if(files, otf2::is_anchor) > 1) {
-    throw FileError(folder, "the folder holds several OTF2 traces; give the anchor file of one");
+  if (const auto anchor = std::ranges::find_if(files, otf2::is_anchor); anchor != files.end()) {
+    if (std::ranges::count_if(files, otf2::is_anchor) > 1) {
+      throw FileError(folder, "the folder holds several OTF2 traces; give the anchor file of one");
+    }
+    return otf2::import(*anchor, trace, progress);
   }
-  otf2::import(*anchor, trace, progress);
-}
-
-void read(ProfilerFile& file, const Progress& progress) {
-  try {
-    Input input{file.path, progress};
-    file.documents = read_documents(input, file.health);
-  } catch (const ForeignFile& foreign) {
-    if (file.folder.empty()) throw;
-    file.health = {};
-    file.health.explain(Anomaly::skipped_file, fmt::format("Skipped {}.", foreign.what()));
-  } catch (const fs::filesystem_error& error) {
-    throw FileError(file.path, error.code().message());
-  } catch (const std::bad_alloc&) {
-    throw FileError(file.path, "there is not enough memory to read it");
-  }
-}
-
-void load_files(std::vector<ProfilerFile> files, Trace& trace, const Progress& progress) {
-  std::mutex turn;
-  const auto one_at_a_time = [&](std::string_view stage, double done) {
-    const std::scoped_lock lock{turn};
-    progress(stage, done);
-  };
-  in_parallel(files.size(), [&](std::size_t index) { read(files[index], one_at_a_time); });
-
-  std::map<fs::path, bool> has_trace;
-  std::vector<correlated::Document> documents;
-  for (ProfilerFile& file : files) {
-    has_trace[file.folder] |= !file.documents.empty();
-    trace.health += file.health;
-    std::ranges::move(file.documents, std::back_inserter(documents));
-  }
-  for (const auto& [folder, has_one] : has_trace) {
-    if (has_one) continue;
-    refuse_anchorless(folder, files_in(folder));
-    throw FileError(
-        folder,
-        "the folder holds no hetscope recording, and no trace of PyTorch, Nsight Systems, ROCm or Score-P");
-  }
-  correlated::import(std::move(documents), trace);
+  if (profiled.read_traces_among(files)) return;
+  refuse_anchorless(folder, files);
+  throw FileError(
+      folder,
+      "the folder holds no hetscope recording, and no trace of PyTorch, Nsight Systems, ROCm or Score-P");
 }
 
 Interval extent(const Shard& shard) {
@@ -148,13 +87,14 @@ void check_ranks(Trace& trace) {
 
 Trace load_trace(std::span<const fs::path> inputs, const Progress& progress) {
   Trace trace;
-  std::vector<ProfilerFile> files;
+  ProfilerFiles profiled{trace.health, progress};
+  std::vector<fs::path> files;
   for (const fs::path& input : inputs) {
     try {
       if (format::is_recording(input)) {
         recording::import(input, trace, progress);
       } else if (fs::is_directory(input)) {
-        load_folder(input, files, trace, progress);
+        load_folder(input, profiled, trace, progress);
       } else if (fs::is_regular_file(input) && format::has_magic(input)) {
         throw FileError(input, "it is only a part of a recording; give the folder that holds it");
       } else if (otf2::is_part(input)) {
@@ -162,13 +102,14 @@ Trace load_trace(std::span<const fs::path> inputs, const Progress& progress) {
       } else if (otf2::is_anchor(input)) {
         otf2::import(input, trace, progress);
       } else {
-        files.push_back({input});
+        files.push_back(input);
       }
     } catch (const fs::filesystem_error& error) {
       throw FileError(input, error.code().message());
     }
   }
-  load_files(std::move(files), trace, progress);
+  profiled.read(files);
+  correlated::import(std::move(profiled).documents(), trace);
   std::ranges::stable_sort(trace.shards, {}, &Shard::rank);
   check_ranks(trace);
   return trace;

@@ -109,6 +109,36 @@ TEST(Damage, ALongFileLosesOnlyWhatTheDamageTouches) {
   });
 }
 
+TEST(Damage, TheParallelParserCountsWhatTheScannerWould) {
+  const std::string clean = long_trace(300);
+  for (const std::string flow : {R"({"ph": "f", "id": 1, "cat": "ac2g"#### "ts": 5})",
+                                 R"({"ph": "f", "id": 1#2})", R"({"ph": "f", "args": {"a": "b": [1 2]}})"}) {
+    const Facts facts =
+        report_of(std::string{clean}.insert(clean.find("{\"ph\"", clean.size() / 2), flow + ","));
+    EXPECT_EQ(facts["/totals/kernels"], 300) << flow;
+    EXPECT_THAT(facts.anomalies(), ElementsAre("bad_bytes", "bad_record")) << flow;
+  }
+}
+
+TEST(Damage, ACutRankTakesTheOthersBaseTime) {
+  Scratch scratch;
+  const std::string clean =
+      replaced(content_of(vendor_fixture("pytorch.json")), R"("world_size": 1)", R"("world_size": 2)");
+  scratch.write("run/0.json", clean);
+  scratch.write("run/1.json", replaced(clean, R"("rank": 0)", R"("rank": 1)").substr(0, clean.size() - 12));
+  const Facts facts = Facts::of(scratch / "run");
+  EXPECT_EQ(facts["/window_ns"], 1'000'000);
+  EXPECT_THAT(facts.anomalies(), ElementsAre("cut_file"));
+}
+
+TEST(Damage, ARowOfZerosIsNoProcess) {
+  Scratch scratch;
+  const Facts facts = Facts::of(make_database(
+      scratch, "nsight.sql", "INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (0, 0, 0, 0, 0, 0, 0);"));
+  EXPECT_EQ(facts["/ranks"], 1);
+  EXPECT_THAT(facts.anomalies(), ElementsAre("bad_record"));
+}
+
 TEST(Damage, CutAndDamagedPackingIsCounted) {
   Scratch scratch;
   scratch.write("clean", long_trace(3000));

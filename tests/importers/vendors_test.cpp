@@ -79,6 +79,41 @@ TEST(Vendors, ARunInTwoFormatsCountsOnce) {
   EXPECT_EQ(facts["/health/skipped_file"], 5);
 }
 
+TEST(Vendors, OtherFilesInAFolderDisplaceNoTrace) {
+  Scratch scratch;
+  scratch.write("run/results.json", content_of(vendor_fixture("rocprof-v1.json")));
+  scratch.write("run/metrics.jsonl", "{\"loss\": 2}\n{\"loss\": 1}\n");
+  ASSERT_EQ(scratch.run("cd run; gzip -k results.json; sqlite3 results.db 'CREATE TABLE HIP (a)'").status, 0);
+  const Facts facts = Facts::of(scratch / "run");
+  expect_the_run(facts);
+  EXPECT_EQ(facts["/health/skipped_file"], 3);
+}
+
+TEST(Vendors, ConvertedCsvFilesHoldSeveralProcesses) {
+  Scratch scratch;
+  std::filesystem::copy(vendor_fixture("rocprofv3-csv"), scratch / "run");
+  const Outcome made = scratch.run(R"(cd run; mv 7_hip_api_trace.csv 7_regions_trace.csv
+    for f in *; do sed -i '1s/^/Guid,/; 2,$s/.*/a,&\nb,&/' $f; done)");
+  ASSERT_EQ(made.status, 0);
+  const Facts facts = Facts::of(scratch / "run");
+  EXPECT_EQ(facts["/ranks"], 2);
+  EXPECT_EQ(facts.sum("/blame/host_wait", {"step", "solve"}), 2 * 590'000);
+}
+
+TEST(Vendors, ADatabasesLogIsReadAndLeftAlone) {
+  Scratch scratch;
+  make_database(scratch, "nsight.sql");
+  ASSERT_EQ(
+      scratch
+          .run(
+              R"(mkdir in; sqlite3 trace.db 'PRAGMA journal_mode = WAL' "UPDATE TARGET_INFO_GPU SET name = 'Later'" \
+    '.shell cp trace.db trace.db-wal in')")
+          .status,
+      0);
+  EXPECT_EQ(Facts::of(scratch / "in/trace.db").text("/devices/0/name"), "Later");
+  EXPECT_EQ(scratch.run("ls in").out, "trace.db\ntrace.db-wal\n");
+}
+
 TEST(Vendors, SaysWhatASourceLacks) {
   const Facts kernels = Facts::of(vendor_fixture("rocprofv3-csv/7_kernel_trace.csv"));
   EXPECT_THAT(kernels.text("/notes"), AllOf(HasSubstr("no API calls"), HasSubstr("--hip-trace")));
@@ -168,6 +203,14 @@ TEST(Nsight, FindsWhoIsLateInMpi) {
   EXPECT_EQ(facts[facts.node({"MPI_Waitall"}) + "/visits"], 1);
   EXPECT_EQ(facts["/patterns/collective_wait/time_ns"], 100'000);
   EXPECT_THAT(facts.anomalies(), IsEmpty());
+}
+
+TEST(Nsight, NoReceiveIsMatchedAfterAWildcard) {
+  Scratch scratch;
+  const Facts facts = Facts::of(make_database(scratch, "nsight-mpi.sql", R"(
+    INSERT INTO MPI_P2P_EVENTS VALUES (5000, 6000, 117440519, 1, 1, 0, 1, 8, NULL), (5000, 7000, 134217736, 2, 1, 0, -1, 8, NULL);)"));
+  EXPECT_THAT(facts.text("/notes"), HasSubstr("wildcard"));
+  EXPECT_EQ(facts["/patterns/late_sender/time_ns"], 200'000);
 }
 
 TEST(Nsight, AReportIsExportedByNsysOrElseTheCommandIsGiven) {

@@ -134,6 +134,7 @@ class Replay {
       const bool fits = sync == nullptr && shard_.tasks[task].time.end <= deadline_of(shard_.calls[id]);
       if (stream.first == device || fits) shard_.awaits.add(id, task);
     }
+    forget_drained_streams(id);
   }
 
   void wait_stream(CallId id, const SyncRecord* sync) {
@@ -175,6 +176,16 @@ class Replay {
   void wait_if_drained(CallId id) {
     if (!pending_.infer_drain(id)) return;
     for (const auto& [stream, task] : last_) shard_.awaits.add(id, task);
+    forget_drained_streams(id);
+  }
+
+  /// Some programs make new streams in each step, and each wait would go through all that ever were.
+  void forget_drained_streams(CallId wait) {
+    constexpr std::size_t most_kept = 256;
+    if (last_.size() <= most_kept) return;
+    std::erase_if(last_, [&](const auto& last) {
+      return shard_.tasks[last.second].time.end <= shard_.calls[wait].time.end;
+    });
   }
 
   const std::map<std::int64_t, std::int64_t>& legacy_streams_;

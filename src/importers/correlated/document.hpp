@@ -94,6 +94,7 @@ struct Document {
   std::string run;  ///< documents with the same one, if any, are parts of one
   Advice advice;
   Duration base{};  ///< to be added to all times
+  bool lost_its_base = false;
   std::optional<std::int64_t> rank;
   std::int64_t world_size = 0;
   bool has_costly_records = false;  ///< PyTorch's, whose cost is known

@@ -25,7 +25,18 @@ std::vector<Document> join_parts(std::vector<Document> parts) {
       whole->append(part);
     }
   }
+  // A process that did nothing on a GPU still lists its devices.
+  if (!std::ranges::all_of(wholes, &Document::empty))
+    std::erase_if(wholes, [](const Document& whole) { return whole.empty() && whole.bad_records == 0; });
   return wholes;
+}
+
+/// PyTorch may write the base last, and gives all ranks the same.
+void restore_bases(std::span<Document> documents) {
+  const auto sound = std::ranges::find(documents, false, &Document::lost_its_base);
+  for (Document& document : documents) {
+    if (document.lost_its_base && sound != documents.end()) document.base = sound->base;
+  }
 }
 
 void add_exchanges(const Document& document, const Calls& calls, const WorldRanks& ranks, Health& health,
@@ -84,6 +95,7 @@ void explain_gaps(const Document& document, const Calls& calls, const Shard& sha
 
 void import(std::vector<Document> documents, Trace& trace) {
   documents = join_parts(std::move(documents));
+  restore_bases(documents);
   in_parallel(documents.size(), [&](std::size_t index) { documents[index].finish(); });
   WorldRanks ranks;
   for (const Document& document : documents) {

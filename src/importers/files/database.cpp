@@ -92,10 +92,7 @@ std::string uri_of(const fs::path& file) {
   std::string uri = "file://";
   for (const char c : fs::absolute(file).string())
     uri += c == '/' ? "/" : fmt::format("%{:02X}", static_cast<unsigned char>(c));
-  // An immutable file gets no lock and no files beside it, but its log of latest changes would be ignored.
-  std::error_code no_log;
-  const bool has_log = fs::file_size(file.string() + "-wal", no_log) > 0 && !no_log;
-  return has_log ? uri : uri + "?immutable=1";
+  return uri;
 }
 
 std::string sql_name(std::string_view name) {
@@ -110,10 +107,15 @@ Database::Database(Input& input, Health& health)
     : file_(input.file()), health_(health), connection_(nullptr, sqlite3_close) {
   // The open file outlives its name, so nothing stays behind if we are killed later.
   std::optional<TemporaryFolder> folder;
-  const fs::path plain = input.is_plain_file() ? file_ : folder.emplace().unpack(input, "database");
+  // An immutable file gets no lock and no files beside it, but its log of latest changes would be ignored.
+  const fs::path log = file_.string() + "-wal";
+  const bool has_log = input.is_plain_file() && fs::exists(log) && !fs::is_empty(log);
+  const fs::path plain =
+      input.is_plain_file() && !has_log ? file_ : folder.emplace().unpack(input, "database");
+  if (has_log) fs::copy_file(log, plain.string() + "-wal");
   const bool ends_early = is_cut(input.head(), fs::file_size(plain));
   input.count_damage(ends_early, health);
-  open(plain);
+  open(uri_of(plain) + (has_log ? "" : "?immutable=1"));
   Query names{connection_.get(), "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0"};
   int status = names.next();
   for (; status == SQLITE_ROW; status = names.next()) tables_.emplace(names.text("name"));
@@ -125,9 +127,9 @@ Database::Database(Input& input, Health& health)
   health.explain(Anomaly::bad_bytes, fmt::format("{}: whole tables may be lost.", file_.string()));
 }
 
-void Database::open(const fs::path& plain_file) {
+void Database::open(const std::string& uri) {
   sqlite3* connection = nullptr;
-  const int status = sqlite3_open_v2(uri_of(plain_file).c_str(), &connection,
+  const int status = sqlite3_open_v2(uri.c_str(), &connection,
                                      SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
   connection_.reset(connection);
   if (status != SQLITE_OK) throw FileError(file_, sqlite3_errstr(status));

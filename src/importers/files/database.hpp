@@ -27,7 +27,7 @@ class Database {
   void scan(std::string_view table, const Visit& visit) const;
 
  private:
-  void open(const std::filesystem::path& plain_file);
+  void open(const std::string& uri);
 
   std::filesystem::path file_;
   Health& health_;

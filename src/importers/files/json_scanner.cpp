@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "base/error.hpp"
 #include "importers/files/json_pieces.hpp"
@@ -13,11 +12,6 @@ namespace hetscope {
 namespace {
 
 constexpr std::size_t longest_key = 64;
-
-/// Of numbers and literals, and of the inf and NaN that profilers write too.
-bool is_in_word(char c) {
-  return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '.' || c == '-' || c == '+';
-}
 
 }  // namespace
 
@@ -62,8 +56,10 @@ bool JsonScanner::step() {
       if (c == ',') take(is_in('}') ? Next::key : Next::value);
       return c == ',';
     case Next::nothing:
-      if (c == '{' || c == '[')
-        throw FileError(input_.file(), "more JSON follows the first; give each trace as a file of its own");
+      if (c != '{' && c != '[') break;
+      if (!saw_record_)
+        throw ForeignFile(input_.file(), "it holds several JSON texts, and the first is no trace");
+      throw FileError(input_.file(), "more JSON follows the first; give each trace as a file of its own");
   }
   return false;
 }
@@ -107,7 +103,7 @@ bool JsonScanner::take_string(JsonPlace place) {
 }
 
 bool JsonScanner::take_word() {
-  const std::string_view word{text_.begin(), std::ranges::find_if_not(text_, is_in_word)};
+  const std::string_view word{text_.begin(), std::ranges::find_if_not(text_, is_in_json_word)};
   text_.remove_prefix(word.size());
   if (is_in_record()) record_ += word;
   // At the end of a cut file, it may lack digits.
@@ -143,6 +139,7 @@ void JsonScanner::close() {
   place_.path.resize(level.path_size);
   if (place_.levels.size() == record_depth_) {
     record_depth_ = 0;
+    saw_record_ = true;
     if (!visitor_.record(place_.path, record_)) health_.count(Anomaly::bad_record);
   } else if (!is_in_record() && level.closer == '}') {
     visitor_.object_ends(place_.path);
@@ -158,6 +155,7 @@ void JsonScanner::end_value(std::string_view text) {
 void JsonScanner::lose_place() {
   health_.count(Anomaly::bad_bytes);
   if (is_in_record()) health_.count(Anomaly::bad_record);
+  was_lost_ = true;
   record_depth_ = 0;
   is_lost_ = true;
 }

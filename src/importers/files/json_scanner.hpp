@@ -32,6 +32,8 @@ class JsonScanner {
   void scan(std::string_view piece, bool is_last);
   /// Whether a piece of whole records may be left out here.
   [[nodiscard]] bool awaits_record() const;
+  /// Whether it has come to the end of the JSON without skipping anything.
+  [[nodiscard]] bool is_whole() const { return next_ == Next::nothing && !was_lost_; }
 
  private:
   enum class Next : std::uint8_t { value, key, colon, separator, nothing };
@@ -70,6 +72,8 @@ class JsonScanner {
   std::string record_;
   bool is_last_ = false;
   bool is_lost_ = false;
+  bool was_lost_ = false;
+  bool saw_record_ = false;
 };
 
 }  // namespace hetscope

@@ -15,6 +15,11 @@ inline bool is_json_space(char c) {
   return c == ' ' || c == '\n' || c == '\r' || c == '\t';
 }
 
+/// Of numbers and literals, and of the inf and NaN that profilers write too.
+inline bool is_in_json_word(char c) {
+  return (c >= '0' && c <= '9') || c == '.' || c == '-' || c == '+' || ((c | ' ') >= 'a' && (c | ' ') <= 'z');
+}
+
 std::string_view without_leading_space(std::string_view text);
 
 /// The length of the content of the string that `text` begins with, after its opening quote. It is

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "importers/files/json_strings.hpp"
+#include "importers/files/limits.hpp"
 #include "importers/kineto/microseconds.hpp"
 
 namespace hetscope::kineto {
@@ -58,14 +59,35 @@ struct Event {
   std::string_view stack, group, group_size, collective, event_stream, event_correlation;
 };
 
-/// A string's content or a number's digits: the profiler has written both for most keys.
+std::string_view text_of(json::value value);
+
+/// simdjson would skip damage unseen, and whole records with it.
+void check_inside(json::value value, bool is_object) {
+  if (static_cast<std::size_t>(value.current_depth()) >= limits::nesting)
+    throw simdjson::simdjson_error{simdjson::DEPTH_ERROR};
+  if (is_object) {
+    for (json::field field : value.get_object()) text_of(field.value());
+  } else {
+    for (const json::value element : value.get_array()) text_of(element);
+  }
+}
+
+/// A string's content or a number's digits: the profiler has written both for most keys. Empty for other
+/// values.
 std::string_view text_of(json::value value) {
   std::string_view token = value.raw_json_token();
+  if (token.starts_with('{') || token.starts_with('[')) {
+    check_inside(value, token.front() == '{');
+    return {};
+  }
   while (token.size() > 1 && is_json_space(token.back())) token.remove_suffix(1);
-  if (!token.starts_with('"'))
-    return token == "null" || token == "[" || token == "{" ? std::string_view{} : token;
-  const bool is_verbatim = token.size() > 1 && token.find('\\') == std::string_view::npos;
-  return is_verbatim ? token.substr(1, token.size() - 2) : value.get_string().value();
+  if (!token.starts_with('"')) {
+    if (!std::ranges::all_of(token, is_in_json_word)) throw simdjson::simdjson_error{simdjson::TAPE_ERROR};
+    return token == "null" ? std::string_view{} : token;
+  }
+  if (token.size() < 2 || token.find('\\') != std::string_view::npos) return value.get_string().value();
+  value.get_raw_json_string().value();
+  return token.substr(1, token.size() - 2);
 }
 
 /// None that we look for has an escape.
@@ -99,25 +121,25 @@ std::string_view* member(std::string_view key, Event& event) {
 }
 
 void read_arguments(json::value arguments, Event& event) {
-  if (arguments.type() != json::json_type::object) return;
   for (json::field field : arguments.get_object()) {
-    if (std::string_view* text = argument(key_of(field), event)) *text = text_of(field.value());
+    std::string_view* const place = argument(key_of(field), event);
+    const std::string_view text = text_of(field.value());
+    if (place != nullptr) *place = text;
   }
 }
 
-/// Returns false as soon as it is clear that the event is no span.
+/// Returns whether it is a span of a kind that we use.
 bool read_event(json::object object, Event& event) {
   for (json::field field : object) {
     const std::string_view key = key_of(field);
-    if (std::string_view* text = member(key, event)) {
-      *text = text_of(field.value());
-    } else if (key == "ph") {
-      event.is_span = text_of(field.value()) == "X";
-      if (!event.is_span) return false;
-    } else if (key == "cat") {
-      event.kind = kind_of(text_of(field.value()));
-    } else if (key == "args") {
+    if (key == "args" && field.value().type() == json::json_type::object) {
       read_arguments(field.value(), event);
+    } else if (const std::string_view text = text_of(field.value()); key == "ph") {
+      event.is_span = text == "X";
+    } else if (key == "cat") {
+      event.kind = kind_of(text);
+    } else if (std::string_view* place = member(key, event)) {
+      *place = text;
     }
   }
   return event.is_span && event.kind != Kind{Other::ignored};

@@ -30,8 +30,7 @@ struct Piece {
 
   void guess() {
     events.reset();
-    // simdjson does not check what it skips, and would miss a block of zeros there.
-    if (is_last || text.find('\0') != std::string::npos) return;
+    if (is_last) return;
     text.back() = ']';
     if (!parser.parse(text, events.emplace())) events.reset();
     text.back() = ',';
@@ -65,6 +64,7 @@ class Reader {
     run_pipeline(fetch, [&](std::size_t slot) { pieces[slot].guess(); }, finish);
     if (document_.empty() && !saw_events_)
       throw ForeignFile(input_.file(), "it is JSON, but has no traceEvents");
+    document_.lost_its_base = document_.base == Duration{} && !scanner_.is_whole();
     return std::move(document_);
   }
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/sort_runs.hpp"
 #include "importers/nsight/session.hpp"
@@ -27,6 +28,9 @@ struct Group {
   std::uint32_t size = 0;
 };
 
+/// By handle, and the time at which that was given to it.
+using Groups = std::map<std::pair<std::int64_t, Time>, Group>;
+
 bool has(std::string_view name, std::string_view part) {
   return name.find(part) != std::string_view::npos;
 }
@@ -43,8 +47,13 @@ Flow flow_of(std::string_view name) {
 /// Goes through one process's calls in time order.
 class Calls {
  public:
-  Calls(Document& process, const std::multimap<std::int64_t, std::pair<Time, Group>>& groups, Health& health)
-      : process_(process), groups_(groups), health_(health) {}
+  Calls(Document& process, std::span<const Row> rows, const Groups& groups, Health& health)
+      : process_(process), groups_(groups), health_(health) {
+    // MPIs number MPI_PROC_NULL and MPI_ANY_SOURCE differently, but nothing is sent to the latter.
+    for (const Row& row : rows) {
+      if (row.role == Role::message && row.peer < 0 && has(row.name, "end")) null_peers_.insert(row.peer);
+    }
+  }
 
   void add(const Row& row) {
     const bool is_repeat =
@@ -70,11 +79,9 @@ class Calls {
 
   /// A handle may be used again. One that was never made is the world's.
   [[nodiscard]] Group group_of(const Row& row) const {
-    Group group{.local_rank = process_.rank.value_or(absent)};
-    for (auto [made, end] = groups_.equal_range(row.communicator); made != end; ++made) {
-      if (made->second.first <= row.time.end) group = made->second.second;
-    }
-    return group;
+    const auto later = groups_.upper_bound({row.communicator, row.time.end});
+    const bool was_made = later != groups_.begin() && std::prev(later)->first.first == row.communicator;
+    return was_made ? std::prev(later)->second : Group{.local_rank = process_.rank.value_or(absent)};
   }
 
   /// Returns the call that completes it, as far as that is known by now.
@@ -93,8 +100,14 @@ class Calls {
         .communicator = group.id,
         .tag = row.tag,
         .bytes = static_cast<std::uint64_t>(std::clamp<std::int64_t>(row.bytes, 0, 1LL << 48U))};
-    // A wildcard does not say what it matched, and MPI_PROC_NULL matches nothing.
-    if (row.peer < 0 || row.tag < 0) return;
+    if (null_peers_.contains(row.peer)) return;
+    if (row.peer < 0 || row.tag < 0) with_wildcards_.insert(group.id);
+    if (!is_send && with_wildcards_.contains(group.id)) {
+      return health_.explain(
+          Anomaly::unmatched_message,
+          "The trace does not say what an MPI receive with a wildcard matched, so the waits in "
+          "it and in later receives count as transfer.");
+    }
     if (row.name.ends_with("_init")) {
       persistent_[row.request] = end;
       return;
@@ -125,10 +138,12 @@ class Calls {
   }
 
   Document& process_;
-  const std::multimap<std::int64_t, std::pair<Time, Group>>& groups_;
+  const Groups& groups_;
   Health& health_;
   const Row* last_ = nullptr;
   std::int64_t call_ = absent;  // its correlation; those of CUDA's calls are positive
+  std::set<std::int64_t> null_peers_;
+  std::set<Communicator> with_wildcards_;
   std::map<std::int64_t, Request> requests_;
   std::map<std::int64_t, MessageEnd> persistent_;
 };
@@ -139,13 +154,13 @@ void read_mpi(Session& session) {
   session.database.scan("MPI_RANKS", [&](const Fields& row) {
     if (row["rank"] >= 0) session.process({row["globalTid"]}).rank = row["rank"];
   });
-  std::map<std::int64_t, std::multimap<std::int64_t, std::pair<Time, Group>>> groups;  // by rank and handle
+  std::map<std::int64_t, Groups> groups;  // by rank
   session.database.scan("MPI_COMMUNICATORS", [&](const Fields& row) {
     const bool is_world = row["parentHandle"] <= 0 && row["localRank"] == row["rank"] && row["size"] > 1;
     const std::string identity = fmt::format("{} {} {}", row["groupRoot"], row["groupRootUid"], row["size"]);
     const Group group{is_world ? 0 : std::hash<std::string>{}(identity), row["localRank"],
                       static_cast<std::uint32_t>(std::max<std::int64_t>(row["size"], 0))};
-    groups[row["rank"]].emplace(row["commHandle"], std::pair{Time{Duration{row["timestamp"]}}, group});
+    groups[row["rank"]][{row["commHandle"], Time{Duration{row["timestamp"]}}}] = group;
   });
 
   std::map<std::int64_t, std::vector<Row>> rows;
@@ -164,8 +179,7 @@ void read_mpi(Session& session) {
   for (auto& [id, own] : rows) {
     Document& process = session.processes[id];
     const auto& own_groups = groups[process.rank.value_or(absent)];
-    for (const auto& [handle, made] : own_groups) {
-      const Group& group = made.second;
+    for (const auto& [key, group] : own_groups) {
       if (group.id != 0) process.local_ranks[group.id] = group.local_rank;
       process.world_size = std::max<std::int64_t>(process.world_size, group.size);
     }
@@ -174,7 +188,7 @@ void read_mpi(Session& session) {
       std::erase_if(thread.records,
                     [](const HostRecord& record) { return record.category == Category::mpi; });
     sort_runs(own, {}, [](const Row& row) { return std::pair{row.time, row.thread.bits}; });
-    Calls calls{process, own_groups, session.health};
+    Calls calls{process, own, own_groups, session.health};
     for (const Row& row : own) calls.add(row);
   }
 }

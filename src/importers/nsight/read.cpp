@@ -34,6 +34,23 @@ bool is_traced(const Document& process) {
   });
 }
 
+std::size_t count_records(const Document& process) {
+  std::size_t count = process.tasks.size();
+  for (const auto& [key, thread] : process.threads) count += thread.records.size() + thread.samples.size();
+  return count;
+}
+
+/// A row at the edge of a block of zeros is read without an error, and seems to be of another process.
+void drop_phantoms(Session& session) {
+  const bool is_damaged = session.health[Anomaly::bad_bytes] + session.health[Anomaly::cut_file] > 0;
+  std::erase_if(session.processes, [&](const auto& entry) {
+    const std::size_t records = count_records(entry.second);
+    if (entry.first != 0 && !(is_damaged && records <= 2)) return false;
+    session.health.count(Anomaly::bad_record, records + entry.second.bad_records);
+    return true;
+  });
+}
+
 std::string for_shell(const std::filesystem::path& file) {
   std::string quoted = "'";
   for (const char c : file.string()) quoted += c == '\'' ? std::string{"'\\''"} : std::string{c};
@@ -69,6 +86,7 @@ std::vector<Document> read(const Database& database, Health& health) {
   read_host(session);
   read_devices(session);
   read_mpi(session);
+  drop_phantoms(session);
 
   Duration start{};
   database.scan("TARGET_INFO_SESSION_START_TIME",

@@ -11,8 +11,8 @@ bool is_rocpd(const Database& database);
 std::vector<correlated::Document> read_rocpd(const Database& database);
 std::vector<correlated::Document> read_rpd(const Database& database, Health& health);
 std::vector<correlated::Document> read_rocprofv3_json(Input& input, Health& health);
-/// Each file is one part of its process.
-correlated::Document read_rocprofv3_csv(Input& input, Health& health);
+/// Each file has only one part of a process.
+std::vector<correlated::Document> read_rocprofv3_csv(Input& input, Health& health);
 std::vector<correlated::Document> read_rocprof_v1(Input& input, Health& health);
 
 }  // namespace hetscope::rocm

@@ -51,18 +51,27 @@ inline Shape shape_of(std::array<std::int64_t, 3> grid, std::array<std::int64_t,
   return shape;
 }
 
-/// A copy belongs to the GPU at one of its ends.
-inline correlated::TaskRecord copy_of(Document& process, std::string_view operation, std::int64_t from,
-                                      std::int64_t to) {
+struct Copy {
+  Interval time;
+  std::int64_t correlation, from, to, stream, bytes;
+};
+
+/// A copy belongs to the GPU at one of its ends. With none, it is its call's own work.
+inline void add_copy(Document& process, std::string_view operation, const Copy& copy) {
+  if (operation.ends_with("HOST_TO_HOST")) return;
   const Direction direction = correlated::direction_in(operation);
-  return {.name = process.name(operation),
-          .kind = TaskKind::copy,
-          .direction = direction,
-          .device = direction == Direction::to_device ? to : from};
+  process.add({.time = copy.time,
+               .name = process.name(operation),
+               .kind = TaskKind::copy,
+               .direction = direction,
+               .correlation = copy.correlation,
+               .device = direction == Direction::to_device ? copy.to : copy.from,
+               .stream = stream_of(copy.stream, absent),
+               .bytes = copy.bytes});
 }
 
-inline std::vector<Document> documents_of(std::map<std::int64_t, Document> processes,
-                                          correlated::Advice advice) {
+template <class Key>
+std::vector<Document> documents_of(std::map<Key, Document> processes, correlated::Advice advice) {
   std::vector<Document> documents;
   for (auto& [id, process] : processes) {
     process.advice = advice;

@@ -21,7 +21,11 @@ class Reader {
     read_definitions();
     scan("rocpd_region", [&](const Fields& row) { add_region(row); });
     scan(kernel_table, [&](const Fields& row) { add_kernel(row); });
-    scan("rocpd_memory_copy", [&](const Fields& row) { add_copy(row); });
+    scan("rocpd_memory_copy", [&](const Fields& row) {
+      add_copy(processes_[row["pid"]], strings_[row["name_id"]],
+               {time_of(row), events_[row["event_id"]].correlation, row["src_agent_id"], row["dst_agent_id"],
+                row["stream_id"], row["size"]});
+    });
     for (auto& [id, process] : processes_) process.devices = devices_;
     return documents_of(std::move(processes_), rocprofv3_advice);
   }
@@ -103,17 +107,6 @@ class Reader {
                  .device = row["agent_id"],
                  .stream = stream_of(row["stream_id"], row["queue_id"]),
                  .shape = process.shapes.add(shape)});
-  }
-
-  void add_copy(const Fields& row) {
-    Document& process = processes_[row["pid"]];
-    correlated::TaskRecord copy =
-        copy_of(process, strings_[row["name_id"]], row["src_agent_id"], row["dst_agent_id"]);
-    copy.time = time_of(row);
-    copy.correlation = events_[row["event_id"]].correlation;
-    copy.stream = stream_of(row["stream_id"], absent);
-    copy.bytes = row["size"];
-    process.add(copy);
   }
 
   const Database& database_;

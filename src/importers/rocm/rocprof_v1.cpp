@@ -45,11 +45,11 @@ class Reader {
       auto& [start, end] = arrows_[event["/id"]];
       (phase == "s" ? start : end) = point;
     }
-    if (phase != "X") return;
+    if (phase != "X" || event.text("/name") == "<barrier packet>") return;
     const std::int64_t stream = event["/args/stream-id"];
     entries_.push_back({nanoseconds(event["/args/BeginNs"], event["/args/EndNs"]),
                         texts_.intern(event.text("/name")), event["/pid"], event["/tid"], event["/args/pid"],
-                        event["/args/tid"], event["/args/dev-id"],
+                        event["/args/tid"], std::max(event["/args/dev-id"], event["/args/gpu-id"]),
                         stream_of(stream, event["/args/queue-id"])});
   }
 
@@ -114,14 +114,17 @@ class Reader {
     }
   }
 
-  /// Copies mostly have no arrow. A thread's copies pair up with its calls in order, if they are as many;
-  /// else each goes to the call that it lies in.
+  /// Copies and fills mostly have no arrow. A thread's copies pair up with its calls in order, if they are as
+  /// many; else each goes to the call that it lies in.
   void pair_copies() {
-    std::map<Document::ThreadKey, std::pair<std::vector<const Entry*>, std::vector<Entry*>>> threads;
+    std::map<std::pair<Document::ThreadKey, bool>, std::pair<std::vector<const Entry*>, std::vector<Entry*>>>
+        threads;
     for (Entry& entry : entries_) {
-      auto& [calls, copies] = threads[{entry.process, entry.thread}];
+      const std::string_view name = texts_[entry.name];
+      const bool fills = name.starts_with("Fill") || name.starts_with("hipMemset");
+      auto& [calls, copies] = threads[{{entry.process, entry.thread}, fills}];
       if (is_copy(entry)) copies.push_back(&entry);
-      if (!is_task(entry) && texts_[entry.name].starts_with("hipMemcpy")) calls.push_back(&entry);
+      if (!is_task(entry) && (fills || name.starts_with("hipMemcpy"))) calls.push_back(&entry);
     }
     for (auto& [key, lists] : threads) {
       auto& [calls, copies] = lists;

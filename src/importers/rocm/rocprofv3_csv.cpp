@@ -12,8 +12,9 @@ namespace {
 std::string process_of(const std::filesystem::path& file) {
   const std::string name = file.filename();
   std::size_t end = std::string::npos;
-  for (const char* kind : {"kernel_trace", "memory_copy_trace", "agent_info", "hip_api", "hsa_api",
-                           "marker_api", "rccl_api", "rocdecode_api", "rocjpeg_api"})
+  for (const char* kind :
+       {"kernel_trace", "memory_copy_trace", "agent_info", "hip_api", "hsa_api", "marker_api", "rccl_api",
+        "rocdecode_api", "rocjpeg_api", "region_trace", "regions_trace"})
     end = std::min(end, name.rfind(kind));
   return std::filesystem::absolute(file).lexically_normal().parent_path() /
          (end == std::string::npos ? "" : name.substr(0, end));
@@ -48,38 +49,39 @@ void add_kernel(const Fields& row, Interval time, Document& process) {
                .shape = row["Grid_Size_X"] == absent ? Id<Shape>{} : process.shapes.add(shape)});
 }
 
-void add_copy(const Fields& row, Interval time, Document& process) {
-  correlated::TaskRecord copy = copy_of(process, row.text("Direction"), agent_in(row.text("Source_Agent_Id")),
-                                        agent_in(row.text("Destination_Agent_Id")));
-  copy.time = time;
-  copy.correlation = row["Correlation_Id"];
-  copy.stream = stream_of(row["Stream_Id"], absent);
-  process.add(copy);
+void add_row(const Fields& row, const Input& input, Document& process) {
+  const std::string_view kind = row.text("Kind");
+  if (row["Logical_Node_Id"] != absent) {
+    if (row.text("Agent_Type") != "CPU")
+      process.devices[row["Logical_Node_Id"]].name = row.text("Product_Name");
+  } else if (kind == "KERNEL_DISPATCH") {
+    add_kernel(row, time_of(row, input), process);
+  } else if (kind == "MEMORY_COPY") {
+    add_copy(process, row.text("Direction"),
+             {time_of(row, input), row["Correlation_Id"], agent_in(row.text("Source_Agent_Id")),
+              agent_in(row.text("Destination_Agent_Id")), row["Stream_Id"], absent});
+  } else if (!row.text("Domain").empty()) {
+    add_call(process, {row["Process_Id"], row["Thread_Id"]},
+             {.time = time_of(row, input),
+              .name = process.name(row.text("Function")),
+              .category = category_of(row.text("Domain")),
+              .correlation = row["Correlation_Id"]});
+  } else {
+    ++process.bad_records;
+  }
 }
 
 }  // namespace
 
-Document read_rocprofv3_csv(Input& input, Health& health) {
-  Document process{.run = process_of(input.file()), .advice = rocprofv3_advice};
-  read_csv(input, "_Id", health, [&](const Fields& row) {
-    const std::string_view kind = row.text("Kind");
-    if (!row.text("Product_Name").empty()) {
-      process.devices[row["Logical_Node_Id"]].name = row.text("Product_Name");
-    } else if (kind == "KERNEL_DISPATCH") {
-      add_kernel(row, time_of(row, input), process);
-    } else if (kind == "MEMORY_COPY") {
-      add_copy(row, time_of(row, input), process);
-    } else if (!row.text("Domain").empty()) {
-      add_call(process, {row["Process_Id"], row["Thread_Id"]},
-               {.time = time_of(row, input),
-                .name = process.name(row.text("Function")),
-                .category = category_of(row.text("Domain")),
-                .correlation = row["Correlation_Id"]});
-    } else if (row.text("Logical_Node_Id").empty()) {
-      ++process.bad_records;
-    }
-  });
-  return process;
+std::vector<Document> read_rocprofv3_csv(Input& input, Health& health) {
+  // The files that rocpd converts hold all processes, each with a Guid.
+  std::map<std::string, Document> processes;
+  processes.try_emplace("");
+  read_csv(input, "_Id", health,
+           [&](const Fields& row) { add_row(row, input, processes[std::string{row.text("Guid")}]); });
+  const std::string run = process_of(input.file());
+  for (auto& [guid, process] : processes) process.run = run + guid;
+  return documents_of(std::move(processes), rocprofv3_advice);
 }
 
 }  // namespace hetscope::rocm

@@ -32,8 +32,9 @@ class Process {
     if (list.ends_with("_api")) calls_.push_back(entry);
     if (list.ends_with("/kernel_dispatch")) add_kernel(entry, record);
     if (list.ends_with("/memory_copy")) {
-      copies_.push_back({entry, record["/src_agent_id/handle"], record["/dst_agent_id/handle"],
-                         record["/stream_id/handle"], record["/bytes"]});
+      copies_.emplace_back(
+          entry, Copy{entry.time, entry.correlation, record["/src_agent_id/handle"],
+                      record["/dst_agent_id/handle"], record["/stream_id/handle"], record["/bytes"]});
     }
   }
 
@@ -45,14 +46,7 @@ class Process {
       document_.shapes[kernel.shape].registers = symbol.registers;
       document_.add(kernel);
     }
-    for (const auto& [entry, from, to, stream, bytes] : copies_) {
-      correlated::TaskRecord copy = copy_of(document_, operation_of(entry), from, to);
-      copy.time = entry.time;
-      copy.correlation = entry.correlation;
-      copy.stream = stream_of(stream, absent);
-      copy.bytes = bytes;
-      document_.add(copy);
-    }
+    for (const auto& [entry, copy] : copies_) add_copy(document_, operation_of(entry), copy);
     for (auto& [handle, device] : document_.devices)
       device.identity = host_.empty() || device.identity.empty() ? "" : host_ + device.identity;
     return std::move(document_);
@@ -62,10 +56,6 @@ class Process {
   struct Entry {
     Interval time;
     std::int64_t kind, operation, thread, correlation;
-  };
-  struct Copy {
-    Entry entry;
-    std::int64_t from, to, stream, bytes;
   };
   struct Symbol {
     std::string name;
@@ -145,7 +135,7 @@ class Process {
   std::unordered_map<std::int64_t, std::string> messages_;
   std::vector<Entry> calls_;
   std::vector<std::pair<correlated::TaskRecord, std::int64_t>> kernels_;
-  std::vector<Copy> copies_;
+  std::vector<std::pair<Entry, Copy>> copies_;
 };
 
 }  // namespace
