@@ -61,6 +61,7 @@ class Reader {
     }
     follow_arrows();
     pair_copies();
+    place_copies();
     std::map<std::int64_t, Document> processes;
     for (const Entry& entry : entries_) {
       Document& process = processes[entry.process];
@@ -139,6 +140,18 @@ class Reader {
           copy.correlation = later[-1]->correlation;
         }
       }
+    }
+  }
+
+  /// With --hsa-trace a copy names no GPU, and is taken to be on that of its process's latest kernel.
+  void place_copies() {
+    std::map<std::int64_t, std::int64_t> devices;
+    for (const Entry& entry : entries_) {
+      if (entry.device != absent) devices.try_emplace(entry.process, entry.device);
+    }
+    for (Entry& entry : entries_) {
+      if (entry.device != absent) devices[entry.process] = entry.device;
+      if (is_copy(entry)) entry.device = devices[entry.process];
     }
   }
 
