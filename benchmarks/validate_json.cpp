@@ -2,7 +2,16 @@
 
 #include <simdjson.h>
 
+#include <filesystem>
+#include <fstream>
+
 int main(int argc, char** argv) {
+  if (argc != 2) return 2;
+  std::error_code error;
+  const auto size = static_cast<std::streamsize>(std::filesystem::file_size(argv[1], error));
+  if (error) return 1;
+  simdjson::padded_string text(static_cast<std::size_t>(size));
+  std::ifstream{argv[1]}.read(text.data(), size);
   simdjson::dom::parser parser;
-  return argc == 2 && parser.load(argv[1]).error() == simdjson::SUCCESS ? 0 : 1;
+  return parser.parse(text).error() == simdjson::SUCCESS ? 0 : 1;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <utility>
 
 #include "analysis/blame.hpp"
@@ -43,16 +44,16 @@ Report analyse(Trace trace, const std::optional<std::string>& region) {
     }
   }
   // Side by side, each job writes parts of the report that the others do not read.
-  std::optional<Graph> built;
+  std::unique_ptr<const Graph> built;
   Health of_graph;
-  in_parallel({[&] { built.emplace(run, steady, of_graph); },
+  in_parallel({[&] { built = std::make_unique<Graph>(run, steady, of_graph); },
                [&] {
                  profile(run, report);
                  attribute_energy(run, report);
                  report.patterns = find_patterns(run, trace.health);
                }});
   trace.health += of_graph;
-  const Graph& graph = built.value();
+  const Graph& graph = *built;
   in_parallel({[&] {
                  report.host_wait = blame_host_waits(run, graph);
                  report.device_idle = blame_idle_devices(run, graph);

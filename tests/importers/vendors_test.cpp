@@ -71,7 +71,7 @@ TEST(Vendors, RefusesTimesThatASpreadsheetRounded) {
 }
 
 TEST(Vendors, ARunInTwoFormatsCountsOnce) {
-  Scratch scratch;
+  const Scratch scratch;
   std::filesystem::copy(vendor_fixture("rocprofv3-csv"), scratch / "run");
   std::filesystem::copy(vendor_fixture("rocprofv3.json"), scratch / "run");
   const Facts facts = Facts::of(scratch / "run");

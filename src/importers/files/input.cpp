@@ -77,7 +77,8 @@ std::size_t Input::unpack(char* bytes, std::size_t count) {
     const std::size_t room = out.size();
     const Unpacker::State state = unpacker_->step(packed_left_, out);
     is_damaged_ = state == Unpacker::State::damaged;
-    if (!is_damaged_ && !(is_exhausted && out.size() == room)) continue;
+    const bool goes_on = !is_exhausted || out.size() < room;
+    if (goes_on && !is_damaged_) continue;
     if (state == Unpacker::State::after_frame) break;
     fault_ = fmt::format("the {} data is {}", unpacker_->format(), is_damaged_ ? "damaged" : "cut short");
   }

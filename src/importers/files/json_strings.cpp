@@ -73,7 +73,7 @@ bool has_valid_escapes(std::string_view content) {
 /// The length of the multi-byte character that `text` begins with; zero if it is none.
 std::size_t character_length(std::string_view text) {
   for (std::size_t length = 2; length <= std::min<std::size_t>(4, text.size()); ++length) {
-    if (simdjson::validate_utf8(text.data(), length)) return length;
+    if (simdjson::validate_utf8(text.substr(0, length))) return length;
   }
   return 0;
 }

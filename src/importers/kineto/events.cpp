@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <variant>
 
 #include "importers/files/json_strings.hpp"
@@ -63,7 +64,7 @@ std::string_view text_of(json::value value);
 
 /// simdjson would skip damage unseen, and whole records with it.
 void check_inside(json::value value, bool is_object) {
-  if (static_cast<std::size_t>(value.current_depth()) >= limits::nesting)
+  if (std::cmp_greater_equal(value.current_depth(), limits::nesting))
     throw simdjson::simdjson_error{simdjson::DEPTH_ERROR};
   if (is_object) {
     for (json::field field : value.get_object()) text_of(field.value());

@@ -29,10 +29,7 @@ std::optional<Duration> parse_plain(std::string_view text) {
   return Duration{value * std::array{1000U, 100U, 10U, 1U}.at(decimals)};
 }
 
-}  // namespace
-
-std::optional<Duration> parse_microseconds(std::string_view text) {
-  if (const std::optional<Duration> plain = parse_plain(text)) return plain;
+std::optional<Duration> parse_any(std::string_view text) {
   const bool negative = text.starts_with('-');
   if (negative) text.remove_prefix(1);
 
@@ -59,6 +56,13 @@ std::optional<Duration> parse_microseconds(std::string_view text) {
     --wanted;
   }
   return Duration{negative ? -value : value};
+}
+
+}  // namespace
+
+std::optional<Duration> parse_microseconds(std::string_view text) {
+  const std::optional<Duration> plain = parse_plain(text);
+  return plain ? plain : parse_any(text);
 }
 
 }  // namespace hetscope::kineto

@@ -12,7 +12,7 @@ using namespace correlated;
 
 /// CUPTI's "none".
 std::int64_t or_absent(std::int64_t id) {
-  return id == 0xFFFFFFFF ? absent : id;
+  return id == 0xFFFFFFFFLL ? absent : id;
 }
 
 Document& owner_of(Session& session, const Fields& row) {

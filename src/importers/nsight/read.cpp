@@ -45,7 +45,7 @@ void drop_phantoms(Session& session) {
   const bool is_damaged = session.health[Anomaly::bad_bytes] + session.health[Anomaly::cut_file] > 0;
   std::erase_if(session.processes, [&](const auto& entry) {
     const std::size_t records = count_records(entry.second);
-    if (entry.first != 0 && !(is_damaged && records <= 2)) return false;
+    if (entry.first != 0 && (!is_damaged || records > 2)) return false;
     session.health.count(Anomaly::bad_record, records + entry.second.bad_records);
     return true;
   });
