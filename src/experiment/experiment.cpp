@@ -1,0 +1,85 @@
+#include "experiment/experiment.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace hetscope {
+namespace {
+
+void warn_of_gaps(Experiment& experiment) {
+  const auto has_gaps = [&](const Series& series) {
+    return series.measurements.size() < experiment.points.size();
+  };
+  const auto first = std::ranges::find_if(experiment.series, has_gaps);
+  if (first == experiment.series.end()) return;
+  std::size_t absent = 0;
+  while (absent < first->measurements.size() && first->measurements[absent].point.index() == absent) ++absent;
+  const auto others = std::ranges::count_if(experiment.series, has_gaps) - 1;
+  experiment.warnings.push_back(
+      fmt::format("{} ({}) has no value at {}{}; the other points are used", first->callpath, first->metric,
+                  experiment.describe(experiment.points[absent]),
+                  others > 0 ? fmt::format(", and {} more series lack points", others) : ""));
+}
+
+}  // namespace
+
+Statistics Measurement::statistics() const {
+  if (summary) return *summary;
+  std::vector<double> sorted = values;
+  std::ranges::sort(sorted);
+  const std::size_t count = sorted.size();
+  Statistics result{0,    (sorted[(count - 1) / 2] + sorted[count / 2]) / 2, sorted.front(), sorted.back(), 0,
+                    count};
+  for (const double value : sorted) result.mean += value - result.minimum;  // exact for equal values
+  result.mean = result.minimum + result.mean / static_cast<double>(count);
+  for (const double value : sorted) result.deviation += (value - result.mean) * (value - result.mean);
+  result.deviation = std::sqrt(result.deviation / static_cast<double>(count));
+  return result;
+}
+
+std::string Experiment::describe(const Point& point) const {
+  std::string text;
+  for (std::size_t i = 0; i < point.size(); ++i)
+    text += fmt::format("{}{}={}", i > 0 ? ", " : "", parameters[i], point[i]);
+  return text;
+}
+
+Measurement& ExperimentBuilder::at(std::string_view callpath, std::string_view metric, const Point& point) {
+  if (series_.empty() || series_[latest_].callpath != callpath || series_[latest_].metric != metric) {
+    latest_ = places_.try_emplace(fmt::format("{}:{}{}", metric.size(), metric, callpath), series_.size())
+                  .first->second;
+    if (latest_ == series_.size()) series_.push_back({std::string{callpath}, std::string{metric}});
+  }
+  const PointId id = points_.try_emplace(point, points_.size()).first->second;
+  std::vector<Measurement>& measurements = series_[latest_].measurements;
+  const auto place = std::ranges::lower_bound(measurements, id, {}, &Measurement::point);
+  return place != measurements.end() && place->point == id ? *place : *measurements.insert(place, {id});
+}
+
+Experiment ExperimentBuilder::finish(Experiment experiment) && {
+  std::vector<bool> is_used(points_.size());
+  for (Series& series : series_) {
+    std::erase_if(series.measurements, [](const Measurement& m) { return m.values.empty() && !m.summary; });
+    for (const Measurement& measurement : series.measurements) is_used[measurement.point.index()] = true;
+  }
+  std::erase_if(series_, [](const Series& series) { return series.measurements.empty(); });
+
+  std::vector<PointId> sorted_id(points_.size());
+  for (const auto& [point, id] : points_) {
+    if (!is_used[id.index()]) continue;
+    sorted_id[id.index()] = PointId{experiment.points.size()};
+    experiment.points.push_back(point);
+  }
+  for (Series& series : series_) {
+    for (Measurement& measurement : series.measurements)
+      measurement.point = sorted_id[measurement.point.index()];
+    std::ranges::sort(series.measurements, {}, &Measurement::point);
+  }
+  experiment.series = std::move(series_);
+  warn_of_gaps(experiment);
+  return experiment;
+}
+
+}  // namespace hetscope
