@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.hpp"
+
 namespace hetscope {
 namespace {
 
@@ -44,6 +46,18 @@ std::string Experiment::describe(const Point& point) const {
   for (std::size_t i = 0; i < point.size(); ++i)
     text += fmt::format("{}{}={}", i > 0 ? ", " : "", parameters[i], point[i]);
   return text;
+}
+
+void check_parameters(const std::filesystem::path& file, const std::vector<std::string>& names) {
+  if (names.empty()) throw FileError(file, "it names no parameter");
+  if (names.size() > most_parameters) {
+    throw FileError(file, fmt::format("it has {} parameters ({}), and a model takes at most {}", names.size(),
+                                      fmt::join(names, ", "), most_parameters));
+  }
+  for (const std::string& name : names) {
+    if (std::ranges::count(names, name) > 1)
+      throw FileError(file, fmt::format("it names the parameter {} twice", name));
+  }
 }
 
 Measurement& ExperimentBuilder::at(std::string_view callpath, std::string_view metric, const Point& point) {

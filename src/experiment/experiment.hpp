@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
@@ -68,6 +69,9 @@ struct Experiment {
   /// "p=4, n=1000".
   [[nodiscard]] std::string describe(const Point& point) const;
 };
+
+/// Throws FileError unless there are from one to `most_parameters` names, all different.
+void check_parameters(const std::filesystem::path& file, const std::vector<std::string>& names);
 
 /// Collects measurements in any order.
 class ExperimentBuilder {

@@ -22,6 +22,9 @@ struct MeasuredRun {
 /// The parameters in a name such as "lulesh.p27.size25.r1"; empty if it holds none.
 NamedValues parameters_in_name(std::string_view name);
 
+/// Whether a name such as "rep" or "trial" numbers the runs at a point, and so is no parameter.
+bool counts_repetitions(std::string_view name);
+
 /// What becomes of a call path that some runs lack.
 enum class Absence : std::uint8_t {
   joins_caller,  ///< absent at a whole point, it is added to its nearest ancestor everywhere, as in Extra-P
