@@ -14,11 +14,11 @@ endfunction()
 
 set(probe_folder lib/hetscope)
 
-hetscope_library(base USES fmt::fmt PRIVATE TBB::tbb)
+hetscope_library(base USES fmt::fmt PRIVATE TBB::tbb ZLIB::ZLIB PkgConfig::zstd)
 hetscope_library(format USES hetscope_base)
 hetscope_library(trace USES hetscope_base)
 hetscope_library(importers USES hetscope_trace hetscope_format
-                 PRIVATE simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB PkgConfig::zstd PkgConfig::libdw PkgConfig::otf2)
+                 PRIVATE simdjson::simdjson SQLite::SQLite3 PkgConfig::libdw PkgConfig::otf2)
 hetscope_library(launch USES hetscope_format)
 target_compile_definitions(hetscope_launch PRIVATE HETSCOPE_PROBE="${probe_folder}/libhetscope-probe.so")
 hetscope_library(analysis USES hetscope_trace)

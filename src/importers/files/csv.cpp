@@ -5,50 +5,15 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/csv_line.hpp"
 #include "base/error.hpp"
-#include "importers/files/limits.hpp"
+#include "base/limits.hpp"
+#include "importers/files/damage.hpp"
 
 namespace hetscope {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return text.substr(0, text.find_last_not_of(' ') + 1);
-}
-
-/// rocprofv3 does not double the quotes in a name, so only one before a separator ends a cell.
-bool take_quoted(std::string_view& line, char separator, std::string& cell) {
-  for (std::size_t at = 1; at < line.size(); ++at) {
-    if (line[at] == '"') {
-      const std::string_view rest = trimmed(line.substr(at + 1));
-      if (rest.empty() || rest.front() == separator) {
-        line = rest;
-        return true;
-      }
-      if (line[at + 1] == '"') ++at;
-    }
-    cell += line[at];
-  }
-  return false;
-}
-
-/// Empty if a quote is not closed.
-std::vector<std::string> split(std::string_view line, char separator) {
-  std::vector<std::string> cells;
-  for (;; line.remove_prefix(1)) {
-    line = trimmed(line);
-    if (line.starts_with('"')) {
-      if (!take_quoted(line, separator, cells.emplace_back())) return {};
-    } else {
-      const std::size_t end = std::min(line.find(separator), line.size());
-      cells.emplace_back(trimmed(line.substr(0, end)));
-      line.remove_prefix(end);
-    }
-    if (line.empty()) return cells;
-  }
-}
 
 class Row final : public Fields {
  public:
@@ -95,12 +60,12 @@ void read_csv(Input& input, std::string_view column, Health& health,
       const std::size_t first = line.find_first_of(",;\t");
       if (first == npos || line.find(column) == npos) return;
       separator = line[first];
-      row.header = split(line, separator);
+      row.header = split_csv_line(line, separator);
       for (std::string& name : row.header) name = std::string{trimmed(name)};
       while (!row.header.empty() && row.header.back().empty()) row.header.pop_back();
       return;
     }
-    row.cells = split(line, separator);
+    row.cells = split_csv_line(line, separator);
     while (row.cells.size() > row.header.size() && row.cells.back().empty()) row.cells.pop_back();
     if (row.cells.size() == row.header.size() && line.find('\0') == npos) return visit(row);
     is_cut = !is_ended;
@@ -108,7 +73,7 @@ void read_csv(Input& input, std::string_view column, Health& health,
     health.count(Anomaly::bad_bytes);
     health.count(Anomaly::bad_record);
   });
-  input.count_damage(is_cut, health);
+  count_damage(input, is_cut, health);
 }
 
 }  // namespace hetscope

@@ -2,8 +2,9 @@
 
 #include <functional>
 
+#include "base/input.hpp"
 #include "importers/files/fields.hpp"
-#include "importers/files/input.hpp"
+#include "trace/health.hpp"
 
 namespace hetscope {
 

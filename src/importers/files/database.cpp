@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "base/error.hpp"
+#include "importers/files/damage.hpp"
 #include "importers/files/temporary_folder.hpp"
 
 namespace hetscope {
@@ -114,7 +115,7 @@ Database::Database(Input& input, Health& health)
       input.is_plain_file() && !has_log ? file_ : folder.emplace().unpack(input, "database");
   if (has_log) fs::copy_file(log, plain.string() + "-wal");
   const bool ends_early = is_cut(input.head(), fs::file_size(plain));
-  input.count_damage(ends_early, health);
+  count_damage(input, ends_early, health);
   open(uri_of(plain) + (has_log ? "" : "?immutable=1"));
   Query names{connection_.get(), "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0"};
   int status = names.next();

@@ -5,8 +5,9 @@
 #include <set>
 #include <string>
 
+#include "base/input.hpp"
 #include "importers/files/fields.hpp"
-#include "importers/files/input.hpp"
+#include "trace/health.hpp"
 
 struct sqlite3;
 

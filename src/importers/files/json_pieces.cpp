@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "importers/files/json_strings.hpp"
-#include "importers/files/limits.hpp"
 
 namespace hetscope {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "importers/files/input.hpp"
+#include "base/input.hpp"
 
 namespace hetscope {
 

@@ -5,8 +5,9 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
+#include "importers/files/damage.hpp"
 #include "importers/files/json_pieces.hpp"
-#include "importers/files/limits.hpp"
 
 namespace hetscope {
 namespace {
@@ -29,7 +30,7 @@ void JsonScanner::scan(std::string_view piece, bool is_last) {
       lose_place();
     }
   }
-  if (is_last) input_.count_damage(next_ != Next::nothing, health_);
+  if (is_last) count_damage(input_, next_ != Next::nothing, health_);
 }
 
 bool JsonScanner::awaits_record() const {

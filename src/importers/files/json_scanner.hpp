@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "importers/files/input.hpp"
+#include "base/input.hpp"
 #include "importers/files/json_strings.hpp"
+#include "trace/health.hpp"
 
 namespace hetscope {
 

@@ -7,8 +7,8 @@
 #include <utility>
 #include <variant>
 
+#include "base/limits.hpp"
 #include "importers/files/json_strings.hpp"
-#include "importers/files/limits.hpp"
 #include "importers/kineto/microseconds.hpp"
 
 namespace hetscope::kineto {

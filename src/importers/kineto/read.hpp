@@ -1,7 +1,8 @@
 #pragma once
 
+#include "base/input.hpp"
 #include "importers/correlated/document.hpp"
-#include "importers/files/input.hpp"
+#include "trace/health.hpp"
 
 namespace hetscope::kineto {
 

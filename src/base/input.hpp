@@ -1,12 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <string>
 
 #include "base/progress.hpp"
-#include "trace/health.hpp"
 
 namespace hetscope {
 
@@ -25,14 +25,15 @@ class Input {
   [[nodiscard]] std::string_view head() const { return head_; }
   /// Appends up to `count` further bytes to `text`. Returns false if there were none.
   bool read(std::string& text, std::size_t count);
+  /// All that is left. Unlike `read`, it throws if the packed data is broken.
+  std::string read_all();
 
   /// Whether libraries can read the content under the file's own name.
   [[nodiscard]] bool is_plain_file() const { return !unpacker_ && stored_ > 0; }
   /// Whether the packed data ended too early or was damaged.
   [[nodiscard]] bool is_broken() const { return !fault_.empty(); }
+  [[nodiscard]] bool is_damaged() const { return is_damaged_; }
   [[nodiscard]] const std::string& fault() const { return fault_; }
-  /// Counts that, and whether the content itself broke off. For when all has been read.
-  void count_damage(bool content_is_cut, Health& health) const;
 
  private:
   std::size_t read_stored(char* bytes, std::size_t count);

@@ -1,4 +1,4 @@
-#include "importers/files/input.hpp"
+#include "base/input.hpp"
 
 #include <fmt/format.h>
 
@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "importers/files/limits.hpp"
-#include "importers/files/unpacker.hpp"
+#include "base/limits.hpp"
+#include "base/unpacker.hpp"
 
 namespace hetscope {
 namespace {
@@ -46,6 +46,15 @@ bool Input::read(std::string& text, std::size_t count) {
   text += part;
   head_given_ += part.size();
   return true;
+}
+
+std::string Input::read_all() {
+  std::string text;
+  text.reserve(stored_ + 2 * block_bytes);
+  while (read(text, block_bytes)) {
+  }
+  if (is_broken()) throw FileError(file_, fault_);
+  return text;
 }
 
 bool Input::read_on(std::string& text, std::size_t count) {
@@ -88,16 +97,6 @@ std::size_t Input::unpack(char* bytes, std::size_t count) {
                                        limits::compression_ratio));
   }
   return count - out.size();
-}
-
-void Input::count_damage(bool content_is_cut, Health& health) const {
-  if (is_damaged_) {
-    health.explain(Anomaly::bad_bytes,
-                   fmt::format("{}: {}, so even what was read may be wrong. Copy the file again.",
-                               file_.string(), fault_));
-  }
-  if (content_is_cut || (is_broken() && !is_damaged_))
-    health.explain(Anomaly::cut_file, fmt::format("{} ends too early; the rest is missing.", file_.string()));
 }
 
 }  // namespace hetscope

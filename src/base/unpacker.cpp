@@ -1,4 +1,4 @@
-#include "importers/files/unpacker.hpp"
+#include "base/unpacker.hpp"
 
 #define ZLIB_CONST
 #include <zlib.h>
