@@ -17,7 +17,9 @@ add_compile_options(-Wall -Wextra $<$<COMPILE_LANGUAGE:C,CXX>:-Wshadow>
 
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
+find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(pugixml REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(TBB 2021.6 REQUIRED)

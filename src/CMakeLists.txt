@@ -22,10 +22,11 @@ hetscope_library(importers USES hetscope_trace hetscope_format
 hetscope_library(launch USES hetscope_format)
 target_compile_definitions(hetscope_launch PRIVATE HETSCOPE_PROBE="${probe_folder}/libhetscope-probe.so")
 hetscope_library(analysis USES hetscope_trace)
-hetscope_library(experiment USES hetscope_base)
+hetscope_library(experiment USES hetscope_base
+                 PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json pugixml::pugixml simdjson::simdjson ZLIB::ZLIB)
 hetscope_library(output USES hetscope_analysis PRIVATE nlohmann_json::nlohmann_json PkgConfig::otf2)
 target_include_directories(hetscope_output SYSTEM PRIVATE ${protozero_include})
-foreach(folder importers analysis output)
+foreach(folder importers analysis experiment output)
   target_precompile_headers(hetscope_${folder} PRIVATE ${common_headers})
 endforeach()
 

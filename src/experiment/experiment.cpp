@@ -20,8 +20,8 @@ void warn_of_gaps(Experiment& experiment) {
   while (absent < first->measurements.size() && first->measurements[absent].point.index() == absent) ++absent;
   const auto others = std::ranges::count_if(experiment.series, has_gaps) - 1;
   experiment.warnings.push_back(
-      fmt::format("{} ({}) has no value at {}{}; the other points are used", first->callpath, first->metric,
-                  experiment.describe(experiment.points[absent]),
+      fmt::format("{} has no value at {}{}; the other points are used",
+                  series_name(first->callpath, first->metric), experiment.describe(experiment.points[absent]),
                   others > 0 ? fmt::format(", and {} more series lack points", others) : ""));
 }
 
@@ -46,6 +46,12 @@ std::string Experiment::describe(const Point& point) const {
   for (std::size_t i = 0; i < point.size(); ++i)
     text += fmt::format("{}{}={}", i > 0 ? ", " : "", parameters[i], point[i]);
   return text;
+}
+
+std::string series_name(std::string_view callpath, std::string_view metric) {
+  if (callpath.empty() || metric.empty())
+    return callpath.empty() && metric.empty() ? "the series" : fmt::format("{}{}", callpath, metric);
+  return fmt::format("{} ({})", callpath, metric);
 }
 
 void check_parameters(const std::filesystem::path& file, const std::vector<std::string>& names) {

@@ -70,6 +70,9 @@ struct Experiment {
   [[nodiscard]] std::string describe(const Point& point) const;
 };
 
+/// "main->solve (time)".
+std::string series_name(std::string_view callpath, std::string_view metric);
+
 /// Throws FileError unless there are from one to `most_parameters` names, all different.
 void check_parameters(const std::filesystem::path& file, const std::vector<std::string>& names);
 

@@ -16,6 +16,7 @@ struct ReadOptions {
 
 /// Reads one of Extra-P's files, a CSV file, or a folder of CUBE or Extra-Prof runs, known by its content.
 /// Throws ForeignFile for a folder that holds no such runs, and FileError for any other fault.
+/// The warnings begin with the name of the input.
 Experiment read_experiment(const std::filesystem::path& input, const ReadOptions& options,
                            const Progress& progress = no_progress);
 
