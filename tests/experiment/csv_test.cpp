@@ -61,6 +61,11 @@ TEST_F(Csv, SaysHowItReadsAMarkThatNothingDecides) {
   }
 }
 
+TEST_F(Csv, DoubtsAPointInASizeWhateverTheTimesSay) {
+  EXPECT_THAT(read("n;t\n1.000;0.5\n").warnings, warns("line 2: 1.000 is read as a decimal fraction"));
+  EXPECT_THAT(read("n;t\n1;0.5\n2;1.000\n", {.parameters = {"n"}}).warnings, IsEmpty());
+}
+
 TEST_F(Csv, NamesTheValuesThatItLeavesOut) {
   for (const auto& [cell, name] : std::map<std::string, std::string>{{"NaN", "NaN"},
                                                                      {"-Inf", "infinite"},

@@ -59,6 +59,15 @@ TEST_P(EveryFormat, TakesPackedFilesUnlessCut) {
   EXPECT_EQ(fault_at(scratch / "cut", scratch / "cut"), "the gzip data is cut short");
 }
 
+TEST_F(Reading, TakesTheFuzzersBinarySeeds) {
+  EXPECT_EQ(listing(read_experiment(measurement_fixture("cube"), {})),
+            (Listing{{"main/time", "p=1: 6"}, {"main->f/time", "p=1: 2"}, {"main->f/visits", "p=1: 3.5"}}));
+  EXPECT_EQ(listing(read_experiment(measurement_fixture("extra-prof"), {})).at("main->GPU k()/time"),
+            "p=1: 3.5 | p=2: 3.5");
+  EXPECT_EQ(listing(read_experiment(measurement_fixture("saved.extra-p"), {})),
+            (Listing{{"main/time", "p=1: 1 3 | p=2: ~2"}}));
+}
+
 TEST_F(Reading, NamesFilesGivenByMistake) {
   EXPECT_THAT(fault_in(content_of(SOURCE_FOLDER "/tests/fixtures/vendors/pytorch.json")),
               StartsWith("it is the trace of one run"));
@@ -180,9 +189,9 @@ TEST_F(Json, NamesThePlaceAndTheCause) {
           {first + R"({"params": {"p": 1}, "value": 1)", "line 2: the JSON ends too early"},
           {"{\"parameters\": [\"p\"],\n\"measurements\": oops}", "line 2: the JSON is not valid at"},
           {R"({"parameters": ["p"], "measurements": {"f": {"t": [{"point": [1]}]}}})",
-           "f (t): the key \"values\" is missing"},
+           "entry 1 of f (t): the key \"values\" is missing"},
           {R"({"parameters": [{"id": 1, "name": "p"}], "coordinates": [{"id": 1, "parameter_value_pairs": [{"parameter_id": 2, "parameter_value": 1}]}]})",
-           "none of the parameters has the id 2"}})
+           "entry 1 of coordinates: none of the parameters has the id 2"}})
     EXPECT_THAT(fault_in(text), StartsWith(cause));
 }
 

@@ -97,8 +97,8 @@ std::vector<std::string> texts_of(Element array) {
 
 double number_of(Element element) {
   if (double number = 0; element.get(number) == simdjson::SUCCESS) return number;
-  if (element.is_null()) return std::numeric_limits<double>::quiet_NaN();
-  const auto text = as<std::string_view>(element, "number");
+  const auto text = element.is_null() ? "" : as<std::string_view>(element, "number");
+  if (means_missing(text)) return std::numeric_limits<double>::quiet_NaN();
   const std::size_t bar = text.find('/');
   const std::optional<double> numerator = plain_number(text.substr(0, bar));
   const std::optional<double> denominator =
@@ -111,6 +111,17 @@ void read_numbers(Element element, std::vector<double>& numbers) {
   numbers.clear();
   if (!element.is_array()) return numbers.push_back(number_of(element));
   for (const Element number : array_of(element)) numbers.push_back(number_of(number));
+}
+
+void for_each_entry(Element array, std::string_view name, const std::function<void(Element)>& read) {
+  for (std::size_t number = 1; const Element entry : array_of(array)) {
+    try {
+      read(entry);
+    } catch (const Fault& fault) {
+      throw Fault("entry {} of {}: {}", number, name, fault.what());
+    }
+    ++number;
+  }
 }
 
 }  // namespace hetscope::json

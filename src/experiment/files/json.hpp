@@ -2,6 +2,7 @@
 
 #include <simdjson.h>
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,9 +32,12 @@ simdjson::dom::array array_of(Element element);
 simdjson::dom::object object_of(Element element);
 std::string_view text_of(Element element);
 std::vector<std::string> texts_of(Element array);
-/// It may be a string, and then a fraction too. Null is NaN.
+/// It may be a string, and then a fraction too. Null and "n/a" are NaN.
 double number_of(Element element);
 /// Of an array or of a single number.
 void read_numbers(Element element, std::vector<double>& numbers);
+
+/// Calls `read` on each element. A fault then says which: "entry 3 of `name`".
+void for_each_entry(Element array, std::string_view name, const std::function<void(Element)>& read);
 
 }  // namespace hetscope::json

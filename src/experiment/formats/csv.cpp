@@ -104,6 +104,12 @@ struct Marks {
   std::optional<Cell> ambiguous_point;
   std::optional<Cell> ambiguous_comma;
 
+  void note(const Sheet& sheet, const std::vector<Column>& columns) {
+    for (const Sheet::Row& row : sheet.rows) {
+      for (const Column column : columns) note({row.line, row.cells[column]});
+    }
+  }
+
   void note(const Cell& cell) {
     if (cell.text.find_first_of(".,") == std::string_view::npos) return;
     const Readings readings = readings_of(cell.text);
@@ -119,18 +125,20 @@ struct Marks {
 /// Decides what 1,234 and 1.234 mean: by the other numbers, or else by the separator.
 char decimal_mark(const Sheet& sheet, const Columns& columns, Warnings& warnings) {
   Marks marks;
-  for (const Sheet::Row& row : sheet.rows) {
-    for (const Column column : columns.parameters) marks.note({row.line, row.cells[column]});
-    for (const Column column : columns.metrics) marks.note({row.line, row.cells[column]});
-  }
-  const std::optional<Cell> doubt = marks.ambiguous_comma ? marks.ambiguous_comma : marks.ambiguous_point;
+  marks.note(sheet, columns.parameters);
+  // Sizes such as 1.000 are suspect whatever the times look like.
+  const std::optional<Cell> suspect = marks.point ? std::nullopt : marks.ambiguous_point;
+  marks.note(sheet, columns.metrics);
+
   if (marks.point && marks.comma) {
     throw Fault("line {}: {} has a decimal comma, but {} in line {} has a decimal point; use one of them",
                 marks.comma->line, marks.comma->text, marks.point->text, marks.point->line);
   }
   if (marks.comma) return ',';
-  if (marks.point || !doubt) return '.';
-  const char mark = marks.ambiguous_comma ? ',' : '.';
+  const char mark = marks.ambiguous_comma && !marks.point ? ',' : '.';
+  const std::optional<Cell>& undecided = mark == ',' ? marks.ambiguous_comma : marks.ambiguous_point;
+  const std::optional<Cell>& doubt = marks.point ? suspect : undecided;
+  if (!doubt) return mark;
   if (mark == ',' && (sheet.separator != ';' || marks.ambiguous_point)) {
     throw Fault(
         "line {}: the comma in {} may mark decimals or thousands; save the numbers without marks "

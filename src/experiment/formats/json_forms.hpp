@@ -11,7 +11,7 @@ namespace hetscope {
 bool is_json_record(json::Element element);
 void read_json_lines(std::string_view text, Collector& collector);
 /// The same records, as one JSON array.
-void read_json_records(simdjson::dom::array records, Collector& collector);
+void read_json_records(json::Element records, Collector& collector);
 
 void read_json_with_ids(json::Element root, Collector& collector);
 

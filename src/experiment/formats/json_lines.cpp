@@ -58,16 +58,9 @@ void read_json_lines(std::string_view text, Collector& collector) {
     collector.in_line(lines.number(), [&] { reader.read(parser.parse(lines.text())); });
 }
 
-void read_json_records(simdjson::dom::array records, Collector& collector) {
+void read_json_records(json::Element records, Collector& collector) {
   RecordReader reader{collector};
-  for (std::size_t number = 1; const json::Element record : records) {
-    try {
-      reader.read(record);
-    } catch (const Fault& fault) {
-      throw Fault("record {}: {}", number, fault.what());
-    }
-    ++number;
-  }
+  json::for_each_entry(records, "the list", [&](json::Element record) { reader.read(record); });
 }
 
 }  // namespace hetscope

@@ -31,13 +31,10 @@ void read_json_tree(json::Element root, Collector& collector) {
 void visit_json_tree(json::Element root, Collector& collector,
                      const std::function<void(std::string_view, std::string_view, json::Element)>& visit) {
   collector.set_parameters(json::texts_of(json::member(root, "parameters")));
-  for (const auto [callpath, metrics] : json::object_of(json::member(root, "measurements"))) {
-    for (const auto [metric, entries] : json::object_of(metrics)) {
-      try {
-        for (const json::Element entry : json::array_of(entries)) visit(callpath, metric, entry);
-      } catch (const Fault& fault) {
-        throw Fault("{}: {}", series_name(callpath, metric), fault.what());
-      }
+  for (const auto path : json::object_of(json::member(root, "measurements"))) {
+    for (const auto metric : json::object_of(path.value)) {
+      json::for_each_entry(metric.value, series_name(path.key, metric.key),
+                           [&](json::Element entry) { visit(path.key, metric.key, entry); });
     }
   }
 }
@@ -55,7 +52,7 @@ void read_json(std::string_view text, Collector& collector) {
   if (is_json_lines(text)) return read_json_lines(text, collector);
   json::Parser parser;
   const json::Element root = parser.parse(text);
-  if (root.is_array()) return read_json_records(json::array_of(root), collector);
+  if (root.is_array()) return read_json_records(root, collector);
   if (is_json_record(root)) return read_json_lines(single_spaced(text), collector);
   if (json::has(root, "coordinates")) return read_json_with_ids(root, collector);
   if (json::has(root, "measurements")) return read_json_tree(root, collector);

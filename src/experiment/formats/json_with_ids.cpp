@@ -15,10 +15,10 @@ template <class Row>
 class ById {
  public:
   ById(Element root, std::string_view table, const auto& read_row) : table_(table) {
-    for (const Element row : json::array_of(member(root, table))) {
+    json::for_each_entry(member(root, table), table, [&](Element row) {
       if (!rows_.try_emplace(id_in(row, "id"), read_row(row)).second)
         throw Fault("two {} have the id {}", table, id_in(row, "id"));
-    }
+    });
   }
 
   [[nodiscard]] const Row& named_by(Element referrer, std::string_view key) const {
@@ -62,11 +62,11 @@ void read_json_with_ids(Element root, Collector& collector) {
   const ById<std::string_view> metrics{root, "metrics", name_in};
 
   std::vector<double> values;
-  for (const Element row : json::array_of(member(root, "measurements"))) {
+  json::for_each_entry(member(root, "measurements"), "measurements", [&](Element row) {
     json::read_numbers(member(row, "value"), values);
     collector.add(callpaths.named_by(row, "callpath_id"), metrics.named_by(row, "metric_id"),
                   points.named_by(row, "coordinate_id"), values);
-  }
+  });
 }
 
 }  // namespace hetscope
