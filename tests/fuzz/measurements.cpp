@@ -1,0 +1,31 @@
+// The libFuzzer target for measurement files. What is read must also survive being written and read again.
+
+#include <tbb/global_control.h>
+
+#include <cstdlib>
+
+#include "base/error.hpp"
+#include "experiment/read.hpp"
+#include "experiment/write.hpp"
+#include "input.hpp"
+#include "support/scratch.hpp"
+
+using namespace hetscope;
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  // With one thread, an input always takes the same way.
+  static const tbb::global_control one_thread{tbb::global_control::max_allowed_parallelism, 1};
+  test::Scratch scratch;
+  Experiment experiment;
+  try {
+    experiment =
+        read_experiment(write_input({reinterpret_cast<const char*>(data), size}, scratch / "input"), {});
+  } catch (const FileError&) {
+    return 0;  // any other exception is a fault
+  }
+  std::vector<std::string> losses;
+  const Experiment again = read_experiment(scratch.write("again", to_extrap_json(experiment, losses)), {});
+  if (losses.empty() && again.points != experiment.points) std::abort();
+  return 0;
+}
