@@ -120,9 +120,13 @@ void FileBuilder::add(const Record& record, std::string_view bytes) {
 
 void FileBuilder::save(const std::filesystem::path& file) {
   if (!encoder_->empty()) content_ += encoder_->finish();
+  write_whole(file, content_);
+}
+
+void write_whole(const std::filesystem::path& file, std::string_view content) {
   const std::filesystem::path draft = file.string() + "." + std::to_string(getpid()) + ".part";
   std::ofstream stream{draft, std::ios::binary};
-  stream << content_;
+  stream << content;
   stream.close();
   if (!stream) {
     const int error = errno;

@@ -28,6 +28,9 @@ bool has_magic(const std::filesystem::path& file);
 /// is not ours, or is of a newer format.
 Damage read_records(const std::filesystem::path& file, const RecordVisitor& visit);
 
+/// Writes the file whole or not at all. Throws FileError.
+void write_whole(const std::filesystem::path& file, std::string_view content);
+
 /// Collects records, to be saved in one go.
 class FileBuilder {
  public:

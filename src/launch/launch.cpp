@@ -36,37 +36,6 @@ void offer_as_tool(const fs::path& probe) {
   if (std::getenv("KOKKOS_PROFILE_LIBRARY") == nullptr) setenv("KOKKOS_TOOLS_LIBS", probe.c_str(), 0);
 }
 
-[[noreturn]] void become_program(const Launch& launch) {
-  // The loader splits LD_PRELOAD at spaces and has no way to quote them, but it does not split its search
-  // path.
-  const bool has_space = launch.probe.string().find(' ') != std::string::npos;
-  if (has_space) append_to_variable("LD_LIBRARY_PATH", launch.probe.parent_path());
-  append_to_variable("LD_PRELOAD", has_space ? launch.probe.filename() : launch.probe);
-  append_to_variable("OPENCL_LAYERS", launch.probe);
-#ifdef HETSCOPE_OPENACC
-  append_to_variable("ACC_PROFLIB", launch.probe, ';');
-#endif
-  offer_as_tool(launch.probe);
-  // GCC's AddressSanitizer would refuse to follow a preloaded library, for fear that it replaces malloc.
-  append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
-  setenv(format::folder_variable, fs::absolute(launch.folder).c_str(), 1);
-  setenv(format::rate_variable, std::to_string(launch.rate).c_str(), 1);
-  setenv(format::throttle_variable, launch.throttles ? "1" : "0", 1);
-  // The program may change its folder.
-  if (const char* folder = std::getenv(format::powercap_variable); folder != nullptr && *folder != '\0')
-    setenv(format::powercap_variable, fs::absolute(folder).c_str(), 1);
-
-  std::vector<std::string> words = launch.command;
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  execvp(arguments.front(), arguments.data());
-  const int error = errno;
-  fmt::print(stderr, "hetscope: {}: {}\n", words.front(), describe_errno(error));
-  _exit(error == ENOENT ? 127 : 126);
-}
-
 sigset_t signals_to_pass_on() {
   sigset_t signals;
   sigfillset(&signals);
@@ -96,6 +65,37 @@ fs::path find_probe() {
     throw FileError(probe, "the loader cannot preload from a path with a colon; move hetscope");
   }
   return probe;
+}
+
+void become_program(const Launch& launch) {
+  // The loader splits LD_PRELOAD at spaces and has no way to quote them, but it does not split its search
+  // path.
+  const bool has_space = launch.probe.string().find(' ') != std::string::npos;
+  if (has_space) append_to_variable("LD_LIBRARY_PATH", launch.probe.parent_path());
+  append_to_variable("LD_PRELOAD", has_space ? launch.probe.filename() : launch.probe);
+  append_to_variable("OPENCL_LAYERS", launch.probe);
+#ifdef HETSCOPE_OPENACC
+  append_to_variable("ACC_PROFLIB", launch.probe, ';');
+#endif
+  offer_as_tool(launch.probe);
+  // GCC's AddressSanitizer would refuse to follow a preloaded library, for fear that it replaces malloc.
+  append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
+  setenv(format::folder_variable, fs::absolute(launch.folder).c_str(), 1);
+  setenv(format::rate_variable, std::to_string(launch.rate).c_str(), 1);
+  setenv(format::throttle_variable, launch.throttles ? "1" : "0", 1);
+  // The program may change its folder.
+  if (const char* folder = std::getenv(format::powercap_variable); folder != nullptr && *folder != '\0')
+    setenv(format::powercap_variable, fs::absolute(folder).c_str(), 1);
+
+  std::vector<std::string> words = launch.command;
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  execvp(arguments.front(), arguments.data());
+  const int error = errno;
+  fmt::print(stderr, "hetscope: {}: {}\n", words.front(), describe_errno(error));
+  _exit(error == ENOENT ? 127 : 126);
 }
 
 int run_under_probe(const Launch& launch) {

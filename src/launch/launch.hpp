@@ -17,6 +17,9 @@ struct Launch {
 /// The probe that was built or installed with this executable. Throws FileError.
 std::filesystem::path find_probe();
 
+/// Replaces this process by the command, under the probe.
+[[noreturn]] void become_program(const Launch& launch);
+
 /// Runs the command under the probe, passes on the signals sent to this process, and returns its wait status.
 int run_under_probe(const Launch& launch);
 
