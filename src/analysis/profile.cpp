@@ -171,6 +171,12 @@ DeviceSummary summarise_device(const Device& device, const DeviceLoad& load) {
 
 }  // namespace
 
+HostSummary summarise_host(const Run& run, const Rank& rank) {
+  HostSummary host;
+  summarise_host(host_states(run, rank), run.window, host);
+  return host;
+}
+
 void profile(const Run& run, Report& report) {
   ExactProfile exact{run.trace.paths, run.unsampled};
   for (const Rank& rank : run.ranks) {

@@ -13,5 +13,6 @@ void add_whatif(CLI::App& app);
 void add_export(CLI::App& app);
 /// `tail` holds the arguments from the first "--" on, which `app` does not get to see.
 void add_record(CLI::App& app, std::span<char* const> tail, int& exit_status);
+void add_sweep(CLI::App& app, std::span<char* const> tail, int& exit_status);
 
 }  // namespace hetscope::cli

@@ -12,18 +12,20 @@ namespace {
 
 int run(int argc, char** argv) {
   using namespace hetscope::cli;
+  using namespace std::string_view_literals;
   CLI::App app{"Shows what to fix first in a CPU+GPU program, and what that will save.", "hetscope"};
   app.set_version_flag("--version", "hetscope " HETSCOPE_VERSION);
   app.require_subcommand(1);
   int exit_status = done;
   // CLI11 would go on to read options after "--", and the recorded program has its own.
   const std::span arguments{argv, static_cast<std::size_t>(argc)};
-  const bool records = argc > 1 && std::string_view{arguments[1]} == "record";
-  const auto dashes = records ? std::ranges::find(arguments, std::string_view{"--"}) : arguments.end();
+  const bool records = argc > 1 && (arguments[1] == "record"sv || arguments[1] == "sweep"sv);
+  const auto dashes = records ? std::ranges::find(arguments, "--"sv) : arguments.end();
   add_record(app, {dashes, arguments.end()}, exit_status);
   add_report(app, exit_status);
   add_whatif(app);
   add_export(app);
+  add_sweep(app, {dashes, arguments.end()}, exit_status);
   try {
     app.parse(static_cast<int>(dashes - arguments.begin()), argv);
   } catch (const CLI::ParseError& error) {

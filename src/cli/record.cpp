@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "cli/commands.hpp"
+#include "cli/recording_options.hpp"
 #include "cli/terminal.hpp"
 #include "format/layout.hpp"
 #include "format/manifest.hpp"
@@ -11,7 +12,6 @@
 #include "launch/launch.hpp"
 #include "launch/program.hpp"
 #include "launch/recording_folder.hpp"
-#include "output/display_text.hpp"
 
 namespace hetscope::cli {
 namespace {
@@ -23,10 +23,6 @@ struct Options {
   bool times_all = false;
   std::vector<std::string> command;
 };
-
-void say(const std::string& text) {
-  std::fputs(fmt::format("hetscope: {}\n", printable(text)).c_str(), stderr);
-}
 
 std::map<std::string, std::string> parse_parameters(const std::vector<std::string>& words) {
   std::map<std::string, std::string> parameters;
@@ -87,24 +83,14 @@ void add_record(CLI::App& app, std::span<char* const> tail, int& exit_status) {
   command->add_option("--param", options->parameters, "Label the run, as in n=1000; may be repeated")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
-  command->add_option("--rate", options->rate, "Samples per second and thread")
-      ->type_name("HZ")
-      ->capture_default_str()
-      ->check(CLI::Range(1U, format::highest_rate));
+  add_rate_option(*command, options->rate);
   command->add_flag("--no-throttle", options->times_all,
                     "With -finstrument-functions, time even short, hot functions");
   command->prefix_command();
   command->footer(
       "The command follows the options. Example:\n  hetscope record -o run1 -- ./solver --steps 100");
   command->callback([options, command, tail, &exit_status] {
-    options->command = command->remaining();
-    if (!options->command.empty() && options->command.front().starts_with('-')) {
-      throw CLI::ExtrasError({options->command.front()});
-    }
-    // Where the command began without "--", the dashes are its own.
-    const auto rest = tail.subspan(options->command.empty() && !tail.empty() ? 1 : 0);
-    options->command.insert(options->command.end(), rest.begin(), rest.end());
-    if (options->command.empty()) throw CLI::RequiredError("A command to record");
+    options->command = command_to_record(*command, tail);
     exit_status = record(*options);
   });
 }

@@ -35,6 +35,10 @@ void print_result(std::string_view text) {
   }
 }
 
+void say(std::string_view text) {
+  std::fputs(fmt::format("hetscope: {}\n", printable(text)).c_str(), stderr);
+}
+
 ProgressBar::ProgressBar()
     : width_(terminal_width(STDERR_FILENO)), next_draw_(std::chrono::steady_clock::now() + 300ms) {}
 

@@ -18,6 +18,9 @@ bool wants_colour();
 /// Writes to standard output, and throws if that fails.
 void print_result(std::string_view text);
 
+/// Writes a line to standard error.
+void say(std::string_view text);
+
 /// A bar on standard error, if that is a terminal. It appears once the work proves long.
 class ProgressBar {
  public:

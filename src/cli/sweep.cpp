@@ -1,0 +1,169 @@
+#include "sweep/sweep.hpp"
+
+#include <fmt/format.h>
+
+#include <memory>
+
+#include "cli/commands.hpp"
+#include "cli/recording_options.hpp"
+#include "cli/terminal.hpp"
+#include "format/layout.hpp"
+#include "launch/launch.hpp"
+#include "launch/program.hpp"
+#include "output/units.hpp"
+
+namespace hetscope::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Options {
+  std::string folder;
+  std::vector<std::string> axes;
+  std::vector<std::string> points;
+  bool is_sparse = false;
+  unsigned repetitions = 5;
+  unsigned warm_ups = 1;
+  std::uint64_t seed = 1;
+  std::vector<std::string> variables;
+  std::optional<double> timeout;
+  unsigned rate = format::default_rate;
+  std::optional<std::string> region;
+  std::vector<std::string> command;
+};
+
+struct Plan {
+  sweep::Design design;
+  sweep::Recipe recipe;
+  std::vector<sweep::Trial> trials;
+};
+
+std::map<std::string, std::string> parse_variables(const std::vector<std::string>& words) {
+  std::map<std::string, std::string> variables;
+  for (const std::string& word : words) {
+    const std::string name = word.substr(0, word.find('='));
+    if (name == word || !sweep::is_name(name))
+      throw CLI::ValidationError("--env", word + " is not NAME=VALUE");
+    if (!variables.emplace(name, word.substr(name.size() + 1)).second)
+      throw CLI::ValidationError("--env", name + " is given twice");
+  }
+  return variables;
+}
+
+Plan make_plan(const Options& options) try {
+  Plan plan{sweep::make_design(options.axes, options.is_sparse, options.points)};
+  plan.recipe = {plan.design.parameters, options.command, parse_variables(options.variables), options.region};
+  for (const std::string& word : plan.recipe.check())
+    say(word + " is no parameter, and is passed on as it is");
+  plan.trials = sweep::shuffled_trials(plan.design, options.repetitions, options.seed);
+  return plan;
+} catch (const std::invalid_argument& error) {
+  throw CLI::ValidationError(error.what());
+}
+
+sweep::Recorder make_recorder(const Options& options) {
+  sweep::Recorder recorder{find_probe(), options.rate};
+  if (!options.timeout) return recorder;
+  const bool is_sound = *options.timeout > 0 && *options.timeout < 1e9;
+  if (!is_sound) throw CLI::ValidationError("--timeout", "it must be a positive number of seconds");
+  recorder.timeout = scaled(1s, *options.timeout);
+  return recorder;
+}
+
+std::string describe_time_left(std::optional<Duration> time) {
+  if (!time) return {};
+  if (*time < 100s)
+    return fmt::format(", about {} s left", std::chrono::ceil<std::chrono::seconds>(*time).count());
+  const auto minutes = std::chrono::round<std::chrono::minutes>(*time).count();
+  if (minutes < 100) return fmt::format(", about {} min left", minutes);
+  return fmt::format(", about {} h {} min left", minutes / 60, minutes % 60);
+}
+
+void warm_up(sweep::Sweep& sweep, const Plan& plan, std::span<const sweep::Trial> pending, unsigned times) {
+  const auto smallest =
+      std::ranges::find_first_of(plan.design.settings, pending, {}, {}, &sweep::Trial::setting);
+  for (; times > 0 && !pending.empty() && !sweep.is_interrupted(); --times) {
+    say("warming up at " + sweep::name_of(*smallest));
+    sweep.warm_up(*smallest);
+  }
+}
+
+int run_sweep(const Options& options) {
+  const Plan plan = make_plan(options);
+  const sweep::Recorder recorder = make_recorder(options);
+  if (!plan.recipe.environment.contains("PATH"))
+    find_program(plan.recipe.filled(plan.design.settings.front()).command.front());
+  const sweep::Folder folder{options.folder};
+  sweep::Sweep sweep{folder, plan.recipe, recorder};
+
+  std::vector<sweep::Trial> pending = plan.trials;
+  std::erase_if(pending, [&](const sweep::Trial& trial) { return sweep.has(trial); });
+  const std::size_t all = plan.trials.size();
+  if (pending.size() < all)
+    say(fmt::format("{} has {} of the {} runs already", options.folder, all - pending.size(), all));
+  warm_up(sweep, plan, pending, options.warm_ups);
+
+  std::size_t failures = 0;
+  for (std::span left{pending}; !left.empty() && !sweep.is_interrupted(); left = left.subspan(1)) {
+    const sweep::Trial& trial = left.front();
+    say(fmt::format("run {} of {}: {}{}", all - left.size() + 1, all, sweep::name_of(trial.setting),
+                    describe_time_left(sweep.time_for(left))));
+    const std::string cause = sweep.run(trial);
+    if (cause.empty()) continue;
+    ++failures;
+    say(fmt::format("it failed: {}; its output is in {}", cause, folder.failure(trial).string()));
+  }
+  if (sweep.is_interrupted()) {
+    say("interrupted; the same command resumes the sweep");
+    return failed;
+  }
+  if (failures > 0)
+    say(fmt::format("{} of {} runs failed; the same command tries them again", failures, all));
+  if (failures < all)
+    say(fmt::format("measured {}; next: hetscope model {}", format_count(all - failures, "run", "runs"),
+                    options.folder));
+  return failures > 0 ? failed : done;
+}
+
+}  // namespace
+
+void add_sweep(CLI::App& app, std::span<char* const> tail, int& exit_status) {
+  const auto options = std::make_shared<Options>();
+  CLI::App* command = app.add_subcommand("sweep", "Record a program over a grid of parameters, to model it");
+  const auto add_list = [&](const char* name, std::vector<std::string>& words, const char* form,
+                            const char* help) {
+    command->add_option(name, words, help)->type_name(form)->allow_extra_args(false);
+  };
+  command->add_option("-o,--output", options->folder, "A new or empty folder, or a sweep to resume or extend")
+      ->type_name("DIR")
+      ->required();
+  add_list("--param", options->axes, "NAME=VALUES",
+           "As in n=1,2,4 or n=100..500+100 or n=1..64x2; may be repeated");
+  command->add_flag("--sparse", options->is_sparse,
+                    "Only the lines through the smallest values, and a few points off them");
+  add_list("--point", options->points, "NAME=VALUE,...", "One more point, as in n=300,p=8; may be repeated");
+  add_list("--env", options->variables, "NAME=VALUE",
+           "Set a variable, as in OMP_NUM_THREADS={p}; may be repeated");
+  command->add_option("--repeat", options->repetitions, "Runs at each point")
+      ->type_name("N")
+      ->capture_default_str()
+      ->check(CLI::Range(1U, 10'000U));
+  command->add_option("--warm-up", options->warm_ups, "Runs to discard at the start")
+      ->type_name("N")
+      ->capture_default_str();
+  command->add_option("--seed", options->seed, "Of the runs' order")->type_name("N")->capture_default_str();
+  command->add_option("--timeout", options->timeout, "End a run that takes longer")->type_name("SECONDS");
+  command->add_option("--region", options->region, "Keep only the time in this function or range")
+      ->type_name("NAME");
+  add_rate_option(*command, options->rate);
+  command->prefix_command();
+  command->footer(
+      "The command follows the options, with {NAME} for each parameter. Example:\n"
+      "  hetscope sweep -o runs --param n=1000..16000x2 --param p=1,2,4 -- mpirun -np {p} ./solver {n}");
+  command->callback([options, command, tail, &exit_status] {
+    options->command = command_to_record(*command, tail);
+    exit_status = run_sweep(*options);
+  });
+}
+
+}  // namespace hetscope::cli

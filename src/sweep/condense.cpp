@@ -1,0 +1,226 @@
+#include "sweep/condense.hpp"
+
+#include <algorithm>
+
+#include "analysis/blame.hpp"
+#include "analysis/energy.hpp"
+#include "analysis/named_paths.hpp"
+#include "analysis/profile.hpp"
+#include "analysis/steady_state.hpp"
+#include "base/cpp_names.hpp"
+
+namespace hetscope::sweep {
+namespace {
+
+/// One of the trace's paths, which differ by line and signature too.
+struct Entry {
+  PathKind kind = PathKind::code;
+  Costs costs;
+  Duration idle{};  ///< beside Cost::standby
+
+  void raise_to(PathKind other) { kind = std::max(kind, other); }
+};
+
+using Entries = Table<PathId, Entry>;
+
+struct ThreadWaits {
+  std::vector<Interval> for_devices;
+  std::vector<Interval> for_work;  ///< or for the thread or process that it was handed to
+};
+
+Table<ThreadId, ThreadWaits> waits_by_thread(const Rank& rank) {
+  Table<ThreadId, ThreadWaits> waits(rank.shard->threads.size());
+  for (const HostWait& wait : rank.waits)
+    waits[rank.shard->calls[wait.call].thread].for_devices.push_back(wait.time);
+  for (const PeerWait& wait : rank.peer_waits) {
+    if (wait.thread && wait.kind == WaitKind::hand_over) waits[wait.thread].for_work.push_back(wait.time);
+  }
+  return waits;
+}
+
+/// Finds the parts of a thread's time that are waits, and those in which it has no part in the run. The
+/// latter would grow with the window, once for each worker, watchdog and parent shell.
+void divide_thread(const Run& run, const Rank& rank, ThreadId thread, ThreadWaits waits, Entries& entries) {
+  const IntervalSet for_devices{std::move(waits.for_devices)};
+  const IntervalSet for_work{std::move(waits.for_work)};
+  const bool drives = rank.drives(thread);
+  const bool is_sampled = rank.shard->threads[thread].sample_period > Duration{};
+  for (const Slice& slice : slices_in(rank.timelines[thread], run.window)) {
+    const Interval time = slice.time.clip(run.window);
+    const bool is_parked = slice.state == ThreadState::parked || rank.standby_calls.contains(slice.path);
+    if (is_parked && !drives) continue;  // standby
+    // Without samples, only its name tells that a call blocks.
+    const bool sleeps = is_sampled ? slice.state == ThreadState::blocked
+                                   : run.trace.paths.frame(slice.path).origin == Origin::system;
+    const Duration idle = sleeps && !drives ? time.length() : for_work.overlap(time);
+    const Duration device_wait = for_devices.overlap(time);
+    const Duration all_waits = is_parked ? time.length() : rank.waiting[thread].overlap(time);
+    Entry& entry = entries[slice.path];
+    entry.idle += idle;
+    entry.costs.device_wait += device_wait;
+    entry.costs.peer_wait += std::max(all_waits - device_wait - idle, Duration{});
+  }
+}
+
+PathKind kind_of(const Call& call) {
+  if (call.meaning == Meaning::communicate) return PathKind::mpi;
+  const bool waits = call.meaning == Meaning::wait || call.meaning >= Meaning::synchronise;
+  return waits ? PathKind::wait : PathKind::call;
+}
+
+void add_rank(const Run& run, const Rank& rank, Entries& entries) {
+  const Shard& shard = *rank.shard;
+  Table<ThreadId, ThreadWaits> waits = waits_by_thread(rank);
+  for (const ThreadId thread : shard.threads.ids())
+    divide_thread(run, rank, thread, std::move(waits[thread]), entries);
+  for (const Call& call : shard.calls) entries[call.path].raise_to(kind_of(call));
+  for (const MessageEnd& end : shard.messages) {
+    if (end.is_send && end.posted) entries[shard.calls[end.posted].path].costs.bytes += end.bytes;
+  }
+  for (const PeerWait& wait : rank.peer_waits) {
+    if (wait.kernel) entries[wait.path].costs.peer_wait += wait.time.length();
+  }
+}
+
+/// Each busy instant goes in equal parts to the running kernels, or without one, to the copies and memsets.
+void split_busy_time(const DeviceLoad& device, Entries& entries) {
+  const auto is_kernel = [](const TaskRef& task) { return task->kind == TaskKind::kernel; };
+  std::vector<TaskRef> running;
+  Time now = Time::min();
+  for (auto next = device.tasks.begin(); next != device.tasks.end() || !running.empty();) {
+    Time until = next != device.tasks.end() ? (*next)->time.begin : Time::max();
+    for (const TaskRef& task : running) until = std::min(until, task->time.end);
+    const auto kernels = std::ranges::count_if(running, is_kernel);
+    auto takers = kernels > 0 ? kernels : std::ssize(running);
+    for (const TaskRef& task : running) {
+      if (kernels > 0 && !is_kernel(task)) continue;
+      const Duration part = Interval{now, until}.length() / takers--;
+      entries[task->path].costs.time += part;
+      now += part;
+    }
+    now = until;
+    for (; next != device.tasks.end() && (*next)->time.begin <= now; ++next) running.push_back(*next);
+    std::erase_if(running, [&](const TaskRef& task) { return task->time.end <= now; });
+  }
+}
+
+void add_report(const Report& report, Entries& entries) {
+  for (const auto& [path, cost] : report.host_profile) {
+    const Duration time = std::max(cost.time - cost.standby - entries[path].idle, Duration{});
+    entries[path].costs += {.time = time,
+                            .sampled = std::min(cost.sampled, time),
+                            .overlap = std::min(cost.overlapped, time),
+                            .visits = cost.count};
+  }
+  for (const auto& [ledger, kind] : {std::pair{&report.kernel_profile, PathKind::kernel},
+                                     {&report.transfer_profile, PathKind::transfer}}) {
+    for (const auto& [path, cost] : *ledger) {
+      entries[path].raise_to(kind);
+      entries[path].costs +=
+          {.task_time = cost.time, .overlap = cost.overlapped, .visits = cost.count, .bytes = cost.bytes};
+    }
+  }
+  for (const auto& [path, details] : report.details) {
+    const Work work = details.declared.value_or(Work{});
+    entries[path].costs += {.flops = work.flops,
+                            .declared_bytes = work.bytes,
+                            .cpu_energy = details.cpu_energy,
+                            .gpu_energy = details.gpu_energy};
+  }
+  // Waits are found in the timeline, which knows nothing of the exact profile or of the split.
+  for (Entry& entry : entries) {
+    Costs& costs = entry.costs;
+    costs.device_wait = std::min(costs.device_wait, costs.time);
+    costs.peer_wait = std::min(costs.peer_wait, costs.time - costs.device_wait);
+  }
+}
+
+void add_blame(const Run& run, const Graph& graph, Entries& entries) {
+  const auto add = [&](const Ledger& ledger, Duration Costs::* blame) {
+    for (const auto& [path, cost] : ledger) entries[path].costs.*blame += cost.time;
+  };
+  add(blame_host_waits(run, graph), &Costs::wait_blame);
+  add(blame_idle_devices(run, graph), &Costs::idle_blame);
+  add(blame_peer_waits(run, graph, [](const PeerWait& wait) { return wait.kind != WaitKind::hand_over; }),
+      &Costs::peer_blame);
+}
+
+/// One path for each sequence of names that has a cost or leads to one.
+class PathMerger {
+ public:
+  explicit PathMerger(const CallTree& source) : source_(source), merged_(source.size()) {}
+
+  void add(PathId path, const Entry& entry) {
+    if (entry.costs == Costs{}) return;
+    const PathId id = path == CallTree::root ? child({}, "[unsampled]") : merge(path);
+    paths_[id].kind = std::max(paths_[id].kind, entry.kind);
+    paths_[id].costs += entry.costs;
+  }
+  Table<PathId, ProfiledPath> finish() && { return std::move(paths_); }
+
+ private:
+  PathId merge(PathId path) {
+    if (path != CallTree::root && !merged_[path])
+      merged_[path] = child(merge(source_.parent(path)), without_signature(source_.frame(path).name));
+    return merged_[path];
+  }
+
+  PathId child(PathId caller, const std::string& name) {
+    PathId& id = children_[{caller, name}];
+    if (!id) id = paths_.add({caller, name});
+    return id;
+  }
+
+  const CallTree& source_;
+  Table<PathId, PathId> merged_;
+  std::map<std::pair<PathId, std::string>, PathId> children_;
+  Table<PathId, ProfiledPath> paths_;
+};
+
+Table<PathId, ProfiledPath> merge_paths(const CallTree& paths, const Entries& entries,
+                                        const std::optional<std::string>& region) {
+  const auto is_inside = region ? with_callees(paths, paths_named(paths, *region)) : Table<PathId, bool>{};
+  PathMerger merger{paths};
+  for (const PathId path : entries.ids()) {
+    if (!region || is_inside[path]) merger.add(path, entries[path]);
+  }
+  return std::move(merger).finish();
+}
+
+}  // namespace
+
+RunProfile condense(Trace trace, const std::optional<std::string>& region) {
+  const Run run{trace};
+  const SteadyState steady = find_steady_state(run, region);
+  Report report;
+  profile(run, report);
+  attribute_energy(run, report);
+  const Graph graph{run, steady, trace.health};
+
+  Entries entries(trace.paths.size());
+  for (const Rank& rank : run.ranks) add_rank(run, rank, entries);
+  for (const DeviceLoad& device : run.devices) split_busy_time(device, entries);
+  add_report(report, entries);
+  add_blame(run, graph, entries);
+
+  RunProfile result{.command = trace.command,
+                    .parameters = trace.parameters,
+                    .region = region,
+                    .window = run.window.length(),
+                    .steady = steady.time.length(),
+                    .devices = std::move(report.devices),
+                    .cpu_energy = report.cpu_energy.total,
+                    .gpu_energy = report.gpu_energy.total,
+                    .paths = merge_paths(trace.paths, entries, region)};
+  for (const Rank& rank : run.ranks) {
+    result.ranks.push_back(summarise_host(run, rank));
+    for (const Thread& thread : rank.shard->threads)
+      result.sample_period = std::max(result.sample_period, thread.sample_period);
+  }
+  for (const AnomalyInfo& info : anomalies) {
+    if (trace.health[info.anomaly] > 0) result.health.emplace(info.key, trace.health[info.anomaly]);
+  }
+  return result;
+}
+
+}  // namespace hetscope::sweep

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "sweep/design.hpp"
+#include "sweep/recipe.hpp"
+
+namespace hetscope::sweep {
+
+/// The layout of a sweep on disk.
+struct Folder {
+  std::filesystem::path root;
+
+  [[nodiscard]] bool is_sweep() const;
+  [[nodiscard]] std::filesystem::path recipe() const { return root / "sweep.json"; }
+  [[nodiscard]] std::filesystem::path profile(const Trial& trial) const;
+  [[nodiscard]] std::filesystem::path failure(const Trial& trial) const;
+  /// The output of the run that is under way, or of the last.
+  [[nodiscard]] std::filesystem::path log() const { return root / "output.log"; }
+  /// For the run that is under way.
+  [[nodiscard]] std::filesystem::path workshop() const { return root / ".work"; }
+
+  /// Sorted by name.
+  [[nodiscard]] std::vector<std::filesystem::path> profiles() const;
+  [[nodiscard]] std::vector<std::filesystem::path> failures() const;
+};
+
+/// The right to add runs to a sweep, which one process and its forks have at a time.
+class Claim {
+ public:
+  /// The folder must be new, empty, or a sweep that has this recipe or no results. Throws FileError.
+  Claim(const Folder& folder, const Recipe& recipe);
+
+ private:
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> lock_;
+};
+
+/// A folder's entries but the hidden ones, sorted by name. Empty if it is no folder.
+std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
+
+}  // namespace hetscope::sweep

@@ -1,0 +1,194 @@
+#include "sweep/load.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "format/manifest.hpp"
+#include "importers/load.hpp"
+#include "sweep/condense.hpp"
+#include "sweep/folder.hpp"
+#include "sweep/storage.hpp"
+#include "sweep/tabulate.hpp"
+
+namespace hetscope {
+namespace sweep {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Whether it is a run that carries its parameters inside.
+bool is_own_run(const fs::path& input) {
+  return is_profile(input) || format::is_recording(input);
+}
+
+NamedValues parameters_of_trace(const fs::path& input) {
+  fs::path name = fs::absolute(input).lexically_normal();
+  name = (name.has_filename() ? name : name.parent_path()).filename();
+  const auto is_file_type = [](const std::string& extension) {
+    return extension == ".otf2" || extension == ".sqlite3" ||
+           (!extension.empty() && std::isalpha(static_cast<unsigned char>(extension.back())) != 0);
+  };
+  while (!fs::is_directory(input) && is_file_type(name.extension())) name.replace_extension();
+  return parameters_in_name(name.string());
+}
+
+class Collector {
+ public:
+  explicit Collector(const Progress& progress) : progress_(progress) {}
+
+  void add_sweep(const Folder& folder) {
+    const Recipe recipe = read_recipe(folder.recipe());
+    if (first_recipe_.command.empty()) first_recipe_ = recipe;
+    if (recipe.command != first_recipe_.command || recipe.environment != first_recipe_.environment) {
+      warnings_.push_back(
+          fmt::format("{} has another command or other variables than the first sweep, "
+                      "yet their runs are pooled",
+                      folder.root.string()));
+    }
+    if (const std::vector<fs::path> logs = folder.failures(); !logs.empty()) {
+      warnings_.push_back(fmt::format(
+          "{} failed and {} left out; see {}",
+          logs.size() == 1 ? "1 run" : fmt::format("{} runs", logs.size()), logs.size() == 1 ? "is" : "are",
+          (logs.size() == 1 ? logs.front() : logs.front().parent_path()).string()));
+    }
+    const std::vector<fs::path> files = folder.profiles();
+    if (files.empty()) throw FileError(folder.root, "no run of this sweep has succeeded yet");
+    add_sound_ones(files, [&](const fs::path& file) { add_labelled(file, read_profile(file)); });
+  }
+
+  void add_run(const fs::path& input) {
+    if (is_profile(input)) return add_labelled(input, read_profile(input));
+    if (format::is_recording(input)) return add_labelled(input, condense(load_trace({&input, 1})));
+    NamedValues parameters = parameters_of_trace(input);
+    if (parameters.empty()) {
+      throw FileError(
+          input,
+          "among several inputs, each must be a sweep, a recording, or a trace with its parameters in "
+          "its name, as in lulesh.p27.size25.r1");
+    }
+    if (std::ranges::count(std::views::keys(parameters), "rank") > 0)
+      throw FileError(input, "it is one rank of a run; give each run a folder, named as in train.batch32.r1");
+    runs_.push_back({input, std::move(parameters), condense(load_trace({&input, 1}))});
+  }
+
+  /// For what was found in a folder: one bad run does not spoil the others.
+  template <class Add>
+  void add_sound_ones(std::span<const fs::path> inputs, const Add& add) {
+    std::vector<FileError> faults;
+    for (const fs::path& input : inputs) {
+      progress_("reading runs",
+                static_cast<double>(&input - inputs.data()) / static_cast<double>(inputs.size()));
+      try {
+        add(input);
+      } catch (const NewerFormat&) {
+        throw;
+      } catch (const FileError& fault) {
+        faults.push_back(fault);
+      }
+    }
+    if (faults.size() == inputs.size()) throw FileError{faults.front()};
+    for (const FileError& fault : faults) warnings_.push_back(fmt::format("skipped {}", fault.what()));
+  }
+
+  Experiment finish(Scaling scaling) && {
+    for (LabelledRun& run : runs_) {
+      refuse_mixture(runs_.front(), run);
+      std::ranges::stable_sort(run.parameters, {}, [&](const auto& parameter) {
+        return std::ranges::find(first_recipe_.parameters, parameter.first);
+      });
+    }
+    return tabulate(runs_, scaling, {.warnings = std::move(warnings_)});
+  }
+
+ private:
+  void add_labelled(const fs::path& source, RunProfile profile) {
+    NamedValues parameters;
+    for (const auto& [name, text] : profile.parameters) {
+      if (const std::optional<double> number = number_in(text)) parameters.emplace_back(name, *number);
+    }
+    if (parameters.empty())
+      throw FileError(source, "the run has no numeric parameter; record it as in `record --param n=1000`");
+    runs_.push_back({source, std::move(parameters), std::move(profile)});
+  }
+
+  /// Runs that differ in what no formula can hold would pass for repetitions.
+  static void refuse_mixture(const LabelledRun& first, const LabelledRun& run) {
+    const auto labels = [](Setting all) {
+      std::erase_if(all, [](const auto& label) { return number_in(label.second).has_value(); });
+      return all;
+    };
+    const bool is_same_region = run.profile.region == first.profile.region;
+    if (is_same_region && labels(run.profile.parameters) == labels(first.profile.parameters)) return;
+    throw FileError(run.source,
+                    fmt::format("it differs from {} in {}; model the two kinds apart", first.source.string(),
+                                is_same_region ? "a parameter that is no number" : "its region"));
+  }
+
+  const Progress& progress_;
+  std::vector<LabelledRun> runs_;
+  Recipe first_recipe_;  // it gives the parameters their order
+  std::vector<std::string> warnings_;
+};
+
+std::vector<fs::path> entries_that(const fs::path& folder, bool (*is_wanted)(const fs::path&)) {
+  std::vector<fs::path> entries = entries_of(folder);
+  std::erase_if(entries, [&](const fs::path& entry) { return !is_wanted(entry); });
+  return entries;
+}
+
+/// Beside folders of runs, files are mostly their logs.
+std::vector<fs::path> named_traces_in(const fs::path& folder) {
+  std::vector<fs::path> traces =
+      entries_that(folder, [](const fs::path& entry) { return !parameters_of_trace(entry).empty(); });
+  if (std::ranges::any_of(traces, [](const fs::path& trace) { return fs::is_directory(trace); }))
+    std::erase_if(traces, [](const fs::path& trace) { return !fs::is_directory(trace); });
+  return traces;
+}
+
+Experiment load(std::span<const fs::path> inputs, const ReadOptions& options, const Progress& progress) {
+  Collector collector{progress};
+  const auto add_run = [&](const fs::path& run) { collector.add_run(run); };
+  for (const fs::path& input : inputs) {
+    if (!fs::exists(input)) throw FileError(input, describe_errno(ENOENT));
+    if (is_recipe(input))
+      throw FileError(input, "it is only a part of a sweep; give the folder that holds it");
+    progress("reading runs",
+             static_cast<double>(&input - inputs.data()) / static_cast<double>(inputs.size()));
+    if (const Folder folder{input}; folder.is_sweep()) {
+      collector.add_sweep(folder);
+    } else if (const std::vector<fs::path> runs = entries_that(input, is_own_run); !runs.empty()) {
+      collector.add_sound_ones(runs, add_run);
+    } else if (inputs.size() > 1 || is_own_run(input)) {
+      add_run(input);
+    } else {
+      try {
+        return read_experiment(input, options, progress);
+      } catch (const ForeignFile&) {
+        if (!fs::is_directory(input)) throw;
+      }
+      const std::vector<fs::path> traces = named_traces_in(input);
+      if (traces.empty()) {
+        throw ForeignFile(
+            input,
+            "the folder holds no sweep, no recordings, and no profiles or traces with their parameters "
+            "in their names, as in lulesh.p27.size25.r1");
+      }
+      collector.add_sound_ones(traces, add_run);
+    }
+  }
+  return std::move(collector).finish(options.scaling);
+}
+
+}  // namespace
+}  // namespace sweep
+
+Experiment load_experiment(std::span<const std::filesystem::path> inputs, const ReadOptions& options,
+                           const Progress& progress) try {
+  return sweep::load(inputs, options, progress);
+} catch (const std::filesystem::filesystem_error& error) {
+  throw FileError(error.path1(), error.code().message());
+}
+
+}  // namespace hetscope

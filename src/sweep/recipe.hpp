@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sweep/design.hpp"
+
+namespace hetscope::sweep {
+
+/// What all runs of a sweep have in common. The command and the variables' values hold placeholders.
+struct Recipe {
+  std::vector<std::string> parameters;
+  std::vector<std::string> command;
+  std::map<std::string, std::string> environment;
+  std::optional<std::string> region;
+
+  /// Throws std::invalid_argument for a parameter that is used nowhere, and for a placeholder that looks
+  /// mistyped. Returns the other words in braces, which stay as they are.
+  [[nodiscard]] std::vector<std::string> check() const;
+  /// With values in place of the placeholders.
+  [[nodiscard]] Recipe filled(const Setting& setting) const;
+};
+
+}  // namespace hetscope::sweep

@@ -1,0 +1,74 @@
+#include "sweep/sweep.hpp"
+
+#include <fstream>
+
+#include "sweep/storage.hpp"
+
+namespace hetscope::sweep {
+
+namespace fs = std::filesystem;
+
+Sweep::Sweep(Folder folder, Recipe recipe, Recorder recorder)
+    : folder_(std::move(folder)),
+      recipe_(std::move(recipe)),
+      recorder_(std::move(recorder)),
+      claim_(folder_, recipe_) {}
+
+bool Sweep::has(const Trial& trial) const try {
+  return read_profile(folder_.profile(trial)).parameters == trial.setting;
+} catch (const NewerFormat&) {
+  throw;
+} catch (const FileError&) {
+  return false;
+}
+
+void Sweep::warm_up(const Setting& setting) {
+  attempt(setting, {});
+}
+
+std::string Sweep::run(const Trial& trial) {
+  const auto start = std::chrono::steady_clock::now();
+  std::string cause = attempt(trial.setting, folder_.profile(trial));
+  Pace& pace = paces_[trial.setting];
+  pace = {pace.time + (std::chrono::steady_clock::now() - start), pace.runs + 1};
+
+  const fs::path failure = folder_.failure(trial);
+  if (cause.empty()) {
+    std::error_code holds_others;
+    fs::remove(failure);
+    fs::remove(failure.parent_path(), holds_others);
+  } else if (is_interrupted()) {
+    cause.clear();
+  } else {
+    std::ofstream{folder_.log(), std::ios::app} << "\nhetscope: " << cause << '\n';
+    fs::create_directories(failure.parent_path());
+    fs::rename(folder_.log(), failure);
+  }
+  return cause;
+}
+
+std::string Sweep::attempt(const Setting& setting, const fs::path& profile) {
+  const fs::path workshop = folder_.workshop();
+  const RunFiles files{workshop, folder_.log(), profile.empty() ? profile : workshop / profile.filename()};
+  fs::remove_all(workshop);  // of a sweep that was killed
+  fs::remove(files.log);
+  fs::create_directory(workshop);
+  std::string cause = measure(recipe_, setting, recorder_, files, signals_);
+  if (cause.empty() && !profile.empty()) fs::rename(files.profile, profile);
+  fs::remove_all(workshop);
+  return cause;
+}
+
+std::optional<Duration> Sweep::time_for(std::span<const Trial> trials) const {
+  if (paces_.empty()) return std::nullopt;
+  Duration typical{};
+  for (const auto& [setting, pace] : paces_) typical += pace.time / pace.runs / std::ssize(paces_);
+  Duration total{};
+  for (const Trial& trial : trials) {
+    const auto known = paces_.find(trial.setting);
+    total += known == paces_.end() ? typical : known->second.time / known->second.runs;
+  }
+  return total;
+}
+
+}  // namespace hetscope::sweep

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "sweep/folder.hpp"
+#include "sweep/measure.hpp"
+
+namespace hetscope::sweep {
+
+/// Adds runs to a sweep's folder. A signal that asks the process to end stops the run that is under way, and
+/// takes effect when this object goes.
+class Sweep {
+ public:
+  /// Throws FileError.
+  Sweep(Folder folder, Recipe recipe, Recorder recorder);
+
+  /// Whether it has a sound profile, of the values as they are typed now.
+  [[nodiscard]] bool has(const Trial& trial) const;
+  [[nodiscard]] bool is_interrupted() { return signals_.received() != 0; }
+
+  /// Keeps nothing, and leaves a failure for the real runs to report.
+  void warm_up(const Setting& setting);
+  /// Returns why it failed, or nothing. An interrupted run leaves no trace, and is no failure.
+  std::string run(const Trial& trial);
+  /// From the runs so far; none before the first.
+  [[nodiscard]] std::optional<Duration> time_for(std::span<const Trial> trials) const;
+
+ private:
+  struct Pace {
+    Duration time{};
+    Duration::rep runs = 0;
+  };
+
+  std::string attempt(const Setting& setting, const std::filesystem::path& profile);
+
+  HeldSignals signals_;
+  Folder folder_;
+  Recipe recipe_;
+  Recorder recorder_;
+  Claim claim_;
+  std::map<Setting, Pace> paces_;
+};
+
+}  // namespace hetscope::sweep
