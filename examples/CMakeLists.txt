@@ -10,6 +10,10 @@ foreach(example heat early_wait hidden_kernel late_transfer reallocation small_c
   target_link_libraries(${example} PRIVATE example_support)
 endforeach()
 
+add_executable(growth growth.cpp)
+target_include_directories(growth PRIVATE ../include)
+target_link_libraries(growth PRIVATE example_support ${CMAKE_DL_LIBS})
+
 pkg_check_modules(openmpi QUIET IMPORTED_TARGET ompi-c)
 if(openmpi_FOUND)
   add_executable(straggler straggler.cpp)
