@@ -1,6 +1,7 @@
 #include "sweep/condense.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "analysis/blame.hpp"
 #include "analysis/energy.hpp"
@@ -23,13 +24,32 @@ struct Entry {
 
 using Entries = Table<PathId, Entry>;
 
+/// Each is a rank's index and one of its threads.
+using Threads = std::set<std::pair<std::uint32_t, ThreadId>>;
+
+Threads awaited_threads(const Run& run) {
+  Table<GateId, bool> is_seen(run.gates.ids().size());
+  Threads threads;
+  for (const Rank& rank : run.ranks) {
+    for (const PeerWait& wait : rank.peer_waits) {
+      if (!wait.gate || is_seen[wait.gate]) continue;
+      is_seen[wait.gate] = true;
+      for (const Party& arrival : run.gates.arrivals(wait.gate))
+        threads.emplace(arrival.rank, arrival.thread);
+    }
+  }
+  return threads;
+}
+
 struct ThreadWaits {
+  bool is_awaited = false;
   std::vector<Interval> for_devices;
   std::vector<Interval> for_work;  ///< or for the thread or process that it was handed to
 };
 
-Table<ThreadId, ThreadWaits> waits_by_thread(const Rank& rank) {
-  Table<ThreadId, ThreadWaits> waits(rank.shard->threads.size());
+Table<ThreadId, ThreadWaits> waits_by_thread(const Rank& rank, const Threads& awaited) {
+  Table<ThreadId, ThreadWaits> waits;
+  for (const ThreadId thread : rank.shard->threads.ids()) waits.add({awaited.contains({rank.index, thread})});
   for (const HostWait& wait : rank.waits)
     waits[rank.shard->calls[wait.call].thread].for_devices.push_back(wait.time);
   for (const PeerWait& wait : rank.peer_waits) {
@@ -44,15 +64,16 @@ void divide_thread(const Run& run, const Rank& rank, ThreadId thread, ThreadWait
   const IntervalSet for_devices{std::move(waits.for_devices)};
   const IntervalSet for_work{std::move(waits.for_work)};
   const bool drives = rank.drives(thread);
+  const bool is_bystander = !drives && !rank.shard->threads[thread].is_main && !waits.is_awaited;
   const bool is_sampled = rank.shard->threads[thread].sample_period > Duration{};
   for (const Slice& slice : slices_in(rank.timelines[thread], run.window)) {
     const Interval time = slice.time.clip(run.window);
     const bool is_parked = slice.state == ThreadState::parked || rank.standby_calls.contains(slice.path);
     if (is_parked && !drives) continue;  // standby
-    // Without samples, only its name tells that a call blocks.
-    const bool sleeps = is_sampled ? slice.state == ThreadState::blocked
-                                   : run.trace.paths.frame(slice.path).origin == Origin::system;
-    const Duration idle = sleeps && !drives ? time.length() : for_work.overlap(time);
+    // Without samples, only its name tells that a call blocks, and not whether it is parked.
+    const bool is_idle = is_sampled ? is_bystander && slice.state == ThreadState::blocked
+                                    : !drives && run.trace.paths.frame(slice.path).origin == Origin::system;
+    const Duration idle = is_idle ? time.length() : for_work.overlap(time);
     const Duration device_wait = for_devices.overlap(time);
     const Duration all_waits = is_parked ? time.length() : rank.waiting[thread].overlap(time);
     Entry& entry = entries[slice.path];
@@ -63,14 +84,13 @@ void divide_thread(const Run& run, const Rank& rank, ThreadId thread, ThreadWait
 }
 
 PathKind kind_of(const Call& call) {
-  if (call.meaning == Meaning::communicate) return PathKind::mpi;
-  const bool waits = call.meaning == Meaning::wait || call.meaning >= Meaning::synchronise;
-  return waits ? PathKind::wait : PathKind::call;
+  if (call.is_device_api()) return call.meaning == Meaning::wait ? PathKind::wait : PathKind::call;
+  return call.meaning == Meaning::communicate ? PathKind::mpi : PathKind::threads;
 }
 
-void add_rank(const Run& run, const Rank& rank, Entries& entries) {
+void add_rank(const Run& run, const Rank& rank, const Threads& awaited, Entries& entries) {
   const Shard& shard = *rank.shard;
-  Table<ThreadId, ThreadWaits> waits = waits_by_thread(rank);
+  Table<ThreadId, ThreadWaits> waits = waits_by_thread(rank, awaited);
   for (const ThreadId thread : shard.threads.ids())
     divide_thread(run, rank, thread, std::move(waits[thread]), entries);
   for (const Call& call : shard.calls) entries[call.path].raise_to(kind_of(call));
@@ -145,12 +165,14 @@ void add_blame(const Run& run, const Graph& graph, Entries& entries) {
       &Costs::peer_blame);
 }
 
-/// One path for each sequence of names that has a cost or leads to one.
+/// One path for each sequence of names that has a cost or leads to one. The runtime's internals and direct
+/// recursion add no frames: they would spread one cost over paths that come and go with the problem's size.
 class PathMerger {
  public:
   explicit PathMerger(const CallTree& source) : source_(source), merged_(source.size()) {}
 
-  void add(PathId path, const Entry& entry) {
+  void add(PathId path, Entry entry) {
+    if (is_internal(path)) entry.costs.visits = 0;
     if (entry.costs == Costs{}) return;
     const PathId id = path == CallTree::root ? child({}, "[unsampled]") : merge(path);
     paths_[id].kind = std::max(paths_[id].kind, entry.kind);
@@ -159,10 +181,18 @@ class PathMerger {
   Table<PathId, ProfiledPath> finish() && { return std::move(paths_); }
 
  private:
+  [[nodiscard]] bool is_internal(PathId path) const {
+    const auto is_system = [&](PathId id) { return source_.frame(id).origin == Origin::system; };
+    return source_.depth(path) > 1 && is_system(path) && is_system(source_.parent(path));
+  }
+
   PathId merge(PathId path) {
-    if (path != CallTree::root && !merged_[path])
-      merged_[path] = child(merge(source_.parent(path)), without_signature(source_.frame(path).name));
-    return merged_[path];
+    if (path == CallTree::root || merged_[path]) return merged_[path];
+    const PathId caller = merge(source_.parent(path));
+    const Frame& frame = source_.frame(path);
+    const std::string name = without_signature(frame.name);
+    const bool recurs = caller && paths_[caller].name == name && !is_call(frame.origin);
+    return merged_[path] = recurs || is_internal(path) ? caller : child(caller, name);
   }
 
   PathId child(PathId caller, const std::string& name) {
@@ -198,7 +228,8 @@ RunProfile condense(Trace trace, const std::optional<std::string>& region) {
   const Graph graph{run, steady, trace.health};
 
   Entries entries(trace.paths.size());
-  for (const Rank& rank : run.ranks) add_rank(run, rank, entries);
+  const Threads awaited = awaited_threads(run);
+  for (const Rank& rank : run.ranks) add_rank(run, rank, awaited, entries);
   for (const DeviceLoad& device : run.devices) split_busy_time(device, entries);
   add_report(report, entries);
   add_blame(run, graph, entries);

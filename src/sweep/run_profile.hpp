@@ -78,9 +78,10 @@ inline Costs& Costs::operator+=(const Costs& other) {
 /// Where paths of several kinds have the same names, the later kind stands for them.
 enum class PathKind : std::uint8_t {
   code,
-  call,  ///< of a device's or the threads' API
+  threads,  ///< a call of OpenMP or the thread library
   mpi,
-  wait,  ///< a call that exists to wait for a device or a thread
+  call,  ///< of a device's API
+  wait,  ///< likewise, but it exists to wait
   transfer,
   kernel
 };

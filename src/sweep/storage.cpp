@@ -24,7 +24,7 @@ constexpr int deepest_nesting = 32;
 
 /// In the order of PathKind.
 constexpr auto kind_names =
-    std::to_array<std::string_view>({"code", "call", "mpi", "wait", "transfer", "kernel"});
+    std::to_array<std::string_view>({"code", "threads", "mpi", "call", "wait", "transfer", "kernel"});
 
 template <class Summary>
 using TimeKey = std::pair<const char*, Duration Summary::*>;

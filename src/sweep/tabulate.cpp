@@ -90,7 +90,7 @@ std::string callpath_of(const CallTree& paths, PathId path) {
 }
 
 bool is_wait(const Node& node) {
-  if (node.kind > PathKind::wait) return false;
+  if (node.kind == PathKind::code || node.kind > PathKind::wait) return false;
   const Costs all = node.total();
   return node.kind == PathKind::wait || ratio(all.device_wait + all.peer_wait, all.time) > 0.5;
 }
