@@ -14,20 +14,21 @@ endfunction()
 
 set(probe_folder lib/hetscope)
 
-hetscope_library(base USES fmt::fmt PRIVATE TBB::tbb)
+hetscope_library(base USES fmt::fmt PRIVATE TBB::tbb ZLIB::ZLIB PkgConfig::zstd)
 hetscope_library(format USES hetscope_base)
 hetscope_library(trace USES hetscope_base)
 hetscope_library(importers USES hetscope_trace hetscope_format
-                 PRIVATE simdjson::simdjson SQLite::SQLite3 ZLIB::ZLIB PkgConfig::zstd PkgConfig::libdw PkgConfig::otf2)
+                 PRIVATE simdjson::simdjson SQLite::SQLite3 PkgConfig::libdw PkgConfig::otf2)
 hetscope_library(launch USES hetscope_format)
 target_compile_definitions(hetscope_launch PRIVATE HETSCOPE_PROBE="${probe_folder}/libhetscope-probe.so")
 hetscope_library(analysis USES hetscope_trace)
-hetscope_library(experiment USES hetscope_base)
+hetscope_library(experiment USES hetscope_base
+                 PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json pugixml::pugixml simdjson::simdjson ZLIB::ZLIB)
 hetscope_library(sweep USES hetscope_launch hetscope_importers hetscope_analysis hetscope_experiment
                  PRIVATE nlohmann_json::nlohmann_json)
 hetscope_library(output USES hetscope_analysis PRIVATE nlohmann_json::nlohmann_json PkgConfig::otf2)
 target_include_directories(hetscope_output SYSTEM PRIVATE ${protozero_include})
-foreach(folder importers analysis sweep output)
+foreach(folder importers analysis experiment sweep output)
   target_precompile_headers(hetscope_${folder} PRIVATE ${common_headers})
 endforeach()
 
