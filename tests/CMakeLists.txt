@@ -18,11 +18,11 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(tests EXCLUDE_FROM_ALL ${sources})
 target_include_directories(tests PRIVATE .)
 target_compile_options(tests PRIVATE -O0)
-target_link_libraries(tests PRIVATE hetscope_experiment hetscope_importers hetscope_output GTest::gmock_main rapidcheck
+target_link_libraries(tests PRIVATE hetscope_output hetscope_sweep GTest::gmock_main rapidcheck
                                     LibArchive::LibArchive nlohmann_json::nlohmann_json ZLIB::ZLIB PkgConfig::otf2)
 target_precompile_headers(tests PRIVATE ${common_headers} <gmock/gmock.h> <nlohmann/json.hpp>)
 target_compile_definitions(tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" BUILD_FOLDER="${PROJECT_BINARY_DIR}")
-add_dependencies(tests hetscope test_programs heat early_wait hidden_kernel reallocation small_copies)
+add_dependencies(tests hetscope test_programs growth heat early_wait hidden_kernel reallocation small_copies)
 
 include(GoogleTest)
 gtest_discover_tests(tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 180)

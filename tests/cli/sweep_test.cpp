@@ -1,0 +1,166 @@
+#include <gmock/gmock.h>
+
+#include "support/scratch.hpp"
+#include "support/series.hpp"
+
+namespace hetscope::test {
+namespace {
+
+using testing::AllOf;
+using testing::Contains;
+using testing::Each;
+using testing::ElementsAre;
+using testing::Gt;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+
+/// Logs its argument. At 3 it hangs while the file "hang" exists, in a child that has left its session.
+constexpr std::string_view job = R"(
+  echo $1 >>started
+  if [ $1 = 3 ] && [ -e hang ]; then setsid sleep 300 & echo $! >stray; wait; fi
+  if [ $1 = 3 ] && [ -e fail ]; then echo out of memory >&2; exit 7; fi)";
+
+class SweepCommand : public testing::Test {
+ protected:
+  SweepCommand() { scratch.write("job", job); }
+
+  /// In the line, $sweep runs the job at four points, and `await CONDITION` waits for it.
+  Outcome run(const std::string& line) {
+    return scratch.run(R"(
+      sweep="hetscope sweep -o out --param n=1..4 --repeat 1 --warm-up 0"
+      await() { for _ in {1..1200}; do eval "$1" && return; sleep 0.05; done; exit 99; }
+      )" + line);
+  }
+
+  bool has_stray() { return run("test -s stray && ! test -e /proc/$(cat stray)").status != 0; }
+
+  /// The job runs to the end at each point once, however often the sweep starts.
+  void expect_to_resume() {
+    const Outcome resumed = run("rm -f hang fail; $sweep -- sh job {n} && grep -v 3 started | sort | xargs");
+    EXPECT_EQ(resumed.out, "1 2 4\n") << resumed.err;
+    EXPECT_EQ(experiment_of(scratch / "out").points.size(), 4);
+    EXPECT_EQ(run("ls -A out | LC_ALL=C sort | xargs").out, ".sweep-lock output.log runs sweep.json\n");
+  }
+
+  Scratch scratch;
+};
+
+TEST_F(SweepCommand, MeasuresThePlantedPartsOfTheGrowthExample) {
+  const Outcome outcome = run("hetscope sweep -o out --param n=16..64x2 --repeat 2 -- growth {n}");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_EQ(outcome.out, "");
+  EXPECT_THAT(outcome.err,
+              AllOf(HasSubstr("warming up at n=16"), HasSubstr("run 6 of 6"), HasSubstr(" left")));
+
+  const Experiment experiment = experiment_of(scratch / "out");
+  EXPECT_THAT(experiment.points, ElementsAre(Point{16}, Point{32}, Point{64}));
+  EXPECT_THAT(means_of(experiment, "main->update_cells->linear", "flops"), ElementsAre(256e3, 512e3, 1024e3));
+  EXPECT_THAT(means_of(experiment, "n log n", "flops"),
+              ElementsAre(1600 * 16 * 4, 1600 * 32 * 5, 1600 * 64 * 6));
+  EXPECT_THAT(means_of(experiment, "quadratic", "flops"), ElementsAre(1024, 4096, 16384));
+  EXPECT_THAT(means_of(experiment, "quadratic", "visits"), ElementsAre(1, 1, 1));
+  EXPECT_THAT(means_of(experiment, "linear"), ElementsAre(Gt(0), Gt(0), Gt(0)));
+  for (const Series& series : experiment.series) {
+    for (const Measurement& measurement : series.measurements) EXPECT_EQ(measurement.values.size(), 2);
+  }
+}
+
+TEST_F(SweepCommand, KeepsOnlyARegionIfAsked) {
+  ASSERT_EQ(run("$sweep --region merge_levels -- growth {n}000").status, 0);
+  const std::vector<std::string> callpaths = callpaths_of(experiment_of(scratch / "out"));
+  EXPECT_THAT(callpaths, AllOf(Contains(HasSubstr("n log n")), Each(Not(HasSubstr("linear")))));
+}
+
+TEST_F(SweepCommand, SubstitutesWithoutAShell) {
+  const Outcome outcome = run(R"(hetscope sweep -o out --point n=1e3,p=2 --repeat 1 --env 'THREADS=t {p}' -- \
+      sh -c 'echo "$1|$THREADS" >>seen' - '$(exit) {n}; *' && cat seen)");
+  EXPECT_EQ(outcome.out, "$(exit) 1e3; *|t 2\n$(exit) 1e3; *|t 2\n") << outcome.err;  // with the warm-up
+}
+
+TEST_F(SweepCommand, AFailedRunLosesNothingElse) {
+  const Outcome outcome = run("touch fail; $sweep -- sh job {n}");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("exit status 7; its output is in out/failed/n=3.r1.log"));
+  EXPECT_THAT(content_of(scratch / "out/failed/n=3.r1.log"), HasSubstr("out of memory"));
+  const Experiment experiment = experiment_of(scratch / "out");
+  EXPECT_THAT(experiment.points, ElementsAre(Point{1}, Point{2}, Point{4}));
+  EXPECT_THAT(experiment.warnings, Contains(HasSubstr("1 run failed")));
+  expect_to_resume();
+}
+
+TEST_F(SweepCommand, ATimeoutEndsAllOfARunsProcesses) {
+  const Outcome outcome = run("touch hang; $sweep --timeout 3 -- sh job {n}");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("timed out"));
+  EXPECT_FALSE(has_stray());
+  expect_to_resume();
+}
+
+TEST_F(SweepCommand, ResumesAfterAnInterrupt) {
+  const Outcome outcome =
+      run("touch hang; set -m; env --default-signal $sweep -- sh job {n} & await 'test -s stray'; kill -INT "
+          "-$!; wait $!");
+  EXPECT_EQ(outcome.status, 130);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("the same command resumes"), Not(HasSubstr("failed"))));
+  EXPECT_FALSE(has_stray());
+  expect_to_resume();
+}
+
+TEST_F(SweepCommand, ResumesAfterAKill) {
+  ASSERT_EQ(run("touch hang; set -m; $sweep -- sh job {n} & await 'test -s stray'; kill -KILL -$!").status,
+            0);
+  expect_to_resume();
+  EXPECT_FALSE(has_stray());
+}
+
+TEST_F(SweepCommand, GrowsByPointsAndRepetitions) {
+  const Outcome outcome =
+      run("$sweep -- sh job {n} && hetscope sweep -o out --param n=4,5 --repeat 2 --warm-up 0 -- "
+          "sh job {n} && sort started | xargs");
+  EXPECT_EQ(outcome.out, "1 2 3 4 4 5 5\n");
+  EXPECT_THAT(outcome.err, HasSubstr("out has 1 of the 4 runs already"));
+}
+
+TEST_F(SweepCommand, MeasuresAgainWhatIsDamaged) {
+  EXPECT_EQ(run("$sweep -- sh job {n} && truncate -s 90 out/runs/n=3.r1.json").status, 0);
+  expect_to_resume();
+}
+
+TEST_F(SweepCommand, RefusesToMixCommands) {
+  const std::string before = run("$sweep -- sh job {n} && md5sum started out/sweep.json out/runs/*").out;
+  const Outcome other = run("$sweep -- bash job {n}");
+  EXPECT_EQ(other.status, 1);
+  EXPECT_THAT(other.err, HasSubstr("out: its runs were made with the command `sh job {n}`"));
+  EXPECT_THAT(run("$sweep --env A=1 -- sh job {n}").err, HasSubstr("made with no --env"));
+  EXPECT_EQ(run("md5sum started out/sweep.json out/runs/*").out, before);
+}
+
+TEST_F(SweepCommand, TakesACorrectedCommandWhileNoRunHasSucceeded) {
+  EXPECT_EQ(run("$sweep -- sh jbo {n}").status, 1);
+  expect_to_resume();
+}
+
+TEST_F(SweepCommand, LeavesOtherFoldersAlone) {
+  scratch.write("out/notes.txt", "mine");
+  EXPECT_THAT(run("$sweep -- sh job {n}").err, HasSubstr("out: it exists already and is no sweep"));
+  EXPECT_EQ(run("ls -A out").out, "notes.txt\n");
+}
+
+TEST_F(SweepCommand, RefusesAFolderThatIsInUse) {
+  const Outcome outcome =
+      run("touch hang; $sweep -- sh job {n} & await 'test -s stray'; $sweep -- sh job {n}; kill $!; wait");
+  EXPECT_THAT(outcome.err, HasSubstr("out: another sweep is running"));
+}
+
+TEST_F(SweepCommand, MistakesLeaveNoFolder) {
+  for (const std::string line :
+       {"$sweep", "$sweep -- true", "$sweep --env A -- echo {n}", "$sweep --timeout 0 -- echo {n}",
+        "hetscope sweep -o out -- true", "hetscope sweep --param n=1 -- echo {n}"})
+    EXPECT_EQ(run(line).status, 2) << line;
+  EXPECT_THAT(run("$sweep -- no-such-program {n}").err, HasSubstr("no-such-program: command not found"));
+  EXPECT_THAT(run("ls -d out").out, IsEmpty());
+}
+
+}  // namespace
+}  // namespace hetscope::test
