@@ -24,15 +24,17 @@ target_compile_definitions(hetscope_launch PRIVATE HETSCOPE_PROBE="${probe_folde
 hetscope_library(analysis USES hetscope_trace)
 hetscope_library(experiment USES hetscope_base
                  PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json pugixml::pugixml simdjson::simdjson ZLIB::ZLIB)
+hetscope_library(sweep USES hetscope_launch hetscope_importers hetscope_analysis hetscope_experiment
+                 PRIVATE nlohmann_json::nlohmann_json)
 hetscope_library(output USES hetscope_analysis PRIVATE nlohmann_json::nlohmann_json PkgConfig::otf2)
 target_include_directories(hetscope_output SYSTEM PRIVATE ${protozero_include})
-foreach(folder importers analysis experiment output)
+foreach(folder importers analysis experiment sweep output)
   target_precompile_headers(hetscope_${folder} PRIVATE ${common_headers})
 endforeach()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(hetscope ${cli_sources})
-target_link_libraries(hetscope PRIVATE hetscope_importers hetscope_launch hetscope_output CLI11::CLI11)
+target_link_libraries(hetscope PRIVATE hetscope_importers hetscope_launch hetscope_output hetscope_sweep CLI11::CLI11)
 target_compile_definitions(hetscope PRIVATE HETSCOPE_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(hetscope PRIVATE ${common_headers} <CLI/App.hpp>)
 set_source_files_properties(cli/huge_pages.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
