@@ -26,7 +26,9 @@ hetscope_library(experiment USES hetscope_base
                  PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json pugixml::pugixml simdjson::simdjson ZLIB::ZLIB)
 hetscope_library(sweep USES hetscope_launch hetscope_importers hetscope_analysis hetscope_experiment
                  PRIVATE nlohmann_json::nlohmann_json)
-hetscope_library(output USES hetscope_analysis PRIVATE nlohmann_json::nlohmann_json PkgConfig::otf2)
+hetscope_library(modeling USES hetscope_experiment)
+target_compile_options(hetscope_modeling PRIVATE -fopenmp-simd -fno-math-errno)
+hetscope_library(output USES hetscope_analysis hetscope_modeling PRIVATE nlohmann_json::nlohmann_json PkgConfig::otf2)
 target_include_directories(hetscope_output SYSTEM PRIVATE ${protozero_include})
 foreach(folder importers analysis experiment sweep output)
   target_precompile_headers(hetscope_${folder} PRIVATE ${common_headers})

@@ -18,6 +18,9 @@ inline constexpr std::size_t most_parameters = 4;
 /// Between the frames of a call path.
 inline constexpr std::string_view path_joint = "->";
 
+/// In place of a call path: the run as a whole, with its wall-clock time under any scaling.
+inline constexpr std::string_view whole_run = "[run]";
+
 /// A value for each parameter, in their order.
 using Point = std::vector<double>;
 using PointId = Id<struct PointTag>;

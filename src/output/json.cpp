@@ -2,16 +2,14 @@
 
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <tuple>
 
 #include "analysis/causes.hpp"
 #include "output/function_tree.hpp"
+#include "output/json_value.hpp"
 
 namespace hetscope {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 /// The costs of one sequence of names, and how they spread over source lines.
 struct Entry {
@@ -255,10 +253,6 @@ Json verdict(const Verdict& own) {
           {"bound_without_profiler", own.bound_without_profiler},
           {"host_spare_ns", own.host_spare.count()},
           {"device_spare_ns", own.device_spare.count()}};
-}
-
-std::string dump(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 Json devices(const std::vector<DeviceSummary>& summaries) {

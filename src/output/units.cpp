@@ -28,6 +28,16 @@ std::string format_energy(std::uint64_t microjoules) {
   return scaled(static_cast<double>(microjoules), {"µJ", "mJ", "J", "kJ", "MJ"});
 }
 
+std::string format_amount(double value, std::string_view unit) {
+  if (value < 0) return '-' + format_amount(-value, unit);
+  if (unit == "s" && value >= 1e-9 && value < 1e6) return scaled(value * 1e9, {"ns", "µs", "ms", "s"});
+  if (unit == "B" && value >= 1 && value < 1e18) return scaled(value, {"B", "kB", "MB", "GB", "TB", "PB"});
+  if (unit == "J" && value >= 1e-6 && value < 1e9) return scaled(value * 1e6, {"µJ", "mJ", "J", "kJ", "MJ"});
+  const std::string number =
+      value >= 999.5 && value < 1e6 ? fmt::format("{:.0f}", value) : fmt::format("{:.3g}", value);
+  return unit.empty() ? number : fmt::format("{} {}", number, unit);
+}
+
 std::string format_count(std::uint64_t count) {
   return fmt::format("{}", fmt::group_digits(count));
 }
@@ -36,11 +46,15 @@ std::string format_count(std::uint64_t count, std::string_view one, std::string_
   return fmt::format("{} {}", format_count(count), count == 1 ? one : many);
 }
 
-std::string format_share(Duration part, Duration whole) {
-  const double percent = 100 * ratio(part, whole);
+std::string format_share(double share) {
+  const double percent = 100 * share;
   if (percent > 0 && percent <= 0.5) return "<1%";
-  if (percent >= 99.5 && part < whole) return ">99%";
+  if (percent >= 99.5 && share < 1) return ">99%";
   return fmt::format("{:.0f}%", percent);
+}
+
+std::string format_share(Duration part, Duration whole) {
+  return format_share(ratio(part, whole));
 }
 
 std::string format_share(std::uint64_t part, std::uint64_t whole) {

@@ -2,16 +2,11 @@
 
 #include <filesystem>
 #include <span>
-#include <string_view>
 
 #include "experiment/runs.hpp"
 #include "sweep/run_profile.hpp"
 
 namespace hetscope::sweep {
-
-/// The call path of the whole run's wall-clock time and energy, under any scaling. It is no part of the call
-/// tree.
-inline constexpr std::string_view whole_run = "[run]";
 
 struct LabelledRun {
   std::filesystem::path source;

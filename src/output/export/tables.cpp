@@ -6,17 +6,16 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <ranges>
 #include <stdexcept>
 
 #include "output/display_text.hpp"
 #include "output/json.hpp"
+#include "output/json_value.hpp"
 
 namespace hetscope {
 namespace {
 
-using Json = nlohmann::ordered_json;
 constexpr auto npos = std::string_view::npos;
 
 const std::map<std::string_view, std::vector<Ledger Report::*>> ledgers_by_weight{

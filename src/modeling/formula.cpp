@@ -1,0 +1,32 @@
+#include "modeling/formula.hpp"
+
+#include <cmath>
+
+namespace hetscope::modeling {
+
+double Factor::at(double x) const {
+  return (power == 0 ? 1 : std::pow(x, power)) * (log_power == 0 ? 1 : std::pow(std::log2(x), log_power));
+}
+
+double Formula::at(const Point& point) const {
+  double sum = constant;
+  for (const Term& term : terms) {
+    double product = term.coefficient;
+    for (std::size_t i = 0; i < point.size(); ++i) product *= term.factors[i].at(point[i]);
+    sum += product;
+  }
+  return sum;
+}
+
+Factors Formula::lead() const {
+  Factors lead{};
+  for (const Term& term : terms) {
+    for (std::size_t i = 0; i < most_parameters; ++i) {
+      if (term.factors[i] != Factor{} && (lead[i] == Factor{} || term.factors[i] > lead[i]))
+        lead[i] = term.factors[i];
+    }
+  }
+  return lead;
+}
+
+}  // namespace hetscope::modeling

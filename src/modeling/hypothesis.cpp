@@ -1,0 +1,89 @@
+#include "modeling/hypothesis.hpp"
+#include "modeling/knob.hpp"
+
+#include <cmath>
+
+namespace hetscope::modeling {
+
+Hypothesis Hypothesis::without(std::size_t index) const {
+  Hypothesis result;
+  for (std::size_t i = 0; i < size_; ++i) {
+    if (i != index) result.add(products_[i]);
+  }
+  return result;
+}
+
+Hypothesis Hypothesis::replacing(std::size_t parameter, ShapeId from, ShapeId to) const {
+  Hypothesis result;
+  for (Product product : products()) {
+    if (product[parameter] == from) product[parameter] = to;
+    result.add(product);
+  }
+  return result;
+}
+
+std::uint32_t Hypothesis::structure() const {
+  std::uint32_t counts = 0;  // two bits for each set of parameters
+  for (const Product& product : products()) {
+    unsigned members = 0;
+    for (const ShapeId shape : product) members = 2 * members + (shape != 0 ? 1 : 0);
+    counts += 1U << (2 * members);
+  }
+  return counts;
+}
+
+Product Hypothesis::lead() const {
+  Product lead{};
+  for (const Product& product : products()) {
+    for (std::size_t i = 0; i < most_parameters; ++i) lead[i] = std::max(lead[i], product[i]);
+  }
+  return lead;
+}
+
+Hypothesis Hypothesis::lead_alone() const {
+  Hypothesis result;
+  result.add(lead());
+  return result;
+}
+
+Hypothesis Hypothesis::dominant() const {
+  Hypothesis result;
+  for (const Product& product : products()) {
+    const auto outgrows = [&](const Product& other) {
+      return &other != &product && std::ranges::equal(other, product, std::greater_equal{});
+    };
+    if (std::ranges::none_of(products(), outgrows)) result.add(product);
+  }
+  return result;
+}
+
+std::uint32_t Hypothesis::lot() const {
+  std::uint32_t sum = size_ * 0x6A09E667U;
+  for (const Product& product : products()) {
+    for (const ShapeId shape : product) sum += shape == open_shape ? 0 : ticket(shape);
+  }
+  return sum;
+}
+
+double Hypothesis::log_prior(std::span<const Shape> shapes) const {
+  const double per_term = K(TERM, -0.7);
+  const double per_second_shape = K(SECOND, -1);
+  const double without_constant = K(NOCONST, -1);
+
+  const std::size_t terms = size_ - (has_constant() ? 1 : 0);
+  double sum =
+      (has_constant() ? 0 : without_constant) + per_term * static_cast<double>(std::max(terms, 1UL) - 1);
+  for (std::size_t parameter = 0; parameter < most_parameters; ++parameter) {
+    bool has_shape = false;
+    for (std::size_t i = 0; i < size_; ++i) {
+      const ShapeId shape = products_[i][parameter];
+      const auto shares_it = [&](const Product& other) { return other[parameter] == shape; };
+      if (shape == 0 || std::ranges::any_of(products().first(i), shares_it)) continue;
+      sum += (shape == open_shape ? 0 : shapes[shape].log_prior) + (has_shape ? per_second_shape : 0);
+      has_shape = true;
+    }
+  }
+  return sum;
+}
+
+}  // namespace hetscope::modeling

@@ -1,0 +1,7 @@
+#pragma once
+#include <cstdlib>
+#define K(name, value)                                                                    \
+  ([] {                                                                                   \
+    static const double v = std::getenv(#name) ? std::atof(std::getenv(#name)) : (value); \
+    return v;                                                                             \
+  }())

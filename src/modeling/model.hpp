@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/progress.hpp"
+#include "modeling/choice.hpp"
+
+namespace hetscope::modeling {
+
+struct ModelOptions {
+  SearchSpace space;
+  Measure measure = Measure::robust_mean;
+  bool finds_segments = true;
+  /// Where to predict, by parameter. Without a value, four times the largest measured one.
+  std::array<std::optional<double>, most_parameters> target;
+};
+
+struct Segment {
+  Range range;  ///< of the values at which it was measured
+  Formula formula;
+};
+
+enum class Quality : std::uint8_t { exact, good, rough, poor, too_few_points };
+
+struct Model {
+  const Series* series = nullptr;
+  Choice choice;                  ///< for the last segment, if there are several
+  std::vector<Segment> segments;  ///< none, or two and more
+  std::size_t segmented_parameter = 0;
+
+  Quality quality = Quality::too_few_points;
+  double smape = 0;  ///< the mean distance between formula and measurement, in percent of their mean
+  double rss = 0;
+  std::optional<double> noise;  ///< the typical deviation of a repetition, as a share of its value
+  std::size_t outlier_repetitions = 0;
+  std::vector<Point> outlier_points;
+
+  std::optional<Estimate> prediction;
+  /// Of the sum over its metric's call paths, at the largest measured point and at the target.
+  std::optional<double> share_now;
+  std::optional<double> share_then;
+  bool will_dominate = false;
+};
+
+struct Models {
+  const Experiment* experiment = nullptr;
+  Point target;
+  std::vector<Model> all;
+  std::vector<std::string> warnings;  ///< the experiment's, and those of the fit
+};
+
+/// A model for each series, on all cores. Throws std::invalid_argument if the search space is too large.
+Models fit_models(const Experiment& experiment, const ModelOptions& options,
+                  const Progress& progress = no_progress);
+
+}  // namespace hetscope::modeling

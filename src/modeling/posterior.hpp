@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "modeling/regression.hpp"
+
+namespace hetscope::modeling {
+
+/// The median of what the measured figure may be at a point, and its 90% interval.
+struct Estimate {
+  double value = 0;
+  double low = 0;
+  double high = 0;
+};
+
+/// All that one series says about its formula: the hypotheses that it supports, each with its probability.
+class Posterior {
+ public:
+  Posterior(const Design& design, Observations seen);
+
+  /// Hypotheses that are alike in some way, and the likeliest of them.
+  struct Group {
+    const Fit* fit = nullptr;
+    double probability = 0;
+  };
+  struct Normal {
+    double mean = 0;
+    double deviation = 0;
+  };
+
+  [[nodiscard]] const Observations& seen() const { return seen_; }
+  /// Of the observations, over all hypotheses.
+  [[nodiscard]] double log_evidence() const { return log_evidence_; }
+  /// Whether noise alone explains the residuals at all points.
+  [[nodiscard]] bool is_within_noise() const { return chance_of_no_misfit_ > 0.5 && outliers_.empty(); }
+  [[nodiscard]] Range range(std::size_t parameter) const { return ranges_[parameter]; }
+  /// The points that are left out, as indices into the observations.
+  [[nodiscard]] const std::vector<std::size_t>& outliers() const { return outliers_; }
+
+  /// Groups the hypotheses by `key`. The likeliest group is first.
+  [[nodiscard]] std::vector<Group> groups(Hypothesis (Hypothesis::*key)() const) const;
+  [[nodiscard]] Formula formula(const Fit& fit) const;
+  [[nodiscard]] Normal predict(const Fit& fit, const Point& point) const;
+  /// None where a formula is not defined, or the points are too few to tell.
+  [[nodiscard]] std::optional<Estimate> predict(const Point& point) const;
+
+ private:
+  /// By how much a point lies outside the observed ranges. None if too few points cover its way there.
+  [[nodiscard]] std::optional<double> doublings_to(const Point& point) const;
+
+  const Design* design_;
+  Observations seen_;
+  std::array<Range, most_parameters> ranges_;
+  std::vector<Fit> fits_;
+  double log_evidence_ = 0;
+  double chance_of_no_misfit_ = 0;
+  std::vector<std::size_t> outliers_;
+};
+
+}  // namespace hetscope::modeling

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+
+namespace hetscope {
+
+using Json = nlohmann::ordered_json;
+
+/// One line. Names from files need not be valid UTF-8.
+inline std::string dump(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace hetscope
