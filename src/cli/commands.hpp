@@ -11,6 +11,7 @@ enum ExitStatus : int { done = 0, failed = 1, wrong_usage = 2, expectation_misse
 void add_report(CLI::App& app, int& exit_status);
 void add_whatif(CLI::App& app);
 void add_export(CLI::App& app);
+void add_model(CLI::App& app);
 /// `tail` holds the arguments from the first "--" on, which `app` does not get to see.
 void add_record(CLI::App& app, std::span<char* const> tail, int& exit_status);
 void add_sweep(CLI::App& app, std::span<char* const> tail, int& exit_status);

@@ -4,7 +4,9 @@
 
 #include "cli/commands.hpp"
 #include "cli/destination.hpp"
+#include "cli/experiment_input.hpp"
 #include "cli/run_input.hpp"
+#include "experiment/write.hpp"
 #include "output/display_text.hpp"
 #include "output/export/otf2.hpp"
 #include "output/export/perfetto.hpp"
@@ -15,10 +17,13 @@ namespace {
 
 struct Options {
   RunInput input;
+  ExperimentInput measurements;
   std::string format;
   std::string output;
   std::optional<std::string> weight;
   std::optional<std::string> table;
+
+  [[nodiscard]] bool is_for_extrap() const { return format.starts_with("extrap"); }
 };
 
 std::string table_of(const Report& report, const Options& options) {
@@ -56,6 +61,18 @@ Health export_run(const Options& options) {
   return trace.health;
 }
 
+void export_experiment(const Options& options) {
+  const Destination destination{options.output, Destination::Kind::file};
+  for (const std::string& input : options.input.files) destination.spare(input);
+  std::optional<ProgressBar> progress{std::in_place};
+  const Experiment experiment = options.measurements.load(options.input.files, *progress);
+  progress.reset();
+  std::vector<std::string> warnings = experiment.warnings;
+  const bool is_text = options.format == "extrap-text" || options.output.ends_with(".txt");
+  destination.write(is_text ? to_extrap_text(experiment, warnings) : to_extrap_json(experiment, warnings));
+  print_warnings(warnings);
+}
+
 /// No format has a place for this that its readers would look at.
 void warn_of_losses(const Health& health) {
   for (const AnomalyInfo& info : anomalies) {
@@ -69,6 +86,11 @@ void check_usage(const Options& options) {
   if (options.weight && options.format != "folded")
     throw CLI::ValidationError("--weight", "it needs --to folded");
   if (options.table && options.format != "csv") throw CLI::ValidationError("--table", "it needs --to csv");
+  if (options.measurements.is_given() && !options.is_for_extrap())
+    throw CLI::ValidationError("--parameters, --scaling and --processors need --to extrap");
+  if (options.is_for_extrap() && options.input.files.empty()) throw CLI::RequiredError("INPUT");
+  if (options.is_for_extrap() && options.input.region)
+    throw CLI::ValidationError("--region", "for Extra-P, give it to the sweep");
   if (options.output.empty()) throw CLI::ValidationError("--output", "it is empty");
   if (options.output == "-" && options.format == "otf2")
     throw CLI::ValidationError("--output", "an OTF2 trace is a folder, and cannot go to standard output");
@@ -78,12 +100,12 @@ void check_usage(const Options& options) {
 
 void add_export(CLI::App& app) {
   const auto options = std::make_shared<Options>();
-  CLI::App* command =
-      app.add_subcommand("export", "Write one run for Perfetto, Vampir, flame graphs or spreadsheets");
+  CLI::App* command = app.add_subcommand(
+      "export", "Write one run for Perfetto, Vampir, flame graphs or spreadsheets, or a sweep for Extra-P");
   options->input.add_to(*command);
   command->remove_option(command->get_option("--json"));
   command->add_option("--to", options->format, "The format")
-      ->check(CLI::IsMember({"perfetto", "otf2", "folded", "csv"}))
+      ->check(CLI::IsMember({"perfetto", "otf2", "folded", "csv", "extrap", "extrap-text"}))
       ->required();
   command
       ->add_option("-o,--output", options->output, "The file, or - for standard output; for otf2, the folder")
@@ -96,13 +118,15 @@ void add_export(CLI::App& app) {
       ->add_option("--table", options->table,
                    "For csv: its place in the JSON report; an unknown name lists them. Default: callpaths")
       ->type_name("NAME");
+  options->measurements.add_to(*command, "For extrap: ");
   command->footer(
       "Examples:\n  hetscope export run1 --to perfetto -o run1.pftrace\n"
       "  hetscope export run1 --to folded --weight device_idle -o - | flamegraph.pl > idle.svg\n"
-      "  hetscope export run1 --to csv --table blame.host_wait -o waits.csv");
+      "  hetscope export run1 --to csv --table blame.host_wait -o waits.csv\n"
+      "  hetscope export runs --to extrap -o runs.json");
   command->callback([options] {
     check_usage(*options);
-    warn_of_losses(export_run(*options));
+    options->is_for_extrap() ? export_experiment(*options) : warn_of_losses(export_run(*options));
   });
 }
 

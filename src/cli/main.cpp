@@ -26,6 +26,7 @@ int run(int argc, char** argv) {
   add_whatif(app);
   add_export(app);
   add_sweep(app, {dashes, arguments.end()}, exit_status);
+  add_model(app);
   try {
     app.parse(static_cast<int>(dashes - arguments.begin()), argv);
   } catch (const CLI::ParseError& error) {

@@ -66,6 +66,20 @@ void check_parameters(const std::filesystem::path& file, const std::vector<std::
   }
 }
 
+void multiply_by_processors(Experiment& experiment, std::size_t parameter) {
+  for (Series& series : experiment.series) {
+    for (Measurement& measurement : series.measurements) {
+      const double processors = experiment[measurement.point][parameter];
+      for (double& value : measurement.values) value *= processors;
+      if (!measurement.summary) continue;
+      Statistics& all = *measurement.summary;
+      for (double* figure : {&all.mean, &all.median, &all.minimum, &all.maximum, &all.deviation})
+        *figure *= processors;
+    }
+  }
+  experiment.scaling = Scaling::strong;
+}
+
 Measurement& ExperimentBuilder::at(std::string_view callpath, std::string_view metric, const Point& point) {
   if (series_.empty() || series_[latest_].callpath != callpath || series_[latest_].metric != metric) {
     latest_ = places_.try_emplace(fmt::format("{}:{}{}", metric.size(), metric, callpath), series_.size())

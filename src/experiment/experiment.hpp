@@ -79,6 +79,9 @@ std::string series_name(std::string_view callpath, std::string_view metric);
 /// Throws FileError unless there are from one to `most_parameters` names, all different.
 void check_parameters(const std::filesystem::path& file, const std::vector<std::string>& names);
 
+/// Turns one rank's values into the sum over all, as strong scaling does where the input knows its ranks.
+void multiply_by_processors(Experiment& experiment, std::size_t parameter);
+
 /// Collects measurements in any order.
 class ExperimentBuilder {
  public:

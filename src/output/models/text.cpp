@@ -1,0 +1,185 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "output/display_text.hpp"
+#include "output/models/models.hpp"
+#include "output/page.hpp"
+#include "output/units.hpp"
+
+namespace hetscope {
+namespace {
+
+using namespace modeling;
+
+constexpr std::size_t default_top = 10;
+constexpr int digits = 3;
+constexpr std::size_t value_width = 9;
+constexpr std::size_t interval_width = 22;
+constexpr std::size_t share_width = 11;
+constexpr std::size_t detail_indent = 4;
+
+/// Gives up frames from the outermost.
+std::string shorten_path(std::string_view path, std::size_t width) {
+  if (columns(path) <= width) return std::string{path};
+  const std::string gap = fmt::format("…{}", path_joint);
+  for (std::size_t joint = 0; (joint = path.find(path_joint)) != std::string_view::npos;) {
+    path.remove_prefix(joint + path_joint.size());
+    if (columns(gap) + columns(path) <= width) return gap + std::string{path};
+  }
+  return shorten(path, width);
+}
+
+std::string describe_fit(const Model& model) {
+  switch (model.quality) {
+    case Quality::too_few_points: return "too few points";
+    case Quality::exact: return "exact fit";
+    default:
+      return fmt::format("{} fit, off by {:.{}f}%", name_of(model.quality), model.smape,
+                         model.smape < 9.95 ? 1 : 0);
+  }
+}
+
+class Writer {
+ public:
+  Writer(const Models& models, Notation notation, const TextOptions& options)
+      : models_(models),
+        experiment_(*models.experiment),
+        write_{experiment_.parameters, notation, digits},
+        top_(options.top.value_or(default_top)),
+        page_(options.width, options.colour),
+        path_width_(page_.width() - value_width - interval_width - share_width - 8) {}
+
+  std::string text(std::span<const std::string> other_metrics) && {
+    introduce();
+    for (std::span rest{models_.all}; !rest.empty();) {
+      const auto is_other = [&](const Model& model) {
+        return model.series->metric != rest[0].series->metric;
+      };
+      const auto count = static_cast<std::size_t>(std::ranges::find_if(rest, is_other) - rest.begin());
+      metric(rest.first(count));
+      rest = rest.subspan(count);
+    }
+    if (!other_metrics.empty()) {
+      page_.line();
+      page_.paragraph(fmt::format("--metric shows the others: {}.", fmt::join(other_metrics, ", ")),
+                      Style::dim);
+    }
+    return std::move(page_).text();
+  }
+
+ private:
+  void introduce() {
+    std::vector<std::string> ranges;
+    for (std::size_t i = 0; i < experiment_.parameters.size(); ++i) {
+      const auto [low, high] =
+          std::ranges::minmax(experiment_.points, {}, [&](const Point& point) { return point[i]; });
+      ranges.push_back(low[i] == high[i]
+                           ? fmt::format("{} at {}", experiment_.parameters[i], low[i])
+                           : fmt::format("{} from {} to {}", experiment_.parameters[i], low[i], high[i]));
+    }
+    page_.paragraph(fmt::format("Measured at {}, with {}. Predicted at {}.",
+                                format_count(experiment_.points.size(), "point", "points"),
+                                fmt::join(ranges, " and "), experiment_.describe(models_.target)));
+    if (experiment_.scaling == Scaling::strong)
+      page_.paragraph("Call paths are summed over all ranks, so their time is effort and not elapsed time.");
+  }
+
+  void metric(std::span<const Model> models) {
+    const std::string& name = models.front().series->metric;
+    const auto unit = experiment_.units.find(name);
+    unit_ = unit == experiment_.units.end() ? std::string_view{} : unit->second;
+    page_.line();
+    const std::string title = unit_.empty() ? name : fmt::format("{}, formulas in {}", name, unit_);
+    page_.line(page_.styled(
+        row(truncate(printable(title), path_width_ + 2), "predicted", "90% interval", "share"), Style::bold));
+    std::size_t left_out = 0;
+    for (std::size_t i = 0; i < models.size(); ++i) {
+      if (i < top_ || models[i].will_dominate) {
+        entry(models[i]);
+      } else {
+        ++left_out;
+      }
+    }
+    if (left_out > 0)
+      page_.paragraph(fmt::format("… and {} more; see --top and --filter.", format_count(left_out)),
+                      Style::dim, 2);
+  }
+
+  [[nodiscard]] std::string row(std::string_view name, std::string_view value, std::string_view interval,
+                                std::string_view share) const {
+    return fmt::format("{:{}}  {:>{}}  {:{}}  {:>{}}", name, path_width_ + 2, value, value_width, interval,
+                       interval_width, share, share_width);
+  }
+
+  void entry(const Model& model) {
+    const std::string path = "  " + shorten_path(printable(model.series->callpath), path_width_);
+    const std::string shares =
+        model.share_now && model.share_then
+            ? fmt::format("{} → {}", format_share(*model.share_now), format_share(*model.share_then))
+            : "";
+    if (const std::optional<Estimate>& estimate = model.prediction) {
+      const std::string low = format_amount(estimate->low, unit_);
+      const std::string high = format_amount(estimate->high, unit_);
+      page_.line(
+          row(path, format_amount(estimate->value, unit_), low == high ? "" : low + " to " + high, shares));
+    } else {
+      page_.line(row(path, "unknown", "", shares));
+    }
+    formulas(model);
+    doubts(model);
+    if (model.will_dominate) page_.paragraph("It will come to dominate.", Style::red, detail_indent);
+  }
+
+  void formulas(const Model& model) {
+    const auto detail = [&](const std::string& text) { page_.paragraph(text, Style::blue, detail_indent); };
+    if (model.segments.empty()) {
+      const bool is_constant = model.choice.formula.terms.empty() && model.quality != Quality::too_few_points;
+      return detail(
+          fmt::format("{}  ({}{})", write_(model), is_constant ? "constant; " : "", describe_fit(model)));
+    }
+    const std::string& parameter = experiment_.parameters[model.segmented_parameter];
+    std::vector<std::string> changes;
+    for (std::size_t i = 0; i < model.segments.size(); ++i) {
+      const auto& [range, formula] = model.segments[i];
+      detail(fmt::format("{} from {} to {}: {}", parameter, range.low, range.high, write_(formula)));
+      if (i > 0)
+        changes.push_back(fmt::format("between {} and {}", model.segments[i - 1].range.high, range.low));
+    }
+    page_.paragraph(fmt::format("It changes its behaviour with {} {} ({}).", parameter,
+                                fmt::join(changes, ", and "), describe_fit(model)),
+                    Style::plain, detail_indent);
+  }
+
+  void doubts(const Model& model) {
+    const auto detail = [&](const std::string& text) { page_.paragraph(text, Style::dim, detail_indent); };
+    if (const std::optional<Rival>& rival = model.choice.rival;
+        rival && model.quality != Quality::too_few_points) {
+      detail(fmt::format("This shape is {} likely; next is {}, at {}. Measure {} to tell.",
+                         format_share(model.choice.probability), write_(rival->formula),
+                         format_share(rival->probability), experiment_.describe(rival->next_point)));
+    }
+    std::vector<std::string> outliers;
+    for (const Point& point : model.outlier_points) outliers.push_back(experiment_.describe(point));
+    if (!outliers.empty())
+      detail(fmt::format("Left out, as far from the rest: {}.", fmt::join(outliers, "; ")));
+  }
+
+  const Models& models_;
+  const Experiment& experiment_;
+  FormulaWriter write_;
+  std::size_t top_;
+  Page page_;
+  std::size_t path_width_;
+  std::string_view unit_;
+};
+
+}  // namespace
+
+std::string to_text(const Models& models, Notation notation, const TextOptions& options,
+                    std::span<const std::string> other_metrics) {
+  return Writer{models, notation, options}.text(other_metrics);
+}
+
+}  // namespace hetscope
