@@ -131,8 +131,10 @@ Observations observe(const Series& series, const Design& design, Measure measure
   for (std::size_t i = 0; i < statistics.size(); ++i) {
     seen.points.push_back(
         {design.cells[series.measurements[i].point.index()], figure(statistics[i], measure) / seen.unit});
-    seen.freedom += static_cast<double>(statistics[i].count - 1);
   }
+  // A stray repetition does not move these figures, and so is no part of their noise.
+  if (measure == Measure::median || measure == Measure::minimum) drop_outliers(series, statistics);
+  for (const Statistics& point : statistics) seen.freedom += static_cast<double>(point.count - 1);
   set_sizes(seen.points);
   if (seen.freedom == 0) return seen;
 
