@@ -27,7 +27,7 @@ hetscope_library(experiment USES hetscope_base
 hetscope_library(sweep USES hetscope_launch hetscope_importers hetscope_analysis hetscope_experiment
                  PRIVATE nlohmann_json::nlohmann_json)
 hetscope_library(modeling USES hetscope_experiment)
-target_compile_options(hetscope_modeling PRIVATE -fopenmp-simd -fno-math-errno)
+target_compile_options(hetscope_modeling PRIVATE $<$<NOT:$<BOOL:${HETSCOPE_SANITIZE}>>:-O3> -fopenmp-simd -fno-math-errno)
 hetscope_library(output USES hetscope_analysis hetscope_modeling PRIVATE nlohmann_json::nlohmann_json PkgConfig::otf2)
 target_include_directories(hetscope_output SYSTEM PRIVATE ${protozero_include})
 foreach(folder importers analysis experiment sweep output)

@@ -1,5 +1,4 @@
 #include "modeling/errors.hpp"
-#include "modeling/knob.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,18 +6,25 @@
 namespace hetscope::modeling {
 namespace {
 
+constexpr double typical_misfit = 0.03;
+constexpr double freedom_of_misfit = 1.5;
+// The logarithms of each account's odds, beside that of noise alone.
+constexpr double unknown_noise_prior = -1;
+constexpr double misfit_prior = -1.5;
+constexpr double outlier_prior = -6;
+
 Errors noise_alone(const Observations& seen) {
   const bool is_known = seen.noise > precision;
   // With hardly any freedom, every order of magnitude above the precision is about as likely.
-  Errors errors{{}, is_known ? seen.freedom : 0.2, 0, is_known ? 0 : K(EXACT, -1)};
+  Errors errors{{}, is_known ? seen.freedom : 0.2, 0, is_known ? 0 : unknown_noise_prior};
   for (const Observation& point : seen.points)
     errors.deviations.push_back(std::max(is_known ? point.error : 0, precision * point.size));
   return errors;
 }
 
 /// With a `tilt`, the misfit is larger at small sizes, where the leading terms do not rule yet.
-Errors noise_and_misfit(const Observations& seen, const Design& design, double tilt, double log_prior) {
-  Errors errors{{}, K(MISNU, 1.5), K(MISFIT, 0.03), log_prior};
+Errors noise_and_misfit(const Observations& seen, const Design& design, double tilt) {
+  Errors errors{{}, freedom_of_misfit, typical_misfit, misfit_prior};
   std::vector<double> distances;
   for (const Observation& point : seen.points) {
     double distance = 0;
@@ -31,8 +37,7 @@ Errors noise_and_misfit(const Observations& seen, const Design& design, double t
   const double nearest = std::ranges::min(distances);
   for (std::size_t i = 0; i < distances.size(); ++i) {
     const Observation& point = seen.points[i];
-    const double misfit =
-        errors.misfit * point.size * (1 + tilt * std::pow(distances[i] - nearest, K(TILTP, 1)));
+    const double misfit = errors.misfit * point.size * (1 + tilt * (distances[i] - nearest));
     errors.deviations.push_back(std::sqrt(point.error * point.error + misfit * misfit));
   }
   return errors;
@@ -41,13 +46,12 @@ Errors noise_and_misfit(const Observations& seen, const Design& design, double t
 }  // namespace
 
 std::vector<Errors> accounts_of_errors(const Observations& seen, const Design& design) {
-  return {noise_alone(seen), noise_and_misfit(seen, design, K(TILT0, 0), K(P0, -1.5)),
-          noise_and_misfit(seen, design, K(TILT, 1), K(P1, -1.5))};
+  return {noise_alone(seen), noise_and_misfit(seen, design, 0), noise_and_misfit(seen, design, 1)};
 }
 
 Errors with_outlier(Errors errors, std::size_t point, double residual) {
   errors.deviations[point] = std::max(errors.deviations[point], residual);
-  errors.log_prior += K(OUT, -6);
+  errors.log_prior += outlier_prior;
   errors.outliers.push_back(point);
   return errors;
 }

@@ -1,5 +1,4 @@
 #include "modeling/hypothesis.hpp"
-#include "modeling/knob.hpp"
 
 #include <cmath>
 
@@ -66,9 +65,9 @@ std::uint32_t Hypothesis::lot() const {
 }
 
 double Hypothesis::log_prior(std::span<const Shape> shapes) const {
-  const double per_term = K(TERM, -0.7);
-  const double per_second_shape = K(SECOND, -1);
-  const double without_constant = K(NOCONST, -1);
+  constexpr double per_term = -0.7;
+  constexpr double per_second_shape = -1;
+  constexpr double without_constant = -2;
 
   const std::size_t terms = size_ - (has_constant() ? 1 : 0);
   double sum =

@@ -2,14 +2,12 @@
 
 #include <cmath>
 
-#include "modeling/knob.hpp"
-
 namespace hetscope::modeling {
 namespace {
 
 /// Of a series with more places for a cut, so many are tried, and then again around the best of them.
 constexpr std::size_t places_per_round = 8;
-#define log_odds_of_cut K(CUT, -7)
+constexpr double log_odds_of_cut = -7;
 
 struct Cut {
   Posterior below;

@@ -1,5 +1,4 @@
 #include "modeling/posterior.hpp"
-#include "modeling/knob.hpp"
 
 #include <cmath>
 #include <limits>
@@ -13,6 +12,10 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double z95 = 1.6448536;
+constexpr double fits_kept = 50;
+/// Outside the measured range, the misfit goes on as a random walk. Each doubling adds so many times its
+/// variance.
+constexpr double drift_per_doubling = 6;
 
 /// How much wider Student's 90% interval is than the normal one, by the Cornish-Fisher expansion.
 double widening(double freedom) {
@@ -117,11 +120,11 @@ class Weighing {
     double squares = best_errors.freedom;
     for (const Regression::Residual& residual : residuals_) squares += residual.score * residual.score;
     if (worst->score < 3 ||
-        worst->score * worst->score < K(OUTZ, 2) * squares / static_cast<double>(residuals_.size()))
+        worst->score * worst->score < 2 * squares / static_cast<double>(residuals_.size()))
       return false;
     const auto point = static_cast<std::size_t>(worst - residuals_.begin());
     if (std::ranges::find(best_errors.outliers, point) != best_errors.outliers.end()) return false;
-    dropped_.emplace_back(point, std::max(worst->value, K(OUTW, 0.5) * seen_.points[point].size));
+    dropped_.emplace_back(point, std::max(worst->value, seen_.points[point].size / 2));
     bool is_better = false;
     for (Errors errors : accounts) {
       for (const auto& [index, residual] : dropped_) errors = with_outlier(errors, index, residual);
@@ -130,7 +133,7 @@ class Weighing {
     return is_better;
   }
 
-  Sample sample{K(SIZE, 200)};
+  Sample sample{fits_kept};
   Errors best_errors;
 
  private:
@@ -220,7 +223,7 @@ std::optional<Estimate> Posterior::predict(const Point& point) const {
   const std::optional<double> doublings = doublings_to(point);
   if (!doublings) return {};
   ShapesAt shapes{*design_, point};
-  const double farness = 1 + K(DRIFT, 1) * std::pow(*doublings, K(DRIFTP, 1));
+  const double farness = 1 + drift_per_doubling * *doublings;
   std::vector<Component> mixture;
   double defined = 0;
   for (const Fit& fit : fits_) {

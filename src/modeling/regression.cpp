@@ -1,9 +1,8 @@
 #include "modeling/regression.hpp"
-#include "modeling/knob.hpp"
 
 #include <cmath>
+#include <limits>
 #include <numbers>
-#include <numeric>
 
 #include "modeling/sample.hpp"
 
@@ -18,19 +17,23 @@ namespace {
 
 /// A product whose share outside the others' span is less, squared, is taken to lie in it.
 constexpr double least_pivot = 1e-10;
+constexpr double infinity = std::numeric_limits<double>::infinity();
 /// Correlated products have more evidence, until the prior on their coefficients stops that.
-#define most_for_correlation K(CAP, 4)
+constexpr double most_for_correlation = 2;
 // A priori, a term is about as large as the observations, and seldom negative.
-#define term_variance K(AMP, 0.5)
-#define negative_term K(NEG, 0.05)
-#define negative_constant K(NEGC, 0.15)
+constexpr double term_variance = 0.5;
+constexpr double negative_term = 0.05;
+constexpr double negative_constant = 0.15;
 
 constexpr std::size_t triangle(std::size_t row, std::size_t column) {
   return row * (row + 1) / 2 + column;
 }
 
 double dot(std::span<const double> a, std::span<const double> b) {
-  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
+  double sum = 0;
+#pragma omp simd reduction(+ : sum)
+  for (std::size_t i = 0; i < a.size(); ++i) sum += a[i] * b[i];
+  return sum;
 }
 
 /// The sum over the levels of a weight times each shape, or times its square.
@@ -258,38 +261,61 @@ void Regression::fill_gram(const Hypothesis& family, std::size_t parameter) {
   }
 }
 
-std::span<const Prospect> Regression::scan(const Hypothesis& family, std::size_t parameter, double best,
-                                           double bar) {
-  const std::size_t size = family.size();
-  prospects_.clear();
-  if (size > rows_) return {};
+std::optional<Prospect> Regression::scan(const Hypothesis& family, std::size_t parameter) {
+  if (family.size() > rows_) return {};
   fill_gram(family, parameter);
-  const PerShape determinants = eliminate(gram_, size);
-  const PerShape& squares = gram_[triangle(size, size)];
+  scanned_ = {family, parameter, family.log_prior(design_.shapes), eliminate(gram_, family.size())};
+  PerShape& squares = gram_[triangle(family.size(), family.size())];
   const double rounding = 1e-13 * norm_ * norm_;
-  const double log_prior = family.log_prior(design_.shapes);
-  const auto is_sound = [&](std::size_t s) { return determinants[s] > least_pivot * least_pivot; };
+  std::size_t closest = 0;
+  for (std::size_t s = 0; s < design_.shapes.size(); ++s) {
+    const bool is_sound = scanned_.determinants[s] > least_pivot * least_pivot && std::isfinite(squares[s]);
+    squares[s] = is_sound ? std::max(squares[s] - rounding, 0.0) : infinity;
+    if (squares[s] < squares[closest]) closest = s;
+  }
+  if (squares[closest] == infinity) return {};
+  const auto shape = static_cast<ShapeId>(closest);
+  return Prospect{shape, uncorrelated_evidence(shape) + gain_from_correlation(shape)};
+}
 
-  const std::uint32_t lot = family.lot();
+double Regression::uncorrelated_evidence(ShapeId shape) const {
+  const auto& [family, parameter, log_prior, determinants] = scanned_;
+  const auto has_it = [&](const Product& product) { return product[scanned_.parameter] == shape; };
+  const bool is_new = shape != 0 && std::ranges::none_of(family.products(), has_it);
+  return (is_new ? log_prior + design_.shapes[shape].log_prior
+                 : family.replacing(parameter, open_shape, shape).log_prior(design_.shapes)) +
+         log_likelihood(family.size(), gram_[triangle(family.size(), family.size())][shape]);
+}
+
+double Regression::gain_from_correlation(ShapeId shape) const {
+  const double determinant = scanned_.determinants[shape];
+  return determinant < std::exp(-2 * most_for_correlation) ? most_for_correlation
+                                                           : -std::log(determinant) / 2;
+}
+
+std::span<const Prospect> Regression::prospects(double best, double bar) {
+  const std::size_t size = scanned_.family.size();
+  const std::uint32_t lot = scanned_.family.lot();
   std::uint32_t openings = 0;
-  for (const Product& product : family.products()) openings += product[parameter] == open_shape ? 1 : 0;
+  for (const Product& product : scanned_.family.products())
+    openings += product[scanned_.parameter] == open_shape ? 1 : 0;
 
   // Most shapes are ruled out by their residuals alone, which needs no logarithm.
   const double least = std::min(best, bar - luck(0)) - most_for_correlation;
-  const double most_squares = std::exp(2 * (log_constants_[size] + log_prior - least) /
-                                       (errors_.freedom + static_cast<double>(rows_ - size))) - errors_.freedom + rounding;
+  const double freedom = errors_.freedom + static_cast<double>(rows_ - size);
+  const double most_squares =
+      std::exp(2 * (log_constants_[size] + scanned_.log_prior - least) / freedom) - errors_.freedom;
+  const PerShape& squares = gram_[triangle(size, size)];
+  prospects_.clear();
   for (std::size_t s = 0; s < design_.shapes.size(); ++s) {
-    if (!(squares[s] < most_squares) || !is_sound(s)) continue;
+    if (!(squares[s] < most_squares)) continue;
     const auto shape = static_cast<ShapeId>(s);
-    const auto has_it = [&](const Product& product) { return product[parameter] == shape; };
-    const bool is_new = shape != 0 && std::ranges::none_of(family.products(), has_it);
-    const double needed = std::min(best, bar - luck(lot + openings * Hypothesis::ticket(shape)));
-    double bound = (is_new ? log_prior + design_.shapes[s].log_prior
-                           : family.replacing(parameter, open_shape, shape).log_prior(design_.shapes)) +
-                   log_likelihood(size, std::max(squares[s] - rounding, 0.0));
+    const double drawn = luck(lot + openings * Hypothesis::ticket(shape));
+    const double needed = std::min(best, bar - drawn);
+    double bound = uncorrelated_evidence(shape);
     if (bound + most_for_correlation < needed) continue;
-    bound += std::min(-std::log(determinants[s]) / 2, most_for_correlation);
-    if (bound >= needed) prospects_.push_back({shape, bound});
+    bound += gain_from_correlation(shape);
+    if (bound >= needed) prospects_.push_back({shape, bound, drawn});
   }
   return prospects_;
 }

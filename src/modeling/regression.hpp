@@ -13,6 +13,7 @@ namespace hetscope::modeling {
 struct Prospect {
   ShapeId shape = 0;
   double log_evidence = 0;
+  double luck = 0;
 };
 
 /// Bayesian linear regression of one series under one account of its errors.
@@ -23,9 +24,11 @@ class Regression {
   /// None if the points cannot tell the products apart.
   std::optional<Fit> fit(const Hypothesis& hypothesis);
 
-  /// Tries all shapes at once in the open places of `family`, which belong to `parameter`. Returns those
-  /// whose evidence may be above `best`, or with their luck above `bar`.
-  std::span<const Prospect> scan(const Hypothesis& family, std::size_t parameter, double best, double bar);
+  /// Tries all shapes at once in the open places of `family`, which belong to `parameter`. Returns the
+  /// one with the least residuals, unless none can be fitted.
+  std::optional<Prospect> scan(const Hypothesis& family, std::size_t parameter);
+  /// The shapes of the last scan whose evidence may be above `best`, or with their luck above `bar`.
+  std::span<const Prospect> prospects(double best, double bar);
 
   /// By how much each observation would be missed, were it left out of this fit; and that in standard errors.
   struct Residual {
@@ -41,7 +44,17 @@ class Regression {
   void fill_columns(const Hypothesis& hypothesis);
   void fill_gram(const Hypothesis& family, std::size_t parameter);
   [[nodiscard]] double log_likelihood(std::size_t products, double squares) const;
+  [[nodiscard]] double uncorrelated_evidence(ShapeId shape) const;
+  [[nodiscard]] double gain_from_correlation(ShapeId shape) const;
 
+  struct Scanned {
+    Hypothesis family;
+    std::size_t parameter = 0;
+    double log_prior = 0;
+    PerShape determinants{};
+  };
+
+  Scanned scanned_;
   const Design& design_;
   const Observations& seen_;
   const Errors& errors_;

@@ -1,5 +1,4 @@
 #include "modeling/search.hpp"
-#include "modeling/knob.hpp"
 
 #include <limits>
 #include <memory_resource>
@@ -10,10 +9,12 @@
 namespace hetscope::modeling {
 namespace {
 
-// In natural logarithms of evidence below the best.
-#define explored_window K(EXPLORE, 4)
-#define abandoned_window K(ABANDON, 15)
-#define most_scans K(SCANS, 150)
+// In natural logarithms of evidence below the best: that of this search, and for the last two, of all.
+constexpr double near_window = 0.6;
+constexpr double explored_window = 2;
+constexpr double abandoned_window = 4;
+/// For each parameter. After so many, only what is near the best is explored.
+constexpr std::size_t most_scans = 150;
 
 struct Step {
   enum class Kind : std::uint8_t { fit, reshape, restructure };
@@ -21,6 +22,7 @@ struct Step {
   double log_evidence = 0;
   Hypothesis hypothesis;
   Kind kind = Kind::fit;
+  double luck = 0;
 
   bool operator<(const Step& other) const { return log_evidence < other.log_evidence; }
 };
@@ -44,7 +46,7 @@ class Search {
       const Step step = steps_.top();
       steps_.pop();
       if (step.kind == Step::Kind::fit) {
-        if (step.log_evidence > best_.log_evidence || step.log_evidence + luck(step.hypothesis.lot()) >= sample_.bar())
+        if (step.log_evidence > best_.log_evidence || step.log_evidence + step.luck >= sample_.bar())
           fit(step.hypothesis);
       } else if (is_worth_exploring(step.log_evidence)) {
         step.kind == Step::Kind::reshape ? reshape(step.hypothesis) : restructure(step);
@@ -55,8 +57,9 @@ class Search {
 
  private:
   [[nodiscard]] bool is_worth_exploring(double log_evidence) const {
-    return log_evidence >= best_.log_evidence - K(NEAR, 1) ||
-           (log_evidence > sample_.best() - explored_window && static_cast<double>(scanned_.size()) < most_scans * static_cast<double>(varying_.size()));
+    return log_evidence >= best_.log_evidence - near_window ||
+           (log_evidence > sample_.best() - explored_window &&
+            scanned_.size() < most_scans * varying_.size());
   }
 
   void fit(const Hypothesis& hypothesis) {
@@ -73,8 +76,13 @@ class Search {
 
   void scan(const Hypothesis& family, std::size_t parameter) {
     if (!scanned_.insert(family).second) return;
-    for (const auto [shape, log_evidence] : regression_.scan(family, parameter, best_.log_evidence, sample_.bar()))
-      steps_.push({log_evidence, family.replacing(parameter, open_shape, shape)});
+    const std::optional<Prospect> closest = regression_.scan(family, parameter);
+    if (!closest) return;
+    // Where that raises the bar, most of the others need no further look.
+    if (closest->log_evidence > best_.log_evidence)
+      fit(family.replacing(parameter, open_shape, closest->shape));
+    for (const auto [shape, log_evidence, luck] : regression_.prospects(best_.log_evidence, sample_.bar()))
+      steps_.push({log_evidence, family.replacing(parameter, open_shape, shape), Step::Kind::fit, luck});
   }
 
   /// Tries others for each shape, in all terms that share it.
@@ -148,8 +156,8 @@ class Search {
 
 }  // namespace
 
-Fit search(Regression& regression, const Design& design, const Observations& seen, std::span<const Hypothesis> seeds,
-           Sample& sample) {
+Fit search(Regression& regression, const Design& design, const Observations& seen,
+           std::span<const Hypothesis> seeds, Sample& sample) {
   return Search{regression, design, seen, sample}.run(seeds);
 }
 

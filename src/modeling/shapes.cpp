@@ -1,5 +1,4 @@
 #include "modeling/shapes.hpp"
-#include "modeling/knob.hpp"
 
 #include <fmt/format.h>
 
@@ -10,15 +9,19 @@
 namespace hetscope::modeling {
 namespace {
 
-/// The odds of a shape beside those of x. Simple fractions and few logarithms are the likelier.
+constexpr double largest_denominator = 5;
+// The odds of a shape are beside those of x, and those of all usual shapes add up to about `all_odds`.
+constexpr double bent_odds = 0.01;
+constexpr double textbook_odds = 0.36;
+constexpr double all_odds = 12;
+
+/// Simple fractions and few logarithms are the likelier.
 double odds(Factor factor) {
   double denominator = 1;
-  while (denominator <= 5 && std::abs(std::remainder(factor.power * denominator, 1)) > 1e-9) ++denominator;
-  const double of_power = denominator > 5 ? K(OFF, 0.02) : std::pow(denominator, -K(DEN, 1));
-  const double logs = std::abs(factor.log_power);
-  const double of_logs = logs == 0   ? 1
-                         : logs <= 1 ? (denominator == 1 ? K(LOGI, 0.5) : K(LOGF, 0.5))
-                                     : K(LOG2, 1.0 / 6);
+  while (denominator <= largest_denominator && std::abs(std::remainder(factor.power * denominator, 1)) > 1e-9)
+    ++denominator;
+  const double of_power = denominator > largest_denominator ? bent_odds : std::pow(denominator, -0.85);
+  const double of_logs = std::pow(0.5, std::abs(factor.log_power));
   const double of_size = factor.power > 3 || factor.power < -1 ? 0.2 : 1;
   return of_power * of_logs * of_size;
 }
@@ -67,7 +70,7 @@ std::vector<Shape> catalogue(const SearchSpace& space) {
   std::vector<Shape> shapes;
   const auto add = [&](Factor factor, double weight) {
     if (factor != Factor{} && std::ranges::find(shapes, factor, &Shape::factor) == shapes.end())
-      shapes.push_back({factor, std::log(weight / K(NORM, 12)), weight >= K(TEXT, 0.33)});
+      shapes.push_back({factor, std::log(weight / all_odds), weight >= textbook_odds});
   };
   if (space.powers.empty()) {
     const auto is_wanted = [&](Factor factor) {
@@ -80,7 +83,7 @@ std::vector<Shape> catalogue(const SearchSpace& space) {
       if (is_wanted(factor)) add(factor, odds(factor));
     }
     for (const Factor factor : bent_factors(usual)) {
-      if (is_wanted(factor)) add(factor, K(OFF, 0.02));
+      if (is_wanted(factor)) add(factor, bent_odds);
     }
   } else {
     for (const Factor factor : chosen_factors(space)) add(factor, odds(factor));
