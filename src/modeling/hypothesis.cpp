@@ -45,13 +45,17 @@ Hypothesis Hypothesis::lead_alone() const {
   return result;
 }
 
+bool Hypothesis::is_dominant(std::size_t index) const {
+  const auto outgrows = [&](const Product& other) {
+    return other != products_[index] && std::ranges::equal(other, products_[index], std::greater_equal{});
+  };
+  return std::ranges::none_of(products(), outgrows);
+}
+
 Hypothesis Hypothesis::dominant() const {
   Hypothesis result;
-  for (const Product& product : products()) {
-    const auto outgrows = [&](const Product& other) {
-      return &other != &product && std::ranges::equal(other, product, std::greater_equal{});
-    };
-    if (std::ranges::none_of(products(), outgrows)) result.add(product);
+  for (std::size_t i = 0; i < size_; ++i) {
+    if (is_dominant(i)) result.add(products_[i]);
   }
   return result;
 }
@@ -65,13 +69,11 @@ std::uint32_t Hypothesis::lot() const {
 }
 
 double Hypothesis::log_prior(std::span<const Shape> shapes) const {
-  constexpr double per_term = -0.7;
   constexpr double per_second_shape = -1;
   constexpr double without_constant = -2;
 
-  const std::size_t terms = size_ - (has_constant() ? 1 : 0);
-  double sum =
-      (has_constant() ? 0 : without_constant) + per_term * static_cast<double>(std::max(terms, 1UL) - 1);
+  // A further term pays for itself through its coefficient's prior.
+  double sum = has_constant() ? 0 : without_constant;
   for (std::size_t parameter = 0; parameter < most_parameters; ++parameter) {
     bool has_shape = false;
     for (std::size_t i = 0; i < size_; ++i) {

@@ -44,7 +44,9 @@ class Hypothesis {
   [[nodiscard]] Product lead() const;
   /// The product of these shapes, and nothing else.
   [[nodiscard]] Hypothesis lead_alone() const;
-  /// Without the products that another outgrows or equals in every parameter.
+  /// Whether no other product outgrows or equals this one in every parameter.
+  [[nodiscard]] bool is_dominant(std::size_t index) const;
+  /// The dominant products alone.
   [[nodiscard]] Hypothesis dominant() const;
   /// A number that looks random: the sum of its shapes' tickets, with none for an open one.
   [[nodiscard]] std::uint32_t lot() const;

@@ -29,6 +29,23 @@ struct Component {
   Posterior::Normal normal;
 };
 
+struct Below {
+  double share = 0;
+  double density = 0;
+};
+
+Below share_below(std::span<const Component> mixture, double x) {
+  Below sum;
+  for (const auto& [probability, normal] : mixture) {
+    const double z = (x - normal.mean) / normal.deviation / std::numbers::sqrt2;
+    if (z > 3) sum.share += probability;
+    if (!(std::abs(z) <= 3)) continue;
+    sum.share += probability * std::erfc(-z) / 2;
+    sum.density += probability * std::exp(-z * z) / normal.deviation / std::sqrt(2 * std::numbers::pi);
+  }
+  return sum;
+}
+
 /// By Newton's method within a bracket.
 double quantile(std::span<const Component> mixture, double share, double start) {
   double low = infinity;
@@ -39,15 +56,8 @@ double quantile(std::span<const Component> mixture, double share, double start) 
   }
   double x = start;
   for (int round = 0; round < 100; ++round) {
-    double excess = -share;
-    double density = 0;
-    for (const auto& [probability, normal] : mixture) {
-      const double z = (x - normal.mean) / normal.deviation / std::numbers::sqrt2;
-      if (z > 3) excess += probability;
-      if (!(std::abs(z) <= 3)) continue;
-      excess += probability * std::erfc(-z) / 2;
-      density += probability * std::exp(-z * z) / normal.deviation / std::sqrt(2 * std::numbers::pi);
-    }
+    const auto [below, density] = share_below(mixture, x);
+    const double excess = below - share;
     if (std::abs(excess) < 1e-4) break;
     (excess < 0 ? low : high) = x;
     const double next = x - excess / density;
@@ -236,8 +246,10 @@ std::optional<Estimate> Posterior::predict(const Point& point) const {
   if (deviation == 0) return Estimate{mean, mean, mean};
   const bool is_never_negative =
       std::ranges::all_of(seen_.points, [](const Observation& o) { return o.value >= 0; });
+  // A cost stays positive, and that rules out the formulas that turn down on the way.
+  const double ruled_out = is_never_negative ? std::min(share_below(mixture, 0).share, 0.99 * defined) : 0;
   const auto at = [&](double share, double z) {
-    return std::max(quantile(mixture, share * defined, mean + z * deviation),
+    return std::max(quantile(mixture, std::lerp(ruled_out, defined, share), mean + z * deviation),
                     is_never_negative ? 0 : -infinity);
   };
   return Estimate{at(0.5, 0), at(0.05, -z95), at(0.95, z95)};

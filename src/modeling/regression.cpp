@@ -23,6 +23,7 @@ constexpr double most_for_correlation = 2;
 // A priori, a term is about as large as the observations, and seldom negative.
 constexpr double term_variance = 0.5;
 constexpr double negative_term = 0.05;
+constexpr double negative_dominant_term = 0.002;
 constexpr double negative_constant = 0.15;
 
 constexpr std::size_t triangle(std::size_t row, std::size_t column) {
@@ -111,9 +112,17 @@ void update(Fit& fit, std::size_t k, double shift, double shrink) {
   }
 }
 
+double chance_of_negative(const Hypothesis& hypothesis, std::size_t k, std::span<const Shape> shapes) {
+  if (k == 0 && hypothesis.has_constant()) return negative_constant;
+  // Such a term would take the cost below zero in the end.
+  const auto rises = [&](ShapeId shape) { return shapes[shape].factor > Factor{}; };
+  const bool prevails = hypothesis.is_dominant(k) && std::ranges::any_of(hypothesis.products()[k], rises);
+  return prevails ? negative_dominant_term : negative_term;
+}
+
 /// Weighs the coefficients by their priors, one after the other, and keeps their distribution normal
 /// (assumed-density filtering). Returns the mean of the prior density, as a share of its peak.
-double apply_priors(Fit& fit, double sign) {
+double apply_priors(Fit& fit, std::span<const Shape> shapes, double sign) {
   double share = 1;
   double exponent = 0;
   for (std::size_t k = 0; k < fit.hypothesis.size(); ++k) {
@@ -126,7 +135,7 @@ double apply_priors(Fit& fit, double sign) {
     update(fit, k, -mean / variance, 1 / variance);
   }
   for (std::size_t k = 0; k < fit.hypothesis.size(); ++k) {
-    const double negative = k == 0 && fit.hypothesis.has_constant() ? negative_constant : negative_term;
+    const double negative = chance_of_negative(fit.hypothesis, k, shapes);
     const double deviation = std::sqrt(std::max(fit.covariance[k][k], 1e-300));
     const double z = sign * fit.expected[k] / deviation;
     if (std::abs(z) > 4) {
@@ -226,7 +235,7 @@ std::optional<Fit> Regression::fit(const Hypothesis& hypothesis) {
   for (std::size_t i = 0; i < size; ++i) {
     for (double& entry : fit.covariance[i]) entry *= variance / (norm_ * norm_);
   }
-  const double share = apply_priors(fit, seen_.points.back().value < 0 ? -1 : 1);
+  const double share = apply_priors(fit, design_.shapes, seen_.points.back().value < 0 ? -1 : 1);
   fit.log_evidence = hypothesis.log_prior(design_.shapes) + log_likelihood(size, squares) +
                      std::log(share / std::sqrt(determinant));
   for (std::size_t i = 0; i < size; ++i) {

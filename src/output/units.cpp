@@ -28,14 +28,21 @@ std::string format_energy(std::uint64_t microjoules) {
   return scaled(static_cast<double>(microjoules), {"µJ", "mJ", "J", "kJ", "MJ"});
 }
 
+std::string format_number(double value, int digits) {
+  std::string text = fmt::format("{:.{}g}", value, digits);
+  const std::size_t e = text.find('e');
+  if (e == std::string::npos) return text;
+  const int exponent = std::stoi(text.substr(e + 1));
+  if (exponent > 0 && exponent < 6) return fmt::format("{:.0f}", exponent < 4 ? value : std::stod(text));
+  return fmt::format("{}e{}", text.substr(0, e), exponent);
+}
+
 std::string format_amount(double value, std::string_view unit) {
   if (value < 0) return '-' + format_amount(-value, unit);
-  if (unit == "s" && value >= 1e-9 && value < 1e6) return scaled(value * 1e9, {"ns", "µs", "ms", "s"});
+  if (unit == "s" && value >= 1e-9 && value < 1e3) return scaled(value * 1e9, {"ns", "µs", "ms", "s"});
   if (unit == "B" && value >= 1 && value < 1e18) return scaled(value, {"B", "kB", "MB", "GB", "TB", "PB"});
   if (unit == "J" && value >= 1e-6 && value < 1e9) return scaled(value * 1e6, {"µJ", "mJ", "J", "kJ", "MJ"});
-  const std::string number =
-      value >= 999.5 && value < 1e6 ? fmt::format("{:.0f}", value) : fmt::format("{:.3g}", value);
-  return unit.empty() ? number : fmt::format("{} {}", number, unit);
+  return unit.empty() ? format_number(value) : fmt::format("{} {}", format_number(value), unit);
 }
 
 std::string format_count(std::uint64_t count) {

@@ -12,6 +12,8 @@ namespace hetscope {
 std::string format_time(Duration time);
 std::string format_bytes(std::uint64_t bytes);
 std::string format_energy(std::uint64_t microjoules);
+/// "0.0125", "4096", "125000", "1.25e7".
+std::string format_number(double value, int digits = 3);
 /// Of any size and sign, in seconds, bytes or joules ("s", "B", "J") or in no known unit.
 std::string format_amount(double value, std::string_view unit);
 /// "20,002".

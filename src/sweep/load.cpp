@@ -70,7 +70,11 @@ class Collector {
     }
     if (std::ranges::count(std::views::keys(parameters), "rank") > 0)
       throw FileError(input, "it is one rank of a run; give each run a folder, named as in train.batch32.r1");
-    runs_.push_back({input, std::move(parameters), condense(load_trace({&input, 1}))});
+    try {
+      runs_.push_back({input, std::move(parameters), condense(load_trace({&input, 1}))});
+    } catch (const ForeignFile&) {
+      throw FileError(input, "it is no recording or trace; a file of measurements must be the only input");
+    }
   }
 
   /// For what was found in a folder: one bad run does not spoil the others.

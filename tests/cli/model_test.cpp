@@ -69,7 +69,7 @@ TEST_F(ModelCommand, TextFitsTheWidthAndCommandsNoTerminal) {
   for (int n = 1; n <= 5; ++n) rows += fmt::format("{}->last\x1b[2J,{},{}\n", std::string(300, 'x'), n, n);
   scratch.write("long.csv", rows);
   const std::string text = scratch.run("hetscope model long.csv").out;
-  EXPECT_THAT(text, AllOf(HasSubstr("…->last"), Not(HasSubstr("\x1b"))));
+  EXPECT_THAT(text, AllOf(HasSubstr("x…->last"), Not(HasSubstr("\x1b"))));
   std::istringstream lines{text};
   for (std::string line; std::getline(lines, line);) EXPECT_LE(columns(line), 100) << line;
 }

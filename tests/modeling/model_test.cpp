@@ -116,6 +116,13 @@ TEST(Model, IntervalsHoldTheTruthAboutNineTimesInTen) {
   EXPECT_THAT(coverage(outside_the_search_space), AllOf(Ge(80), Le(98)));
 }
 
+TEST(Model, ARisingCostThatLevelsOffIsNotPredictedToVanish) {
+  Planted planted{grid({{32, 64, 128, 256, 512}}), 0.02};
+  const Model model =
+      planted.model_of([](const Point& x) { return x[0] * (1100 - x[0]); }, {.target = {4096}});
+  EXPECT_GT(prediction_of(model).low, 0);
+}
+
 TEST(Model, NoiseWidensTheInterval) {
   const auto width = [](double noise) {
     const Estimate estimate =

@@ -18,12 +18,12 @@ std::string written(const Written& what, Notation notation,
 
 TEST(Notation, WritesFormulasForPeoplePythonAndLatex) {
   EXPECT_EQ(written(mixed, Notation::plain),
-            "-1.5 + 2.5e-7 * p^(3/2) * n * log2(n)^2 - 12346 * p^(-1) * n^1.15");
+            "-1.5 + 2.5e-7 * p^(3/2) * n * log2(n)^2 - 12300 * p^(-1) * n^1.15");
   EXPECT_EQ(written(mixed, Notation::python),
             "-1.5 + 2.5e-07 * p**(3/2) * n * log2(n)**2 - 12345.678 * p**(-1) * n**1.15");
   EXPECT_EQ(written(mixed, Notation::latex),
             R"(-1.5 + 2.5 \cdot 10^{-7} \cdot p^{3/2} \cdot n \cdot \log_2^{2}(n))"
-            R"( - 1.23 \cdot 10^{4} \cdot p^{-1} \cdot n^{1.15})");
+            R"( - 12300 \cdot p^{-1} \cdot n^{1.15})");
   EXPECT_EQ(written(Formula{}, Notation::plain), "0");
 }
 

@@ -8,6 +8,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "output/units.hpp"
+
 namespace hetscope {
 namespace {
 
@@ -57,13 +59,10 @@ std::string name_of(const FormulaWriter& writer, std::size_t parameter) {
 
 std::string number(const FormulaWriter& writer, double value) {
   if (writer.notation == Notation::python) return fmt::format("{}", value);
-  std::string text = fmt::format("{:.{}g}", value, writer.digits);
+  std::string text = format_number(value, writer.digits);
   const std::size_t e = text.find('e');
-  if (e == std::string::npos) return text;
-  const int exponent = std::stoi(text.substr(e + 1));
-  text.resize(e);
-  if (writer.notation == Notation::latex) return fmt::format("{} \\cdot 10^{{{}}}", text, exponent);
-  return exponent > 0 && exponent < 6 ? fmt::format("{:.0f}", value) : fmt::format("{}e{}", text, exponent);
+  if (writer.notation == Notation::plain || e == std::string::npos) return text;
+  return fmt::format("{} \\cdot 10^{{{}}}", text.substr(0, e), text.substr(e + 1));
 }
 
 /// "2", "3/2" or "1.15".

@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "output/display_text.hpp"
 #include "output/models/models.hpp"
@@ -18,17 +19,20 @@ constexpr int digits = 3;
 constexpr std::size_t value_width = 9;
 constexpr std::size_t interval_width = 22;
 constexpr std::size_t share_width = 11;
+constexpr std::size_t frame_width = 44;
 constexpr std::size_t detail_indent = 4;
 
-/// Gives up frames from the outermost.
+/// Gives up signatures, then what else makes a frame long, and then frames from the outermost.
 std::string shorten_path(std::string_view path, std::size_t width) {
-  if (columns(path) <= width) return std::string{path};
-  const std::string gap = fmt::format("…{}", path_joint);
-  for (std::size_t joint = 0; (joint = path.find(path_joint)) != std::string_view::npos;) {
-    path.remove_prefix(joint + path_joint.size());
-    if (columns(gap) + columns(path) <= width) return gap + std::string{path};
-  }
-  return shorten(path, width);
+  if (columns(path) <= width) return printable(path);
+  std::vector<std::string> frames;
+  for (const auto frame : std::views::split(path, path_joint))
+    frames.push_back(shorten({frame.begin(), frame.end()},
+                             frames.empty() && frame.size() == path.size() ? width : frame_width));
+  const auto joined = [&] { return fmt::format("{}", fmt::join(frames, path_joint)); };
+  if (columns(joined()) > width) frames.front() = "…";
+  while (columns(joined()) > width && frames.size() > 2) frames.erase(frames.begin() + 1);
+  return joined();
 }
 
 std::string describe_fit(const Model& model) {
@@ -114,7 +118,8 @@ class Writer {
   }
 
   void entry(const Model& model) {
-    const std::string path = "  " + shorten_path(printable(model.series->callpath), path_width_);
+    std::string path = "  " + shorten_path(model.series->callpath, page_.width() - 2);
+    if (columns(path) > path_width_ + 2) page_.line(std::exchange(path, ""));
     const std::string shares =
         model.share_now && model.share_then
             ? fmt::format("{} → {}", format_share(*model.share_now), format_share(*model.share_then))
