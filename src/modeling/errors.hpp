@@ -22,6 +22,10 @@ struct Errors {
 /// The first is that the formula is true and only the measurements are noisy.
 std::vector<Errors> accounts_of_errors(const Observations& seen, const Design& design);
 
+/// The misfit is as large at small values as at large ones. Where no formula comes near, relative errors
+/// would favour one that stays with the smallest values.
+Errors even_misfit(const Observations& seen);
+
 /// The same account, but with this point as an outlier.
 Errors with_outlier(Errors errors, std::size_t point, double residual);
 

@@ -13,6 +13,8 @@ namespace {
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double z95 = 1.6448536;
 constexpr double fits_kept = 50;
+constexpr double negligible_misfit = 1e-3;
+constexpr double gross_misfit = 0.1;
 /// Outside the measured range, the misfit goes on as a random walk. Each doubling adds so many times its
 /// variance.
 constexpr double drift_per_doubling = 6;
@@ -118,8 +120,17 @@ class Weighing {
     if (top.log_evidence <= before) return false;
     seeds_.back() = top.hypothesis;
     best_errors = errors;
+    best_misfit = top.misfit;
     residuals_ = regression.residuals(top);
     return true;
+  }
+
+  /// For an account under which the best formula so far is no good start.
+  void consider_afresh(const Errors& errors) {
+    Regression regression{design_, seen_, errors};
+    Sample own{1};
+    seeds_.back() = search(regression, design_, seen_, seeds_, own).hypothesis;
+    consider(errors);
   }
 
   /// The largest point is never one: it may be the first sign of what is to come.
@@ -145,6 +156,7 @@ class Weighing {
 
   Sample sample{fits_kept};
   Errors best_errors;
+  double best_misfit = 0;
 
  private:
   const Design& design_;
@@ -174,11 +186,12 @@ Posterior::Posterior(const Design& design, Observations seen) : design_(&design)
   for (const Errors& errors : accounts) weighing.consider(errors);
   while (weighing.consider_outlier(accounts)) {
   }
+  if (weighing.best_misfit > gross_misfit) weighing.consider_afresh(even_misfit(seen_));
   outliers_ = weighing.best_errors.outliers;
   Sample::Result result = std::move(weighing.sample).finish();
   fits_ = std::move(result.fits);
   log_evidence_ = result.log_evidence;
-  for (const Fit& fit : fits_) chance_of_no_misfit_ += fit.misfit == 0 ? fit.probability : 0;
+  for (const Fit& fit : fits_) chance_of_no_misfit_ += fit.misfit < negligible_misfit ? fit.probability : 0;
 }
 
 std::vector<Posterior::Group> Posterior::groups(Hypothesis (Hypothesis::*key)() const) const {
@@ -247,7 +260,8 @@ std::optional<Estimate> Posterior::predict(const Point& point) const {
   const bool is_never_negative =
       std::ranges::all_of(seen_.points, [](const Observation& o) { return o.value >= 0; });
   // A cost stays positive, and that rules out the formulas that turn down on the way.
-  const double ruled_out = is_never_negative ? std::min(share_below(mixture, 0).share, 0.99 * defined) : 0;
+  const double ruled_out = is_never_negative ? share_below(mixture, 0).share : 0;
+  if (ruled_out > 0.99 * defined) return {};
   const auto at = [&](double share, double z) {
     return std::max(quantile(mixture, std::lerp(ruled_out, defined, share), mean + z * deviation),
                     is_never_negative ? 0 : -infinity);

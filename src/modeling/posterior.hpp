@@ -42,7 +42,7 @@ class Posterior {
   [[nodiscard]] std::vector<Group> groups(Hypothesis (Hypothesis::*key)() const) const;
   [[nodiscard]] Formula formula(const Fit& fit) const;
   [[nodiscard]] Normal predict(const Fit& fit, const Point& point) const;
-  /// None where a formula is not defined, or the points are too few to tell.
+  /// None where a formula is not defined or takes a cost below zero, or the points are too few to tell.
   [[nodiscard]] std::optional<Estimate> predict(const Point& point) const;
 
  private:

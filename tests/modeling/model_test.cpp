@@ -179,6 +179,19 @@ TEST(Model, FindsWhereTheBehaviourChanges) {
   EXPECT_THAT(planted.fit({.finds_segments = false}).all[0].segments, IsEmpty());
 }
 
+TEST(Model, FindsAChangeWithoutRepetitions) {
+  const Model model = Planted{grid({{4, 8, 12, 16, 20, 24, 28, 32, 36, 40}}), 0, 1}.model_of(
+      [](const Point& x) { return x[0] <= 20 ? std::log2(x[0]) : x[0] * x[0]; });
+  EXPECT_EQ(model.segments.size(), 2);
+  EXPECT_NEAR(prediction_of(model).value, 160 * 160, 1);
+}
+
+TEST(Model, FollowsTheLargeValuesWhereNoFormulaFits) {
+  Planted planted{grid({{20, 30, 40, 50, 60}, {1, 2, 3, 4, 5}}), 0.02};
+  const Law law = [](const Point& x) { return 1 + x[0] * x[0] * std::log2(6 - x[1]); };
+  EXPECT_NEAR(prediction_of(planted.model_of(law, {.target = {55, 2}})).value / law({55, 2}), 1, 0.1);
+}
+
 TEST(Model, CutsNoSmoothLaw) {
   Planted planted{grid({{2, 4, 8, 16, 32, 64, 128, 256, 512}}), 0.03};
   for (int i = 1; i <= 30; ++i)
@@ -204,6 +217,7 @@ TEST(Model, PredictsNothingFromTwoValuesOrWhereNoFormulaIsDefined) {
   EXPECT_FALSE(models.all[0].prediction);
   EXPECT_THAT(models.warnings, Contains(HasSubstr("too few points: p has only two values")));
   EXPECT_FALSE(Planted{}.model_of([](const Point& x) { return 1 / x[0]; }, {.target = {0}}).prediction);
+  EXPECT_FALSE(Planted{}.model_of([](const Point& x) { return 100 - x[0]; }).prediction);
 }
 
 TEST(Model, TakesZeroAsAParameter) {

@@ -140,7 +140,7 @@ class Writer {
   void formulas(const Model& model) {
     const auto detail = [&](const std::string& text) { page_.paragraph(text, Style::blue, detail_indent); };
     if (model.segments.empty()) {
-      const bool is_constant = model.choice.formula.terms.empty() && model.quality != Quality::too_few_points;
+      const bool is_constant = model.choice.formula.terms.empty() && model.quality < Quality::poor;
       return detail(
           fmt::format("{}  ({}{})", write_(model), is_constant ? "constant; " : "", describe_fit(model)));
     }
