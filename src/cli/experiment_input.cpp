@@ -46,8 +46,13 @@ Experiment ExperimentInput::load(std::span<const std::string> files, ProgressBar
   if (!processors && experiment.parameters.size() > 1)
     throw CLI::ValidationError("--scaling",
                                "the input knows no ranks; name their parameter with --processors");
-  multiply_by_processors(experiment,
-                         processors ? find_parameter(experiment, *processors, "--processors") : 0);
+  const std::size_t parameter = processors ? find_parameter(experiment, *processors, "--processors") : 0;
+  multiply_by_processors(experiment, parameter);
+  if (!processors) {
+    experiment.warnings.push_back(
+        fmt::format("the input knows no ranks, so {} is taken as their number, and multiplies each value",
+                    experiment.parameters[0]));
+  }
   return experiment;
 }
 

@@ -55,10 +55,8 @@ std::vector<double> parse_exponents(const std::vector<std::string>& words, const
   return exponents;
 }
 
-/// If the user names some parameters, the others stay at their largest measured values.
 void set_target(const std::vector<std::string>& words, const Experiment& experiment,
                 modeling::ModelOptions& options) {
-  if (words.empty()) return;
   for (const std::string_view word : words) {
     const std::size_t sign = word.rfind('=');
     const std::optional<double> value = sweep::number_in(word.substr(sign + 1));
@@ -68,10 +66,6 @@ void set_target(const std::vector<std::string>& words, const Experiment& experim
         options.target.at(find_parameter(experiment, word.substr(0, sign), "--predict"));
     if (place) throw CLI::ValidationError("--predict", printable(word.substr(0, sign)) + " is given twice");
     place = value;
-  }
-  for (std::size_t i = 0; i < experiment.parameters.size(); ++i) {
-    const auto value = [&](const Point& point) { return point[i]; };
-    if (!options.target[i]) options.target[i] = value(std::ranges::max(experiment.points, {}, value));
   }
 }
 
@@ -189,7 +183,7 @@ void add_model(CLI::App& app) {
   add_list("--exponents", options->exponents, "A,B", "The only powers to try, as in 1/2,1,2")->delimiter(',');
   add_list("--log-exponents", options->log_exponents, "A,B", "The only powers of log2 to try; 0 for none")
       ->delimiter(',');
-  command->add_flag("--no-falling", options->no_falling, "Try no negative powers");
+  command->add_flag("--no-falling", options->no_falling, "Try no negative powers")->excludes("--exponents");
   command->add_flag("--no-segments", options->no_segments, "One formula, even where the behaviour changes");
   add_choice(*command, "--notation", options->notation,
              {{"plain", Notation::plain}, {"python", Notation::python}, {"latex", Notation::latex}},

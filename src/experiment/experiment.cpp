@@ -71,8 +71,9 @@ void multiply_by_processors(Experiment& experiment, std::size_t parameter) {
     for (Measurement& measurement : series.measurements) {
       const double processors = experiment[measurement.point][parameter];
       for (double& value : measurement.values) value *= processors;
-      if (!measurement.summary) continue;
-      Statistics& all = *measurement.summary;
+      std::optional<Statistics>& summary = measurement.summary;
+      if (!summary) continue;
+      Statistics& all = *summary;
       for (double* figure : {&all.mean, &all.median, &all.minimum, &all.maximum, &all.deviation})
         *figure *= processors;
     }

@@ -9,6 +9,8 @@ namespace {
 constexpr double deciding_odds = 5;
 /// Standard deviations between two predictions at which a measurement would pick one.
 constexpr double deciding_distance = 2.5;
+/// The most that a further run is to cost, in units of the largest value.
+constexpr double dearest_run = 30;
 
 /// The corners that are `factor` times as far out as any observation in one parameter.
 std::vector<Point> points_beyond(const Design& design, const Posterior& posterior, double factor) {
@@ -35,8 +37,9 @@ Point telling_point(const Design& design, const Posterior& posterior, const Fit&
   for (const double factor : {1, 2, 4, 8, 16}) {
     for (const Point& point : points_beyond(design, posterior, factor)) {
       if (factor == 1 && is_measured(point)) continue;
-      const Posterior::Normal a = posterior.predict(one, point);
-      const Posterior::Normal b = posterior.predict(other, point);
+      const Normal a = posterior.predict(one, point);
+      const Normal b = posterior.predict(other, point);
+      if (!best.empty() && std::min(a.mean, b.mean) > dearest_run * seen.unit) continue;
       const double distance =
           std::abs(a.mean - b.mean) / std::hypot(a.deviation, b.deviation, noise * a.mean);
       // A costlier run has to tell clearly more.
@@ -52,11 +55,11 @@ Point telling_point(const Design& design, const Posterior& posterior, const Fit&
 
 Choice choose(const Design& design, const Posterior& posterior) {
   // Hypotheses that differ only in how they combine their lead shapes vote together.
-  const Fit& chosen = *posterior.groups(&Hypothesis::lead_alone).front().fit;
+  const Product lead = posterior.groups(&Hypothesis::lead_alone).front().fit->hypothesis.lead();
   std::vector<Posterior::Group> others = posterior.groups(&Hypothesis::dominant);
-  const auto own = std::ranges::find(others, chosen.hypothesis.dominant(), [](const Posterior::Group& group) {
-    return group.fit->hypothesis.dominant();
-  });
+  const auto own = std::ranges::find(
+      others, lead, [](const Posterior::Group& group) { return group.fit->hypothesis.lead(); });
+  const Fit& chosen = *own->fit;
   Choice choice{posterior.formula(chosen), std::min(own->probability, 1.0)};
   others.erase(own);
   if (others.empty()) return choice;

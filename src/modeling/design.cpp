@@ -12,8 +12,8 @@ Axis make_axis(std::vector<double> levels, const std::vector<Shape>& shapes) {
   Axis axis{levels, std::vector<PerShape>(levels.size())};
   for (std::size_t id = 0; id < shapes.size(); ++id) {
     const Factor factor = shapes[id].factor;
-    // Below 1 a logarithm is negative, and its square falls.
-    if (factor.log_power != 0 && levels.front() < 1) continue;
+    // Below 1 a logarithm is negative, and its square or its product with a power falls.
+    if (factor.log_power != 0 && factor != Factor{0, 1} && levels.front() < 1) continue;
     const auto is_defined = [&](double level) { return std::isfinite(factor.at(level)); };
     if (!std::ranges::all_of(levels, is_defined)) continue;
     for (const double level : levels) axis.scales[id] = std::max(axis.scales[id], std::abs(factor.at(level)));

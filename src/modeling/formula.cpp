@@ -18,6 +18,12 @@ double Formula::at(const Point& point) const {
   return sum;
 }
 
+Formula Formula::times(double factor) const {
+  Formula result{constant * factor, terms};
+  for (Term& term : result.terms) term.coefficient *= factor;
+  return result;
+}
+
 Factors Formula::lead() const {
   Factors lead{};
   for (const Term& term : terms) {

@@ -31,6 +31,7 @@ struct Formula {
   std::vector<Term> terms;
 
   [[nodiscard]] double at(const Point& point) const;
+  [[nodiscard]] Formula times(double factor) const;
   /// For each parameter, the fastest growing of its factors.
   [[nodiscard]] Factors lead() const;
 };

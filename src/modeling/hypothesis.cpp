@@ -1,6 +1,6 @@
 #include "modeling/hypothesis.hpp"
 
-#include <cmath>
+#include <bitset>
 
 namespace hetscope::modeling {
 
@@ -29,6 +29,12 @@ std::uint32_t Hypothesis::structure() const {
     counts += 1U << (2 * members);
   }
   return counts;
+}
+
+std::size_t Hypothesis::shapes_of(std::size_t parameter) const {
+  std::bitset<open_shape + 1> shapes;
+  for (const Product& product : products()) shapes.set(product[parameter]);
+  return shapes.reset(0).count();
 }
 
 Product Hypothesis::lead() const {
@@ -75,14 +81,17 @@ double Hypothesis::log_prior(std::span<const Shape> shapes) const {
   // A further term pays for itself through its coefficient's prior.
   double sum = has_constant() ? 0 : without_constant;
   for (std::size_t parameter = 0; parameter < most_parameters; ++parameter) {
-    bool has_shape = false;
+    int rising = 0;
+    int falling = 0;
     for (std::size_t i = 0; i < size_; ++i) {
       const ShapeId shape = products_[i][parameter];
       const auto shares_it = [&](const Product& other) { return other[parameter] == shape; };
       if (shape == 0 || std::ranges::any_of(products().first(i), shares_it)) continue;
-      sum += (shape == open_shape ? 0 : shapes[shape].log_prior) + (has_shape ? per_second_shape : 0);
-      has_shape = true;
+      sum += shape == open_shape ? 0 : shapes[shape].log_prior;
+      ++(shape != open_shape && shapes[shape].factor < Factor{} ? falling : rising);
     }
+    // Work that falls beside an overhead that rises is the rule in strong scaling.
+    sum += per_second_shape * (std::max(rising - 1, 0) + std::max(falling - 1, 0));
   }
   return sum;
 }

@@ -40,6 +40,8 @@ class Hypothesis {
   [[nodiscard]] Hypothesis replacing(std::size_t parameter, ShapeId from, ShapeId to) const;
   /// Which parameters are multiplied in which terms, whatever their shapes.
   [[nodiscard]] std::uint32_t structure() const;
+  /// How many different shapes the parameter has.
+  [[nodiscard]] std::size_t shapes_of(std::size_t parameter) const;
   /// For each parameter, its fastest growing shape.
   [[nodiscard]] Product lead() const;
   /// The product of these shapes, and nothing else.

@@ -14,7 +14,8 @@ struct ModelOptions {
   SearchSpace space;
   Measure measure = Measure::robust_mean;
   bool finds_segments = true;
-  /// Where to predict, by parameter. Without a value, four times the largest measured one.
+  /// Where to predict, by parameter. By default the largest measured value; or if none is given, four times
+  /// that.
   std::array<std::optional<double>, most_parameters> target;
 };
 
@@ -24,6 +25,9 @@ struct Segment {
 };
 
 enum class Quality : std::uint8_t { exact, good, rough, poor, too_few_points };
+
+/// Why there is no prediction.
+enum class Obstacle : std::uint8_t { none, too_few_points, off_the_points, no_value };
 
 struct Model {
   const Series* series = nullptr;
@@ -39,7 +43,8 @@ struct Model {
   std::vector<Point> outlier_points;
 
   std::optional<Estimate> prediction;
-  /// Of the sum over its metric's call paths, at the largest measured point and at the target.
+  Obstacle obstacle = Obstacle::none;
+  /// Of the sum over its metric's call paths, at the largest measured values and at the target.
   std::optional<double> share_now;
   std::optional<double> share_then;
   bool will_dominate = false;
@@ -48,6 +53,7 @@ struct Model {
 struct Models {
   const Experiment* experiment = nullptr;
   Point target;
+  Point largest;  ///< of each parameter's measured values
   std::vector<Model> all;
   std::vector<std::string> warnings;  ///< the experiment's, and those of the fit
 };

@@ -75,7 +75,8 @@ void set_sizes(std::vector<Observation>& points) {
   const auto [lowest, highest] = std::ranges::minmax_element(points, {}, &Observation::value);
   // Where values change sign, one near zero is no more exact than the others.
   const bool changes_sign = lowest->value < 0 && highest->value > 0;
-  const double least = sizes.empty() ? 1 : changes_sign ? upper_median(sizes) : std::ranges::min(sizes);
+  if (sizes.empty()) sizes.push_back(1);
+  const double least = changes_sign ? upper_median(sizes) : std::ranges::min(sizes);
   for (Observation& point : points) point.size = std::max({std::abs(point.value), least, 1e-30});
 }
 
@@ -85,7 +86,7 @@ struct Noise {
   int law = 2;
   double variance = 0;
 
-  [[nodiscard]] double growth(double size) const { return law == 2 ? size * size : law == 1 ? size : 1; }
+  [[nodiscard]] double growth(double size) const { return (law > 0 ? size : 1) * (law > 1 ? size : 1); }
 };
 
 Noise likeliest_noise(const Observations& seen, const std::vector<Statistics>& statistics) {

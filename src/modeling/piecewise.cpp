@@ -8,6 +8,8 @@ namespace {
 /// Of a series with more places for a cut, so many are tried, and then again around the best of them.
 constexpr std::size_t places_per_round = 8;
 constexpr double log_odds_of_cut = -7;
+constexpr double deciding_log_odds = 2;
+constexpr std::size_t recurring_segments = 4;
 
 struct Cut {
   Posterior below;
@@ -30,7 +32,7 @@ Cut cut_at(const Design& design, const Observations& seen, std::size_t parameter
 /// None unless two laws explain the observations better than one.
 std::optional<Cut> best_cut(const Design& design, const Posterior& whole, std::size_t parameter) {
   const std::vector<std::uint32_t> levels = whole.seen().levels(parameter);
-  if (levels.size() < 2 * fewest_levels || whole.is_within_noise()) return {};
+  if (levels.size() < 2 * fewest_levels || !whole.is_strained(parameter)) return {};
   std::size_t first = fewest_levels;
   std::size_t last = levels.size() - fewest_levels;
   const double log_prior = log_odds_of_cut - std::log(last - first + 1);
@@ -60,36 +62,70 @@ void append_segments(const Design& design, Cut cut, std::size_t parameter, std::
   }
 }
 
+/// In the gap between two parts of a series.
+std::optional<Estimate> between(Range gap, double x, const std::optional<Estimate>& below,
+                                const std::optional<Estimate>& above) {
+  return x - gap.low < gap.high - x ? covering(below, above) : covering(above, below);
+}
+
 }  // namespace
 
 Piecewise::Piecewise(const Design& design, Observations seen, bool may_cut) {
-  Posterior whole{design, std::move(seen)};
+  segments_.emplace_back(design, std::move(seen));
+  if (!may_cut) return;
+  cut(design);
+  weigh_late_change(design);
+}
+
+void Piecewise::cut(const Design& design) {
   std::optional<Cut> best;
-  for (std::size_t parameter = 0; may_cut && parameter < design.axes.size(); ++parameter) {
-    std::optional<Cut> cut = best_cut(design, whole, parameter);
+  for (std::size_t parameter = 0; parameter < design.axes.size(); ++parameter) {
+    std::optional<Cut> cut = best_cut(design, segments_.front(), parameter);
     if (!cut || (best && cut->log_evidence <= best->log_evidence)) continue;
     best = std::move(cut);
     parameter_ = parameter;
   }
-  if (best) {
-    append_segments(design, std::move(*best), parameter_, segments_);
-  } else {
-    segments_.push_back(std::move(whole));
-  }
+  if (!best) return;
+  uncut_ = std::move(segments_.front());
+  segments_.clear();
+  append_segments(design, std::move(*best), parameter_, segments_);
 }
 
-std::optional<Estimate> Piecewise::predict(const Point& point) const {
+void Piecewise::weigh_late_change(const Design& design) {
+  for (std::size_t parameter = 0; parameter < design.axes.size(); ++parameter) {
+    if (uncut_ && parameter != parameter_) continue;
+    std::optional<LateChange> change = find_late_change(design, segments_.back(), parameter);
+    if (change && (!late_ || change->log_odds > late_->log_odds)) late_ = std::move(change);
+  }
+  if (!late_) return;
+  parameter_ = late_->parameter;
+  if (late_->log_odds <= 0) return;
+  if (!uncut_) uncut_ = std::move(segments_.back());
+  segments_.back() = late_->before;
+}
+
+std::optional<Estimate> Piecewise::predict_by_segments(const Point& point) const {
   const double x = point[parameter_];
   std::size_t index = 0;
   while (index + 1 < segments_.size() && x > segments_[index].range(parameter_).high) ++index;
-  const std::optional<Estimate> above = segments_[index].predict(point);
-  const double gap_end = segments_[index].range(parameter_).low;
-  if (index == 0 || x >= gap_end) return above;
-  const std::optional<Estimate> below = segments_[index - 1].predict(point);
-  if (!above || !below) return {};
-  const bool is_nearer_below = x - segments_[index - 1].range(parameter_).high < gap_end - x;
-  return Estimate{is_nearer_below ? below->value : above->value, std::min(below->low, above->low),
-                  std::max(below->high, above->high)};
+  const std::optional<Estimate> own = segments_[index].predict(point);
+  const Range range = segments_[index].range(parameter_);
+  if (index > 0 && x < range.low)
+    return between({segments_[index - 1].range(parameter_).high, range.low}, x,
+                   segments_[index - 1].predict(point), own);
+  if (!late_ || x <= range.high) return own;
+  if (late_->log_odds <= 0) return covering(own, late_->predict(point));
+  return x < late_->last ? between({range.high, late_->last}, x, own, late_->predict(point))
+                         : late_->predict(point);
+}
+
+std::optional<Estimate> Piecewise::predict(const Point& point) const {
+  const std::optional<Estimate> estimate = predict_by_segments(point);
+  if (!uncut_ || point[parameter_] <= uncut_->range(parameter_).high) return estimate;
+  // Changes that recur, as in a staircase, will go on; and then one law for all points sees further.
+  if (segments_.size() >= recurring_segments) return covering(uncut_->predict(point), estimate);
+  const bool is_in_doubt = late_ && late_->log_odds > 0 && late_->log_odds < deciding_log_odds;
+  return is_in_doubt ? covering(estimate, uncut_->predict(point)) : estimate;
 }
 
 }  // namespace hetscope::modeling

@@ -2,70 +2,31 @@
 
 #include <cmath>
 #include <limits>
-#include <numbers>
 #include <unordered_map>
+#include <utility>
 
-#include "modeling/search.hpp"
+#include "modeling/errors.hpp"
+#include "modeling/weighing.hpp"
 
 namespace hetscope::modeling {
 namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
-constexpr double z95 = 1.6448536;
-constexpr double fits_kept = 50;
 constexpr double negligible_misfit = 1e-3;
-constexpr double gross_misfit = 0.1;
 /// Outside the measured range, the misfit goes on as a random walk. Each doubling adds so many times its
 /// variance.
 constexpr double drift_per_doubling = 6;
+/// By how much the exponent of a trend may be off.
+constexpr double doubt_of_slope = 0.2;
+constexpr double steepest_usual_power = 3;
+/// With so many points, the order of the residuals tells a pattern from scatter.
+constexpr std::size_t points_for_a_pattern = 30;
 
 /// How much wider Student's 90% interval is than the normal one, by the Cornish-Fisher expansion.
 double widening(double freedom) {
   constexpr double z2 = z95 * z95;
   const double inverse = 1 / std::max(freedom, 0.5);
   return 1 + inverse * ((z2 + 1) / 4 + inverse * (5 * z2 * z2 + 16 * z2 + 3) / 96);
-}
-
-struct Component {
-  double probability = 0;
-  Posterior::Normal normal;
-};
-
-struct Below {
-  double share = 0;
-  double density = 0;
-};
-
-Below share_below(std::span<const Component> mixture, double x) {
-  Below sum;
-  for (const auto& [probability, normal] : mixture) {
-    const double z = (x - normal.mean) / normal.deviation / std::numbers::sqrt2;
-    if (z > 3) sum.share += probability;
-    if (!(std::abs(z) <= 3)) continue;
-    sum.share += probability * std::erfc(-z) / 2;
-    sum.density += probability * std::exp(-z * z) / normal.deviation / std::sqrt(2 * std::numbers::pi);
-  }
-  return sum;
-}
-
-/// By Newton's method within a bracket.
-double quantile(std::span<const Component> mixture, double share, double start) {
-  double low = infinity;
-  double high = -infinity;
-  for (const auto& [probability, normal] : mixture) {
-    low = std::min(low, normal.mean - 3 * normal.deviation);
-    high = std::max(high, normal.mean + 3 * normal.deviation);
-  }
-  double x = start;
-  for (int round = 0; round < 100; ++round) {
-    const auto [below, density] = share_below(mixture, x);
-    const double excess = below - share;
-    if (std::abs(excess) < 1e-4) break;
-    (excess < 0 ? low : high) = x;
-    const double next = x - excess / density;
-    x = next > low && next < high ? next : (low + high) / 2;
-  }
-  return x;
 }
 
 /// Each shape at one point, worked out when it is first needed.
@@ -90,7 +51,7 @@ class ShapesAt {
   std::array<PerShape, most_parameters> values_{};
 };
 
-Posterior::Normal predict_by(const Fit& fit, ShapesAt& shapes, double unit, double drift) {
+Normal predict_by(const Fit& fit, ShapesAt& shapes, double unit, double drift) {
   PerProduct products{};
   double mean = 0;
   double variance = 0;
@@ -104,69 +65,26 @@ Posterior::Normal predict_by(const Fit& fit, ShapesAt& shapes, double unit, doub
   return {mean * unit, std::sqrt(variance) * widening(fit.freedom) * unit};
 }
 
-/// Runs the searches, each from the best of those before.
-class Weighing {
- public:
-  Weighing(const Design& design, const Observations& seen) : design_(design), seen_(seen) {
-    seeds_.front().add({});
-    seeds_.back() = seeds_.front();
+/// Whether neighbours along the parameter miss the formula on the same side, by a test of runs.
+bool misses_in_a_pattern(const Design& design, Observations seen, const Formula& formula,
+                         std::size_t parameter) {
+  if (seen.points.size() < points_for_a_pattern) return true;
+  std::ranges::stable_sort(seen.points, {}, [&](const Observation& point) { return point.cell[parameter]; });
+  double agreements = 0;
+  double previous = 0;
+  for (const Observation& point : seen.points) {
+    const double side = std::copysign(1, point.value * seen.unit - formula.at(design.point(point.cell)));
+    agreements += side * std::exchange(previous, side);
   }
-
-  /// Returns whether this account has the best fit so far.
-  bool consider(const Errors& errors) {
-    Regression regression{design_, seen_, errors};
-    const double before = sample.best();
-    const Fit top = search(regression, design_, seen_, seeds_, sample);
-    if (top.log_evidence <= before) return false;
-    seeds_.back() = top.hypothesis;
-    best_errors = errors;
-    best_misfit = top.misfit;
-    residuals_ = regression.residuals(top);
-    return true;
-  }
-
-  /// For an account under which the best formula so far is no good start.
-  void consider_afresh(const Errors& errors) {
-    Regression regression{design_, seen_, errors};
-    Sample own{1};
-    seeds_.back() = search(regression, design_, seen_, seeds_, own).hypothesis;
-    consider(errors);
-  }
-
-  /// The largest point is never one: it may be the first sign of what is to come.
-  bool consider_outlier(std::span<const Errors> accounts) {
-    if (5 * (best_errors.outliers.size() + 1) > residuals_.size()) return false;
-    const auto worst =
-        std::ranges::max_element(residuals_.begin(), residuals_.end() - 1, {}, &Regression::Residual::score);
-    double squares = best_errors.freedom;
-    for (const Regression::Residual& residual : residuals_) squares += residual.score * residual.score;
-    if (worst->score < 3 ||
-        worst->score * worst->score < 2 * squares / static_cast<double>(residuals_.size()))
-      return false;
-    const auto point = static_cast<std::size_t>(worst - residuals_.begin());
-    if (std::ranges::find(best_errors.outliers, point) != best_errors.outliers.end()) return false;
-    dropped_.emplace_back(point, std::max(worst->value, seen_.points[point].size / 2));
-    bool is_better = false;
-    for (Errors errors : accounts) {
-      for (const auto& [index, residual] : dropped_) errors = with_outlier(errors, index, residual);
-      is_better |= consider(errors);
-    }
-    return is_better;
-  }
-
-  Sample sample{fits_kept};
-  Errors best_errors;
-  double best_misfit = 0;
-
- private:
-  const Design& design_;
-  const Observations& seen_;
-  std::array<Hypothesis, 2> seeds_;
-  std::vector<Regression::Residual> residuals_;
-  std::vector<std::pair<std::size_t, double>> dropped_;
-};
+  return agreements > 2 * std::sqrt(seen.points.size());
+}
 
 }  // namespace
+
+std::optional<Estimate> covering(std::optional<Estimate> first, const std::optional<Estimate>& second) {
+  if (!first || !second) return first;
+  return Estimate{first->value, std::min(first->low, second->low), std::max(first->high, second->high)};
+}
 
 Posterior::Posterior(const Design& design, Observations seen) : design_(&design), seen_(std::move(seen)) {
   for (std::size_t i = 0; i < design.axes.size(); ++i) {
@@ -181,17 +99,21 @@ Posterior::Posterior(const Design& design, Observations seen) : design_(&design)
     for (const Observation& point : seen_.points) log_evidence_ -= std::log(precision * point.size);
     return;
   }
-  const std::vector<Errors> accounts = accounts_of_errors(seen_, design);
-  Weighing weighing{design, seen_};
-  for (const Errors& errors : accounts) weighing.consider(errors);
-  while (weighing.consider_outlier(accounts)) {
-  }
-  if (weighing.best_misfit > gross_misfit) weighing.consider_afresh(even_misfit(seen_));
-  outliers_ = weighing.best_errors.outliers;
-  Sample::Result result = std::move(weighing.sample).finish();
-  fits_ = std::move(result.fits);
-  log_evidence_ = result.log_evidence;
+  Weighed weighed = weigh(design, seen_);
+  outliers_ = std::move(weighed.outliers);
+  fits_ = std::move(weighed.sample.fits);
+  log_evidence_ = weighed.sample.log_evidence;
+  std::iter_swap(fits_.begin(), std::ranges::max_element(fits_, {}, &Fit::log_evidence));
   for (const Fit& fit : fits_) chance_of_no_misfit_ += fit.misfit < negligible_misfit ? fit.probability : 0;
+}
+
+bool Posterior::is_strained(std::size_t parameter) const {
+  const Hypothesis& best = fits_.front().hypothesis;
+  if (!outliers_.empty() || best.shapes_of(parameter) > 1 ||
+      design_->shapes[best.lead()[parameter]].factor.power > steepest_usual_power)
+    return true;
+  return chance_of_no_misfit_ < 0.5 &&
+         misses_in_a_pattern(*design_, seen_, formula(fits_.front()), parameter);
 }
 
 std::vector<Posterior::Group> Posterior::groups(Hypothesis (Hypothesis::*key)() const) const {
@@ -237,7 +159,7 @@ Formula Posterior::formula(const Fit& fit) const {
   return formula;
 }
 
-Posterior::Normal Posterior::predict(const Fit& fit, const Point& point) const {
+Normal Posterior::predict(const Fit& fit, const Point& point) const {
   ShapesAt shapes{*design_, point};
   return predict_by(fit, shapes, seen_.unit, 1);
 }
@@ -245,8 +167,46 @@ Posterior::Normal Posterior::predict(const Fit& fit, const Point& point) const {
 std::optional<Estimate> Posterior::predict(const Point& point) const {
   const std::optional<double> doublings = doublings_to(point);
   if (!doublings) return {};
+  const std::optional<Estimate> mean = average(point, *doublings);
+  if (*doublings == 0 || !is_patchwork()) return mean;
+  const std::optional<Estimate> trend = continue_trend(point, *doublings);
+  return trend ? covering(trend, mean) : mean;
+}
+
+bool Posterior::is_patchwork() const {
+  const Fit& best = fits_.front();
+  if (seen_.noise <= precision && best.misfit < negligible_misfit) return false;
+  const auto is_cancelling = [&](const Term& term) {
+    return term.coefficient < 0 &&
+           std::ranges::any_of(term.factors, [](Factor factor) { return factor > Factor{}; });
+  };
+  for (std::size_t i = 0; i < design_->axes.size(); ++i) {
+    if (best.hypothesis.shapes_of(i) > 1) return std::ranges::any_of(formula(best).terms, is_cancelling);
+  }
+  return false;
+}
+
+std::optional<Estimate> Posterior::continue_trend(const Point& point, double doublings) const {
+  const Formula best = formula(fits_.front());
+  Point edge = point;
+  for (std::size_t i = 0; i < edge.size(); ++i)
+    edge[i] = std::clamp(point[i], ranges_[i].low, ranges_[i].high);
+  double value = best.at(edge);
+  for (std::size_t i = 0; i < edge.size(); ++i) {
+    if (point[i] == edge[i]) continue;
+    Point inner = edge;
+    inner[i] = std::clamp(edge[i] * (point[i] > edge[i] ? 0.5 : 2), ranges_[i].low, ranges_[i].high);
+    value *=
+        std::pow(point[i] / edge[i], std::log(best.at(edge) / best.at(inner)) / std::log(edge[i] / inner[i]));
+  }
+  const double spread = std::exp2(doubt_of_slope * doublings);
+  return std::isfinite(value) && value > 0 ? std::optional{Estimate{value, value / spread, value * spread}}
+                                           : std::nullopt;
+}
+
+std::optional<Estimate> Posterior::average(const Point& point, double doublings) const {
   ShapesAt shapes{*design_, point};
-  const double farness = 1 + drift_per_doubling * *doublings;
+  const double farness = 1 + drift_per_doubling * doublings;
   std::vector<Component> mixture;
   double defined = 0;
   for (const Fit& fit : fits_) {

@@ -3,7 +3,9 @@
 #include <optional>
 #include <vector>
 
-#include "modeling/regression.hpp"
+#include "modeling/fit.hpp"
+#include "modeling/mixture.hpp"
+#include "modeling/observations.hpp"
 
 namespace hetscope::modeling {
 
@@ -13,6 +15,12 @@ struct Estimate {
   double low = 0;
   double high = 0;
 };
+
+/// Standard deviations from the middle of such an interval to its ends.
+inline constexpr double z95 = 1.6448536;
+
+/// The first, with an interval that also covers the second's.
+std::optional<Estimate> covering(std::optional<Estimate> first, const std::optional<Estimate>& second);
 
 /// All that one series says about its formula: the hypotheses that it supports, each with its probability.
 class Posterior {
@@ -24,16 +32,13 @@ class Posterior {
     const Fit* fit = nullptr;
     double probability = 0;
   };
-  struct Normal {
-    double mean = 0;
-    double deviation = 0;
-  };
 
   [[nodiscard]] const Observations& seen() const { return seen_; }
   /// Of the observations, over all hypotheses.
   [[nodiscard]] double log_evidence() const { return log_evidence_; }
-  /// Whether noise alone explains the residuals at all points.
-  [[nodiscard]] bool is_within_noise() const { return chance_of_no_misfit_ > 0.5 && outliers_.empty(); }
+  /// Whether one law has trouble with this parameter: it misses the points in a pattern, or it needs several
+  /// shapes or a steep one to meet them.
+  [[nodiscard]] bool is_strained(std::size_t parameter) const;
   [[nodiscard]] Range range(std::size_t parameter) const { return ranges_[parameter]; }
   /// The points that are left out, as indices into the observations.
   [[nodiscard]] const std::vector<std::size_t>& outliers() const { return outliers_; }
@@ -49,10 +54,16 @@ class Posterior {
   /// By how much a point lies outside the observed ranges. None if too few points cover its way there.
   [[nodiscard]] std::optional<double> doublings_to(const Point& point) const;
 
+  [[nodiscard]] std::optional<Estimate> average(const Point& point, double doublings) const;
+  /// Whether the best formula bends to the points by terms that cancel, and so is no law.
+  [[nodiscard]] bool is_patchwork() const;
+  /// By the power law that the best formula follows at the edge of the observed ranges.
+  [[nodiscard]] std::optional<Estimate> continue_trend(const Point& point, double doublings) const;
+
   const Design* design_;
   Observations seen_;
   std::array<Range, most_parameters> ranges_;
-  std::vector<Fit> fits_;
+  std::vector<Fit> fits_;  ///< the best is first
   double log_evidence_ = 0;
   double chance_of_no_misfit_ = 0;
   std::vector<std::size_t> outliers_;

@@ -11,6 +11,8 @@ namespace {
 /// A call path comes to dominate if it becomes the largest, or gets this share by growing it by this factor.
 constexpr double dominant_share = 0.2;
 constexpr double dominant_rise = 1.5;
+/// If call paths with more of the sum have no prediction, the shares of the others would mislead.
+constexpr double most_unpredicted = 0.02;
 
 struct Part {
   Model* model = nullptr;
@@ -27,16 +29,19 @@ bool is_part_of_sum(const Experiment& experiment, const Series& series) {
 void compare_parts(const std::vector<Part>& parts) {
   double sum_now = 0;
   double sum_then = 0;
+  double unpredicted = 0;
   for (const Part& part : parts) {
-    if (part.now < 0 || part.then.value < 0) return;
+    if (part.then.value < 0) return;
+    unpredicted += part.model->prediction ? 0 : part.now;
     sum_now += part.now;
     sum_then += part.then.value;
   }
-  if (parts.size() < 2 || sum_now == 0 || sum_then == 0) return;
+  if (parts.size() < 2 || !(sum_now > 0) || sum_then == 0 || unpredicted > most_unpredicted * sum_now) return;
   const Model* largest_now = std::ranges::max(parts, {}, &Part::now).model;
   const Model* largest_then =
       std::ranges::max(parts, {}, [](const Part& part) { return part.then.value; }).model;
   for (const auto& [model, now, then] : parts) {
+    if (!model->prediction) continue;
     const double share_now = now / sum_now;
     const double share_then = then.value / sum_then;
     const bool surely_rises = then.low / (sum_then - then.value + then.low) > share_now;
@@ -66,12 +71,10 @@ void compare_shares(Models& models) {
   const Experiment& experiment = *models.experiment;
   std::map<std::string_view, std::vector<Part>> metrics;
   for (Model& model : models.all) {
-    if (!model.prediction || !is_part_of_sum(experiment, *model.series)) continue;
-    const Measurement& last = model.series->measurements.back();
-    const bool is_measured = last.point.index() + 1 == experiment.points.size();
-    const double now =
-        is_measured ? last.statistics().mean : model.choice.formula.at(experiment.points.back());
-    metrics[model.series->metric].push_back({&model, now, *model.prediction});
+    if (!is_part_of_sum(experiment, *model.series)) continue;
+    const double now = model.choice.formula.at(models.largest);
+    metrics[model.series->metric].push_back(
+        {&model, std::max(now, 0.0), model.prediction.value_or(Estimate{})});
   }
   for (const auto& [metric, parts] : metrics) compare_parts(parts);
 }

@@ -18,6 +18,8 @@ namespace {
 /// A product whose share outside the others' span is less, squared, is taken to lie in it.
 constexpr double least_pivot = 1e-10;
 constexpr double infinity = std::numeric_limits<double>::infinity();
+/// In deviations.
+constexpr double least_certain_value = 5;
 /// Correlated products have more evidence, until the prior on their coefficients stops that.
 constexpr double most_for_correlation = 2;
 // A priori, a term is about as large as the observations, and seldom negative.
@@ -227,6 +229,9 @@ std::optional<Fit> Regression::fit(const Hypothesis& hypothesis) {
   for (std::size_t row = 0; row < rows_; ++row) {
     double residual = target[row];
     for (std::size_t i = 0; i < size; ++i) residual -= fit.least_squares[i] * column(i)[row];
+    // A relative miss ends at 100% for a formula that stays far too low, so there its logarithm counts.
+    if (const double value = target[row]; value > least_certain_value && residual > value / 2)
+      residual = std::max(residual, value * (0.5 - std::log(std::max(2 * (1 - residual / value), 1e-6))));
     squares += residual * residual;
   }
   fit.freedom = errors_.freedom + static_cast<double>(rows_ - size);

@@ -22,8 +22,8 @@ double odds(Factor factor) {
     ++denominator;
   const double of_power = denominator > largest_denominator ? bent_odds : std::pow(denominator, -0.85);
   const double of_logs = std::pow(0.5, std::abs(factor.log_power));
-  const double of_size = factor.power > 3 || factor.power < -1 ? 0.2 : 1;
-  return of_power * of_logs * of_size;
+  const int steepness = (factor.power > 3 || factor.power < -1 ? 1 : 0) + (factor.power > 4 ? 1 : 0);
+  return of_power * of_logs * std::pow(0.2, steepness);
 }
 
 std::vector<Factor> usual_factors() {
@@ -34,7 +34,7 @@ std::vector<Factor> usual_factors() {
   for (const double power : {5. / 4, 4. / 3, 3.}) factors.insert(factors.end(), {{power, 0}, {power, 1}});
   for (const double power : {4. / 5, 5. / 3, 7. / 4, 9. / 4, 7. / 3, 8. / 3, 11. / 4, 7. / 2, 4., 5., 6.})
     factors.push_back({power, 0});
-  for (const double power : {1. / 4, 1. / 3, 1. / 2, 2. / 3, 3. / 4, 1., 3. / 2, 2., 3.})
+  for (const double power : {1. / 4, 1. / 3, 1. / 2, 2. / 3, 3. / 4, 1., 3. / 2, 2., 3., 4.})
     factors.push_back({-power, 0});
   return factors;
 }

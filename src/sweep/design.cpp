@@ -70,6 +70,7 @@ std::vector<std::string> values_of_range(std::string_view range, std::string_vie
     values.push_back(fmt::format("{:.14g}", value));
     const auto steps = static_cast<double>(values.size());
     value = multiplies ? *first * std::pow(*step, steps) : *first + *step * steps;
+    if (!multiplies && std::abs(value) < *step * 1e-13) value = 0;
   }
   return values;
 }
@@ -78,6 +79,8 @@ Axis parse_axis(std::string_view word) {
   const auto [name, list] = split_assignment(word);
   std::map<double, std::string> by_number;
   for (const std::string_view item : split_at_commas(list)) {
+    if (item.size() == 3 && item.starts_with('0') && item.find('.') == std::string_view::npos)
+      reject(word, "a comma separates values, so write 1000 and not 1,000");
     const bool is_range = item.find("..") != std::string_view::npos;
     for (const std::string& value : is_range ? values_of_range(item, word) : std::vector{std::string{item}})
       by_number.emplace(number_of(value, word), value);

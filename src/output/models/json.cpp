@@ -118,6 +118,7 @@ std::string to_json(const Models& models, Notation notation) {
                            {"parameters", experiment.parameters},
                            {"units", experiment.units},
                            {"predicted_at", writer.point(models.target)},
+                           {"shares_now_at", writer.point(models.largest)},
                            {"warnings", models.warnings},
                            {"models", Json::array()}});
   text.resize(text.rfind(']'));

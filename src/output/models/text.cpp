@@ -45,6 +45,16 @@ std::string describe_fit(const Model& model) {
   }
 }
 
+std::string_view describe(Obstacle obstacle) {
+  switch (obstacle) {
+    case Obstacle::too_few_points:
+      return "A prediction needs three values of each parameter that it changes.";
+    case Obstacle::off_the_points:
+      return "The measured points do not show how the parameters act together there.";
+    default: return "There its formula is undefined or below zero.";
+  }
+}
+
 class Writer {
  public:
   Writer(const Models& models, Notation notation, const TextOptions& options)
@@ -134,13 +144,15 @@ class Writer {
     }
     formulas(model);
     doubts(model);
+    if (!model.prediction) page_.paragraph(describe(model.obstacle), Style::yellow, detail_indent);
     if (model.will_dominate) page_.paragraph("It will come to dominate.", Style::red, detail_indent);
   }
 
   void formulas(const Model& model) {
     const auto detail = [&](const std::string& text) { page_.paragraph(text, Style::blue, detail_indent); };
     if (model.segments.empty()) {
-      const bool is_constant = model.choice.formula.terms.empty() && model.quality < Quality::poor;
+      const bool is_constant =
+          model.choice.formula.terms.empty() && model.quality < Quality::poor && !model.choice.rival;
       return detail(
           fmt::format("{}  ({}{})", write_(model), is_constant ? "constant; " : "", describe_fit(model)));
     }
@@ -148,7 +160,9 @@ class Writer {
     std::vector<std::string> changes;
     for (std::size_t i = 0; i < model.segments.size(); ++i) {
       const auto& [range, formula] = model.segments[i];
-      detail(fmt::format("{} from {} to {}: {}", parameter, range.low, range.high, write_(formula)));
+      detail(range.low == range.high
+                 ? fmt::format("{} at {}: {}", parameter, range.low, write_(formula))
+                 : fmt::format("{} from {} to {}: {}", parameter, range.low, range.high, write_(formula)));
       if (i > 0)
         changes.push_back(fmt::format("between {} and {}", model.segments[i - 1].range.high, range.low));
     }
@@ -161,9 +175,13 @@ class Writer {
     const auto detail = [&](const std::string& text) { page_.paragraph(text, Style::dim, detail_indent); };
     if (const std::optional<Rival>& rival = model.choice.rival;
         rival && model.quality != Quality::too_few_points) {
-      detail(fmt::format("This shape is {} likely; next is {}, at {}. Measure {} to tell.",
+      detail(fmt::format("This shape is {} likely; another is {}, at {}. Measure {} to tell.",
                          format_share(model.choice.probability), write_(rival->formula),
                          format_share(rival->probability), experiment_.describe(rival->next_point)));
+    }
+    if (!model.segments.empty() && model.segments.back().range.low == model.segments.back().range.high) {
+      detail(fmt::format("One value cannot tell a step from a bend. Measure a larger {} to tell.",
+                         experiment_.parameters[model.segmented_parameter]));
     }
     std::vector<std::string> outliers;
     for (const Point& point : model.outlier_points) outliers.push_back(experiment_.describe(point));

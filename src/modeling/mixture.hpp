@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+
+namespace hetscope::modeling {
+
+struct Normal {
+  double mean = 0;
+  double deviation = 0;
+};
+
+struct Component {
+  double probability = 0;
+  Normal normal;
+};
+
+struct Below {
+  double share = 0;
+  double density = 0;
+};
+
+Below share_below(std::span<const Component> mixture, double x);
+/// Below which that share of the mixture lies. `start` is a guess.
+double quantile(std::span<const Component> mixture, double share, double start);
+
+}  // namespace hetscope::modeling
