@@ -39,8 +39,8 @@ __attribute__((noinline, no_instrument_function, unused)) static void* hetscope_
 }
 
 static HETSCOPE_INLINE void hetscope_tell(int what, const char* name, double flops, double bytes) {
-  static void* known; /* its own address if there is no probe */
-  void* found = __atomic_load_n(&known, __ATOMIC_RELAXED);
+  static void* known;                                      /* its own address if there is no probe */
+  void* found = __atomic_load_n(&known, __ATOMIC_RELAXED); /* NOLINT(misc-const-correctness): it is stored */
   HetscopeProbe probe = NULL;
   if (__builtin_expect((long)(found == (void*)&known), 1) != 0) return;
   if (found == NULL) {

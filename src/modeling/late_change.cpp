@@ -6,7 +6,7 @@
 namespace hetscope::modeling {
 namespace {
 
-constexpr double prior_odds = 0.1;
+constexpr double prior_odds = 0.4;
 constexpr double least_odds = 0.1;
 // Of the factor's logarithm.
 constexpr double typical_change = 0.5;

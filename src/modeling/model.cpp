@@ -13,6 +13,8 @@ namespace hetscope::modeling {
 namespace {
 
 constexpr double default_reach = 4;
+/// A formula that misses by so many percent, and by far more than the noise, predicts nothing.
+constexpr double hopeless_smape = 30;
 constexpr std::size_t advised_levels = 5;
 constexpr std::size_t series_per_update = 512;
 
@@ -72,6 +74,10 @@ std::optional<Estimate> cover_both(const Piecewise& piecewise, const Cross& cros
 void predict(const Piecewise& piecewise, const BlindSpots& blind, const Point& target, Model& model) {
   if (!std::ranges::all_of(blind.ties, [&](const Tie& tie) { return tie.holds_at(target); })) {
     model.obstacle = Obstacle::off_the_points;
+    return;
+  }
+  if (model.noise && model.smape > std::max(hopeless_smape, 3 * 100 * *model.noise)) {
+    model.obstacle = Obstacle::no_fit;
     return;
   }
   model.prediction = piecewise.predict(target);

@@ -27,7 +27,7 @@ struct Segment {
 enum class Quality : std::uint8_t { exact, good, rough, poor, too_few_points };
 
 /// Why there is no prediction.
-enum class Obstacle : std::uint8_t { none, too_few_points, off_the_points, no_value };
+enum class Obstacle : std::uint8_t { none, too_few_points, no_fit, off_the_points, no_value };
 
 struct Model {
   const Series* series = nullptr;

@@ -29,10 +29,18 @@ Cut cut_at(const Design& design, const Observations& seen, std::size_t parameter
   return cut;
 }
 
+/// Such points let a formula of several parameters bend so freely that finding a cut would take minutes.
+bool is_scattered(const Design& design, const Observations& seen, std::size_t levels) {
+  const auto varies = [](const Axis& axis) { return axis.levels.size() > 1; };
+  return 2 * levels > seen.points.size() && std::ranges::count_if(design.axes, varies) > 2;
+}
+
 /// None unless two laws explain the observations better than one.
 std::optional<Cut> best_cut(const Design& design, const Posterior& whole, std::size_t parameter) {
   const std::vector<std::uint32_t> levels = whole.seen().levels(parameter);
-  if (levels.size() < 2 * fewest_levels || !whole.is_strained(parameter)) return {};
+  if (levels.size() < 2 * fewest_levels || !whole.is_strained(parameter) ||
+      is_scattered(design, whole.seen(), levels.size()))
+    return {};
   std::size_t first = fewest_levels;
   std::size_t last = levels.size() - fewest_levels;
   const double log_prior = log_odds_of_cut - std::log(last - first + 1);

@@ -12,6 +12,7 @@ const Listing solver{
     {"main/time", "p=2, n=1000: 1.5 2.5 | p=4, n=1000: 0.625 0.875 | p=4, n=20000: 1234.5 1235.5"},
     {"main->solve/time", "p=2, n=1000: 10 12 | p=4, n=1000: -3.5 6 | p=4, n=20000: 0.001 1e-05"}};
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): as GoogleTest asks
 class EveryFormat : public Reading, public testing::WithParamInterface<const char*> {
  protected:
   const std::string content = content_of(measurement_fixture(GetParam()));

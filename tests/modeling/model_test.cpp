@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -165,7 +166,10 @@ TEST(Model, NamesARivalAndAPointThatDecides) {
 
 TEST(Model, FindsWhereTheBehaviourChanges) {
   Planted planted{grid({{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}}), 0.005};
-  planted.add("f", [](const Point& x) { return x[0] <= 5 ? x[0] * x[0] : x[0] <= 10 ? 90 : 40 * x[0]; });
+  planted.add("f", [](const Point& x) {
+    if (x[0] <= 5) return x[0] * x[0];
+    return x[0] <= 10 ? 90 : 40 * x[0];
+  });
   const Model model = planted.fit().all[0];
   ASSERT_EQ(model.segments.size(), 3);
   EXPECT_EQ(model.segments[0].range.high, 5);
@@ -192,6 +196,58 @@ TEST(Model, FollowsTheLargeValuesWhereNoFormulaFits) {
   EXPECT_NEAR(prediction_of(planted.model_of(law, {.target = {55, 2}})).value / law({55, 2}), 1, 0.1);
 }
 
+void expect_to_cover(const Model& model, double truth) {
+  EXPECT_THAT(truth, AllOf(Ge(prediction_of(model).low), Le(prediction_of(model).high)));
+}
+
+TEST(Model, PrefersACutToAFormulaThatBendsThroughEveryValue) {
+  const Model model = Planted{grid({{1, 2, 4, 8, 16, 32}, {10, 20, 40, 80, 160}}), 0.02}.model_of(
+      [](const Point& x) { return x[0] <= 4 ? x[1] : x[0] * x[1]; });
+  EXPECT_EQ(model.segments.size(), 2);
+  EXPECT_NEAR(prediction_of(model).value / (128 * 640), 1, 0.05);
+}
+
+TEST(Model, ALastValueThatBreaksTheTrendMayBeAStepOrABend) {
+  const Model cliff =
+      Planted{.noise = 0.02}.model_of([](const Point& x) { return x[0] < 64 ? x[0] : 2 * x[0]; });
+  ASSERT_EQ(cliff.segments.size(), 2);
+  EXPECT_EQ(cliff.segments[1].range.low, 64);
+  expect_to_cover(cliff, 2 * 256);
+  expect_to_cover(cliff, 8 * 256);
+  expect_to_cover(Planted{.noise = 0.02}.model_of([](const Point& x) { return 32 / std::min(x[0], 32.0); }),
+                  1);
+}
+
+TEST(Model, AStaircaseGoesOnRising) {
+  Planted planted{{}, 0.01};
+  for (int n = 1; n <= 40; ++n) planted.points.push_back({static_cast<double>(n)});
+  expect_to_cover(planted.model_of([](const Point& x) { return std::ceil(x[0] / 8); }), 20);
+}
+
+TEST(Model, PredictsNothingByAFormulaThatMissesTheMeasurements) {
+  const Model model = Planted{.noise = 0.02}.model_of([](const Point& x) { return std::pow(x[0], 9); });
+  EXPECT_EQ(model.obstacle, Obstacle::no_fit);
+  EXPECT_GT(model.choice.formula.lead()[0].power, 3);
+}
+
+TEST(Model, ParametersThatChangeTogetherArePredictedOnlyInStep) {
+  Planted planted{{{1, 1000}, {2, 2000}, {4, 4000}, {8, 8000}, {16, 16'000}}, 0.01};
+  const Models models = planted.add("f", [](const Point& x) { return x[1] / x[0]; }).fit({.target = {100}});
+  EXPECT_THAT(models.warnings, Contains(HasSubstr("p and n only change together")));
+  EXPECT_EQ(models.target, (Point{100, 100'000}));
+  EXPECT_NEAR(prediction_of(models.all[0]).value, 1000, 20);
+  EXPECT_EQ(planted.fit({.target = {16, 64'000}}).all[0].obstacle, Obstacle::off_the_points);
+}
+
+TEST(Model, ACrossLeavesSumAndProductOpen) {
+  Planted planted{{{1, 1}, {2, 1}, {4, 1}, {8, 1}, {16, 1}, {1, 2}, {1, 4}, {1, 8}, {1, 16}}};
+  const Models models =
+      planted.add("f", [](const Point& x) { return x[0] + x[1] - 1; }).fit({.target = {16, 16}});
+  EXPECT_THAT(models.warnings, Contains(HasSubstr("measure p=16, n=16 to tell")));
+  expect_to_cover(models.all[0], 31.01);
+  expect_to_cover(models.all[0], 255.9);
+}
+
 TEST(Model, CutsNoSmoothLaw) {
   Planted planted{grid({{2, 4, 8, 16, 32, 64, 128, 256, 512}}), 0.03};
   for (int i = 1; i <= 30; ++i)
@@ -206,8 +262,8 @@ TEST(Model, KeepsToTheChosenExponents) {
   planted.add("falls", [](const Point& x) { return 1 / x[0]; });
   EXPECT_EQ(planted.fit({.space = {{1.7, 2}, {0}}}).all[0].choice.formula.lead()[0], (Factor{1.7, 0}));
   EXPECT_EQ(planted.fit({.space = {{1, 2}, {0}}}).all[0].choice.formula.lead()[0], (Factor{2, 0}));
-  for (const Term& term : planted.fit({.space = {.falls = false}}).all[1].choice.formula.terms)
-    EXPECT_GE(term.factors[0].power, 0);
+  const Formula rising = planted.fit({.space = {.falls = false}}).all[1].choice.formula;
+  for (const Term& term : rising.terms) EXPECT_GE(term.factors[0].power, 0);
 }
 
 TEST(Model, PredictsNothingFromTwoValuesOrWhereNoFormulaIsDefined) {
@@ -243,6 +299,13 @@ TEST(Ranking, OrdersByCostOrGrowthAndFlagsWhatWillDominate) {
   EXPECT_FALSE(models.all[0].share_now);
   EXPECT_THAT(models.all[1].share_now, testing::Optional(DoubleNear(205.0 / 1205, 0.005)));
   EXPECT_THAT(models.all[1].share_then, testing::Optional(DoubleNear(3277.0 / 4294, 0.01)));
+}
+
+TEST(Ranking, GivesNoSharesIfALargePartHasNoPrediction) {
+  Planted planted;
+  planted.add("vanishing", [](const Point& x) { return 1000 - 6 * x[0]; });
+  planted.add("small", [](const Point& x) { return x[0]; }).add("flat", [](const Point&) { return 80; });
+  EXPECT_FALSE(planted.fit().all[1].share_then);
 }
 
 }  // namespace

@@ -36,6 +36,7 @@ TEST(Design, AGridHasEachCombinationOnce) {
 TEST(Design, RangesStepAndMultiply) {
   EXPECT_THAT(points_of({"n=1..3,16..100x2"}), ElementsAre("n=1", "n=2", "n=3", "n=16", "n=32", "n=64"));
   EXPECT_THAT(points_of({"x=0.1..0.3+0.1"}), ElementsAre("x=0.1", "x=0.2", "x=0.3"));
+  EXPECT_THAT(points_of({"x=-0.3..0+0.1"}), ElementsAre("x=-0.3", "x=-0.2", "x=-0.1", "x=0"));
 }
 
 TEST(Design, ASparseOneHasTheLinesAndAFewPointsOffThem) {
@@ -50,6 +51,7 @@ TEST(Design, PointsStandAloneOrAddToAGrid) {
 }
 
 TEST(Design, MistakesAreNamed) {
+  EXPECT_THAT([] { points_of({"n=1,000,2,000"}); }, is_refused_with("write 1000 and not 1,000"));
   EXPECT_THAT([] { points_of({"n=1,two"}); }, is_refused_with("\"two\" is no number"));
   EXPECT_THAT([] { points_of({"n=1,"}); }, is_refused_with("\"\" is no number"));
   EXPECT_THAT([] { points_of({"n=nan"}); }, is_refused_with("is no number"));

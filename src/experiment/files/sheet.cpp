@@ -72,8 +72,8 @@ std::optional<Row> find_header(std::string_view text, char separator) {
     if (numbers > 0 || filled_in(row) < 2) continue;
     // Between spaces, any title has cells; only the nearest row can be the header.
     const bool is_fullest = !header || separator == ' ' || filled_in(row) >= filled_in(*header);
-    if (is_fullest && !(header && header->cells.size() == row.cells.size() && holds_units(row)))
-      header = std::move(row);
+    const bool is_units = header && header->cells.size() == row.cells.size() && holds_units(row);
+    if (is_fullest && !is_units) header = std::move(row);
   }
   return {};
 }
@@ -129,7 +129,7 @@ Sheet read_sheet(std::string_view text, std::vector<std::string>& warnings) {
     if (row.line <= sheet.header.line) continue;
     drop_empty_end(row.cells, names.size());
     // A function's name may begin like a comment.
-    if (is_remark(line) && !(begins_with_names && row.cells.size() == names.size())) continue;
+    if (is_remark(line) && (!begins_with_names || row.cells.size() != names.size())) continue;
     if (row.cells.empty()) throw Fault("line {}: a quote is not closed", row.line);
     if (filled_in(row) == 0 || row.cells == names || (sheet.rows.empty() && holds_units(row))) continue;
     check_width(row, sheet);

@@ -126,9 +126,11 @@ class TreeReader {
 /// nlohmann's MessagePack parser recurses without a limit.
 class DepthGuard : public nlohmann::detail::json_sax_acceptor<Json> {
  public:
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): the parser is a template
   bool start_array(std::size_t /*size*/) { return ++depth_ <= 2 * limits::nesting; }
   bool end_array() { return depth_-- > 0; }
   static bool start_object(std::size_t /*size*/) { return false; }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
  private:
   std::size_t depth_ = 0;

@@ -119,8 +119,8 @@ class TextReader {
       numbers_.append(text.substr(0, bracket), line, point);
       if (depth == 0) add_bare_points(std::exchange(point, {}));
       if (bracket == npos && depth == 0) return;
-      if (bracket == npos || (depth += text[bracket] == '(' ? 1 : -1) < 0)
-        throw Fault("the brackets do not pair up");
+      if (bracket != npos) depth += text[bracket] == '(' ? 1 : -1;
+      if (bracket == npos || depth < 0) throw Fault("the brackets do not pair up");
       if (depth == 0) add_point(std::exchange(point, {}));
       text.remove_prefix(bracket + 1);
     }

@@ -49,6 +49,7 @@ std::string_view describe(Obstacle obstacle) {
   switch (obstacle) {
     case Obstacle::too_few_points:
       return "A prediction needs three values of each parameter that it changes.";
+    case Obstacle::no_fit: return "No formula comes near the measurements.";
     case Obstacle::off_the_points:
       return "The measured points do not show how the parameters act together there.";
     default: return "There its formula is undefined or below zero.";
