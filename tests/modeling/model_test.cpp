@@ -193,7 +193,7 @@ TEST(Model, FindsAChangeWithoutRepetitions) {
 TEST(Model, FollowsTheLargeValuesWhereNoFormulaFits) {
   Planted planted{grid({{20, 30, 40, 50, 60}, {1, 2, 3, 4, 5}}), 0.02};
   const Law law = [](const Point& x) { return 1 + x[0] * x[0] * std::log2(6 - x[1]); };
-  EXPECT_NEAR(prediction_of(planted.model_of(law, {.target = {55, 2}})).value / law({55, 2}), 1, 0.1);
+  EXPECT_NEAR(planted.model_of(law).choice.formula.at({55, 2}) / law({55, 2}), 1, 0.1);
 }
 
 void expect_to_cover(const Model& model, double truth) {
