@@ -3,7 +3,7 @@ target_link_libraries(fuzz PRIVATE hetscope_importers hetscope_analysis TBB::tbb
 add_executable(fuzz-measurements EXCLUDE_FROM_ALL fuzz/measurements.cpp support/scratch.cpp)
 target_include_directories(fuzz-measurements PRIVATE .)
 target_compile_definitions(fuzz-measurements PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}")
-target_link_libraries(fuzz-measurements PRIVATE hetscope_experiment TBB::tbb)
+target_link_libraries(fuzz-measurements PRIVATE hetscope_modeling TBB::tbb)
 if(HETSCOPE_FUZZ)
   target_link_options(fuzz-measurements PRIVATE -fsanitize=fuzzer)
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)

@@ -1,4 +1,5 @@
-// The libFuzzer target for measurement files. What is read must also survive being written and read again.
+// The libFuzzer target for measurement files. What is read must also survive being written, read again and
+// modelled.
 
 #include <tbb/global_control.h>
 
@@ -8,6 +9,7 @@
 #include "experiment/read.hpp"
 #include "experiment/write.hpp"
 #include "input.hpp"
+#include "modeling/model.hpp"
 #include "support/scratch.hpp"
 
 using namespace hetscope;
@@ -27,5 +29,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   std::vector<std::string> losses;
   const Experiment again = read_experiment(scratch.write("again", to_extrap_json(experiment, losses)), {});
   if (losses.empty() && again.points != experiment.points) std::abort();
+  // Under the sanitizers, a large one would pass for a hang.
+  if (experiment.series.size() * experiment.points.size() <= 16) modeling::fit_models(experiment, {});
   return 0;
 }
