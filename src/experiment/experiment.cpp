@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/error.hpp"
 
@@ -32,13 +33,18 @@ Statistics Measurement::statistics() const {
   std::vector<double> sorted = values;
   std::ranges::sort(sorted);
   const std::size_t count = sorted.size();
-  Statistics result{0,    (sorted[(count - 1) / 2] + sorted[count / 2]) / 2, sorted.front(), sorted.back(), 0,
-                    count};
-  for (const double value : sorted) result.mean += value - result.minimum;  // exact for equal values
-  result.mean = result.minimum + result.mean / static_cast<double>(count);
-  for (const double value : sorted) result.deviation += (value - result.mean) * (value - result.mean);
-  result.deviation = std::sqrt(result.deviation / static_cast<double>(count));
-  return result;
+  // The wider type keeps the largest values' sums and squares finite.
+  long double mean = 0;
+  for (const long double value : sorted) mean += value - sorted.front();  // exact for equal values
+  mean = sorted.front() + mean / count;
+  long double squares = 0;
+  for (const long double value : sorted) squares += (value - mean) * (value - mean);
+  return {static_cast<double>(mean),
+          std::midpoint(sorted[(count - 1) / 2], sorted[count / 2]),
+          sorted.front(),
+          sorted.back(),
+          static_cast<double>(std::sqrt(squares / count)),
+          count};
 }
 
 std::string Experiment::describe(const Point& point) const {

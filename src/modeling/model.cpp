@@ -81,6 +81,9 @@ void predict(const Piecewise& piecewise, const BlindSpots& blind, const Point& t
     return;
   }
   model.prediction = piecewise.predict(target);
+  if (model.prediction &&
+      !std::isfinite(model.prediction->high - model.prediction->low + model.prediction->value))
+    model.prediction.reset();
   if (!model.prediction)
     model.obstacle = model.quality == Quality::too_few_points ? Obstacle::too_few_points : Obstacle::no_value;
   for (const Cross& cross : blind.crosses) {

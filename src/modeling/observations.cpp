@@ -11,6 +11,8 @@ namespace {
 
 constexpr double deviations_per_mad = 1.4826;
 constexpr double outlier_deviations = 4;
+/// As a share of the largest. Below it, squares of weights would leave the range of a double.
+constexpr double least_value = 1e-30;
 
 double upper_median(std::span<double> values) {
   if (values.empty()) return 0;
@@ -69,7 +71,8 @@ double variance_share(std::size_t count, Measure measure) {
 
 void set_sizes(std::vector<Observation>& points) {
   std::vector<double> sizes;
-  for (const Observation& point : points) {
+  for (Observation& point : points) {
+    if (std::abs(point.value) < least_value) point.value = 0;
     if (point.value != 0) sizes.push_back(std::abs(point.value));
   }
   const auto [lowest, highest] = std::ranges::minmax_element(points, {}, &Observation::value);
@@ -77,7 +80,7 @@ void set_sizes(std::vector<Observation>& points) {
   const bool changes_sign = lowest->value < 0 && highest->value > 0;
   if (sizes.empty()) sizes.push_back(1);
   const double least = changes_sign ? upper_median(sizes) : std::ranges::min(sizes);
-  for (Observation& point : points) point.size = std::max({std::abs(point.value), least, 1e-30});
+  for (Observation& point : points) point.size = std::max(std::abs(point.value), least);
 }
 
 /// A repetition's variance is `variance` times its size to the power `law`: 2 as for timings, 1 as for counts
@@ -127,7 +130,8 @@ Observations observe(const Series& series, const Design& design, Measure measure
   if (measure == Measure::robust_mean) seen.outliers = drop_outliers(series, statistics);
 
   double largest = 0;
-  for (const Statistics& point : statistics) largest = std::max(largest, std::abs(figure(point, measure)));
+  for (const Statistics& point : statistics)
+    largest = std::max({largest, std::abs(figure(point, measure)), 1e-6 * point.deviation});
   seen.unit = largest > 0 ? largest : 1;
   for (std::size_t i = 0; i < statistics.size(); ++i) {
     seen.points.push_back(

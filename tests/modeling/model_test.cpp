@@ -45,6 +45,8 @@ TEST(Model, RecoversExactLawsOfOneParameter) {
 }
 
 TEST(Model, DoesNotDependOnTheUnit) {
+  EXPECT_NEAR(prediction_of(Planted{.noise = 0.01}.model_of([](const Point&) { return 1e308; })).value, 1e308,
+              1e306);
   for (const double unit : {1e-100, 1e-9, -1.0, 1e100})
     expect_exact({}, [&](const Point& x) { return unit * (5 + x[0] * x[0]); }, {Factor{2, 0}}, 1);
 }
