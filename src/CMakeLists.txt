@@ -23,7 +23,7 @@ hetscope_library(launch USES hetscope_format)
 target_compile_definitions(hetscope_launch PRIVATE HETSCOPE_PROBE="${probe_folder}/libhetscope-probe.so")
 hetscope_library(analysis USES hetscope_trace)
 hetscope_library(experiment USES hetscope_base
-                 PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json pugixml::pugixml simdjson::simdjson ZLIB::ZLIB)
+                 PRIVATE PkgConfig::libzip nlohmann_json::nlohmann_json pugixml::pugixml simdjson::simdjson ZLIB::ZLIB)
 hetscope_library(sweep USES hetscope_launch hetscope_importers hetscope_analysis hetscope_experiment
                  PRIVATE nlohmann_json::nlohmann_json)
 hetscope_library(modeling USES hetscope_experiment)

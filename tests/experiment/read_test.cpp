@@ -93,9 +93,9 @@ TEST_F(Reading, WarnsOfTheEncodingThatItAssumes) {
                           ": it is not in UTF-8, so its names are read as Windows-1252"));
 }
 
-using Text = Reading;
+using ExtraPText = Reading;
 
-TEST_F(Text, TakesEveryFormOfPoints) {
+TEST_F(ExtraPText, TakesEveryFormOfPoints) {
   for (const char* points : {"(4 10) (8 10)", "((4) (10)) ((8) (10))", "( 4 10 )\nPOINTS\t(8 10) # more",
                              "(4, 10), (8, 10)", "4 10\nPOINTS 8 10"}) {
     EXPECT_EQ(listing(read(fmt::format("PARAMETER p\nPARAMETER n\nPOINTS {}\nDATA 1\nDATA 2\n", points))),
@@ -104,7 +104,7 @@ TEST_F(Text, TakesEveryFormOfPoints) {
   }
 }
 
-TEST_F(Text, RewindsAtEachRegionAndMetric) {
+TEST_F(ExtraPText, RewindsAtEachRegionAndMetric) {
   EXPECT_EQ(listing(read("PARAMETER p\nPOINTS 8 4\nREGION f(int,  int) \nMETRIC a\nDATA 1\nDATA 2\nMETRIC "
                          "b\nDATA 3\nDATA 4\n"
                          "METRIC a\nREGION g\nDATA 5\nDATA 6")),
@@ -113,14 +113,14 @@ TEST_F(Text, RewindsAtEachRegionAndMetric) {
                      {"g/a", "p=4: 6 | p=8: 5"}}));
 }
 
-TEST_F(Text, TakesWhatASpreadsheetSaves) {
+TEST_F(ExtraPText, TakesWhatASpreadsheetSaves) {
   const Experiment experiment = read(
       "Our runs;;\nPARAMETER;p;\nPOINTS;1;2\n;;\nREGION\u00A0main;;\nDATA;1,5;1,250\nDATA\u00A02\u00A03,5\n");
   EXPECT_EQ(listing(experiment), (Listing{{"main/", "p=1: 1.5 1.25 | p=2: 2 3.5"}}));
   EXPECT_THAT(experiment.warnings, warns("line 6: the comma in 1,5 is read as a decimal mark"));
 }
 
-TEST_F(Text, NamesWhatIsLeftOut) {
+TEST_F(ExtraPText, NamesWhatIsLeftOut) {
   const Experiment experiment =
       read("PARAMETER p\nPOINTS 1 2 3\nMETRIC time\nREGION f\nDATA 1 nan\nDATA -inf 2 1e999\n");
   EXPECT_EQ(listing(experiment), (Listing{{"f/time", "p=1: 1 | p=2: 2"}}));
@@ -129,7 +129,7 @@ TEST_F(Text, NamesWhatIsLeftOut) {
   EXPECT_THAT(experiment.warnings, warns("line 6: f (time) has DATA for only 2 of 3 points"));
 }
 
-TEST_F(Text, NamesTheLineAndTheCause) {
+TEST_F(ExtraPText, NamesTheLineAndTheCause) {
   const std::string start = "PARAMETER p\nPOINTS 1 2\n";
   for (const auto& [rest, cause] : std::map<std::string, std::string>{
            {"DATA 1\nDATA 2\nDATA 3", "line 5: the series has more DATA lines than the 2 points"},

@@ -26,6 +26,10 @@ using testing::StartsWith;
 
 const fs::path fixtures = SOURCE_FOLDER "/tests/fixtures";
 
+std::vector<fs::path> recordings() {
+  return {fixtures / "heat-v1", fixtures / "hybrid-v1", fixtures / "sources-v1", fixtures / "vendors"};
+}
+
 /// A Perfetto trace as its viewer would draw it.
 class Picture {
  public:
@@ -196,7 +200,7 @@ TEST(ExportPerfetto, DrawsTheCallersOfSpansForAsLongAsTheyAreKnown) {
 }
 
 TEST(ExportPerfetto, ItsTracksAddUpToTheReport) {
-  for (const fs::path& input : fs::directory_iterator{fixtures}) {
+  for (const fs::path& input : recordings()) {
     SCOPED_TRACE(input);
     const Facts facts = Facts::of(input);
     const Picture picture{load_trace(std::array{input})};
@@ -276,7 +280,7 @@ TEST(ExportOtf2, KeepsASharedDeviceAndMessagesToAbsentRanks) {
 }
 
 TEST(ExportOtf2, RecordingsReadBackTheSame) {
-  for (const fs::path& input : fs::directory_iterator{fixtures}) expect_same_after_otf2(input);
+  for (const fs::path& input : recordings()) expect_same_after_otf2(input);
 }
 
 TEST(ExportOtf2, TheCorpusReadsBackTheSame) {

@@ -1,13 +1,13 @@
 #include "experiment/files/archives.hpp"
 
 #define ZLIB_CONST
-#include <archive.h>
-#include <archive_entry.h>
+#include <zip.h>
 #include <zlib.h>
 
 #include <array>
 #include <charconv>
 #include <memory>
+#include <utility>
 
 #include "base/csv_line.hpp"
 #include "base/limits.hpp"
@@ -28,7 +28,7 @@ std::size_t member_size(std::string_view header) {
 
 }  // namespace
 
-// libarchive refuses the wrong checksums that Cube 4.8 writes.
+// Libraries for tar refuse the wrong checksums that Cube 4.8 writes.
 std::map<std::string_view, std::string_view> tar_members(std::string_view tar) {
   constexpr std::size_t unit = 512;
   std::map<std::string_view, std::string_view> members;
@@ -44,24 +44,26 @@ std::map<std::string_view, std::string_view> tar_members(std::string_view tar) {
 }
 
 std::map<std::string, std::string> zip_members(std::string_view zip) {
-  const std::unique_ptr<archive, int (*)(archive*)> reader{archive_read_new(), archive_read_free};
-  const auto checked = [&](la_ssize_t status) {
-    if (status >= ARCHIVE_OK) return status;
-    const char* const cause = archive_error_string(reader.get());
-    throw Fault("the ZIP archive is damaged: {}", cause != nullptr ? cause : "it is cut short");
-  };
-  archive_read_support_format_zip(reader.get());
-  checked(archive_read_open_memory(reader.get(), zip.data(), zip.size()));
+  const auto damage = [](const char* cause) { return Fault("the ZIP archive is damaged: {}", cause); };
+  const std::unique_ptr<zip_source_t, void (*)(zip_source_t*)> source{
+      zip_source_buffer_create(zip.data(), zip.size(), 0, nullptr), zip_source_free};
+  const std::unique_ptr<zip_t, void (*)(zip_t*)> archive{
+      zip_open_from_source(source.get(), ZIP_RDONLY, nullptr), zip_discard};
+  if (!archive) throw damage("it is cut short, or its list of members is unreadable");
+  zip_source_keep(source.get());  // an open archive frees it too
 
   std::map<std::string, std::string> members;
   std::size_t room = std::max(limits::bytes_at_any_ratio, limits::compression_ratio * zip.size());
   Block block;
-  for (archive_entry* entry = nullptr;
-       checked(archive_read_next_header(reader.get(), &entry)) == ARCHIVE_OK;) {
-    const char* const name = archive_entry_pathname(entry);
-    std::string& content = members[name != nullptr ? name : ""];
-    while (const auto count = static_cast<std::size_t>(
-               checked(archive_read_data(reader.get(), block.data(), block.size())))) {
+  for (zip_uint64_t index = 0; std::cmp_less(index, zip_get_num_entries(archive.get(), 0)); ++index) {
+    const char* const name = zip_get_name(archive.get(), index, ZIP_FL_ENC_RAW);
+    const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file{zip_fopen_index(archive.get(), index, 0),
+                                                                 zip_fclose};
+    if (name == nullptr || !file) throw damage(zip_strerror(archive.get()));
+    std::string& content = members[name];
+    while (const zip_int64_t result = zip_fread(file.get(), block.data(), block.size())) {
+      if (result < 0) throw damage(zip_file_strerror(file.get()));
+      const auto count = static_cast<std::size_t>(result);
       if (count > room) throw Fault("it unpacks to over {} times its size", limits::compression_ratio);
       room -= count;
       content.append(block.data(), count);
