@@ -14,7 +14,7 @@ using Covariance = std::array<PerProduct, most_products>;
 struct Fit {
   Hypothesis hypothesis;
   double log_evidence = 0;     ///< of the hypothesis, the errors and the observations together
-  double probability = 0;  ///< among all fits, once they are known
+  double probability = 0;      ///< among all fits, once they are known
   PerProduct least_squares{};  ///< the coefficients that fit best
   PerProduct expected{};       ///< those that are to be expected, given that costs are seldom negative
   Covariance covariance{};

@@ -12,8 +12,8 @@ namespace hetscope::modeling {
 double luck(std::uint32_t lot);
 
 /// Thousands of hypotheses can each be unlikely and together decide an interval. This keeps all that have a
-/// given share of the evidence, and of the others a fair draw that stands for them: Duffield, Lund and Thorup,
-/// "Priority sampling for estimation of arbitrary subset sums".
+/// given share of the evidence, and of the others a fair draw that stands for them: Duffield, Lund and
+/// Thorup, "Priority sampling for estimation of arbitrary subset sums".
 class Sample {
  public:
   /// About so many fits are kept.
@@ -31,7 +31,9 @@ class Sample {
   Result finish() &&;
 
  private:
-  [[nodiscard]] bool passes(const Fit& fit) const { return fit.log_evidence + luck(fit.hypothesis.lot()) >= bar_; }
+  [[nodiscard]] bool passes(const Fit& fit) const {
+    return fit.log_evidence + luck(fit.hypothesis.lot()) >= bar_;
+  }
 
   double size_;
   double best_ = -std::numeric_limits<double>::infinity();
