@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "support/kineto_file.hpp"
+#include "support/sketch.hpp"
 
 namespace hetscope::test {
 namespace {
@@ -159,6 +160,18 @@ TEST(Findings, AProfilerThatMayHaveMadeTheHostTheBoundIsSuspected) {
   });
   EXPECT_EQ(facts.text("/verdict/bound"), "host");
   EXPECT_EQ(facts.text("/verdict/bound_without_profiler"), "kernels");
+}
+
+TEST(Findings, HintAtManagedMemoryOnlyIfItMigratesMuch) {
+  const auto hints = [](std::int64_t migration_time) {
+    Sketch run;
+    Sketch::Lane host = run.thread(0);
+    host.run_kernel("solve", 1000);
+    host.shard().migrations = {.count = 1, .bytes = 4096, .time = Duration{migration_time}};
+    return run.report().text("/hints");
+  };
+  EXPECT_THAT(hints(300 * us), HasSubstr("Managed memory migrates for 30% of the run"));
+  EXPECT_EQ(hints(10 * us), "[]");
 }
 
 }  // namespace

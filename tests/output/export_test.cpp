@@ -292,6 +292,9 @@ TEST(ExportOtf2, TheCorpusReadsBackTheSame) {
         "kineto/mi300_sglang_hipgraph.json.gz", "kineto/two_ranks", "otf2/cuda_streams",
         "otf2/jacobi_cuda_small", "otf2/mpi_tags_10", "otf2/ompt_nested", "otf2/opencl_deps"})
     expect_same_after_otf2(corpus / name);
+  for (const char* format : {"nsys", "rocm"}) {
+    for (const fs::path& input : fs::directory_iterator{corpus / format}) expect_same_after_otf2(input);
+  }
 }
 
 TEST(ExportOtf2, AnExportThatLostAFileIsStillRead) {

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "support/recorded.hpp"
 
 namespace hetscope::test {
@@ -46,6 +48,15 @@ TEST(Energy, SaysWhyItIsNotMeasured) {
     EXPECT_THAT(run.facts.text("/energy/cpu_not_measured"), HasSubstr(cause));
     EXPECT_THAT(run.scratch.run("hetscope report run").out, HasSubstr("CPU not measured"));
   }
+}
+
+TEST(Energy, SaysHowToOpenAnUnreadableCounter) {
+  // Root reads any file, unless it gives that right up.
+  const std::string as_user = geteuid() == 0 ? "setpriv --bounding-set=-dac_override,-dac_read_search" : "";
+  const Recorded run{"sleep 0.05", powercap + "chmod a-r rapl/intel-rapl:1/energy_uj;" + as_user};
+  EXPECT_EQ(run.facts.text("/energy/cpu_uj"), "null");
+  EXPECT_THAT(run.facts.text("/energy/cpu_not_measured"),
+              HasSubstr("intel-rapl:1/energy_uj: Permission denied; root can make it readable"));
 }
 
 TEST(Energy, ACounterThatFallsWithoutARangeIsNoMeasurement) {
