@@ -24,7 +24,7 @@ install(PROGRAMS hetscope-build-mpi DESTINATION bin)
 install(FILES mpi_site.c DESTINATION share/hetscope)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME hetscope)
 install(FILES modulefile DESTINATION share/modulefiles/hetscope RENAME ${PROJECT_VERSION})
-install(FILES ../README.md ../LICENSE DESTINATION share/doc/hetscope)
+install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION share/doc/hetscope)
 install(DIRECTORY ../docs DESTINATION share/doc/hetscope)
 
 find_program(help2man help2man)

@@ -41,7 +41,7 @@ hetscope_library(analysis USES hetscope_trace hetscope_machine)
 hetscope_library(experiment USES hetscope_base
                  PRIVATE PkgConfig::libzip nlohmann_json::nlohmann_json pugixml::pugixml simdjson::simdjson ZLIB::ZLIB)
 hetscope_library(sweep USES hetscope_launch hetscope_importers hetscope_analysis hetscope_experiment
-                 PRIVATE nlohmann_json::nlohmann_json)
+                 PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 hetscope_library(modeling USES hetscope_experiment hetscope_machine)
 target_compile_options(hetscope_modeling PRIVATE $<$<NOT:$<BOOL:${HETSCOPE_SANITIZE}>>:-O3> -fopenmp-simd -fno-math-errno)
 hetscope_library(output USES hetscope_analysis hetscope_modeling hetscope_counters
@@ -60,7 +60,7 @@ foreach(target hetscope hetscope_microbench)
   target_compile_definitions(${target} PRIVATE HETSCOPE_VERSION="${PROJECT_VERSION}")
 endforeach()
 target_precompile_headers(hetscope PRIVATE ${common_headers} <CLI/App.hpp>)
-set_source_files_properties(cli/huge_pages.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(cli/allocation.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 set_target_properties(hetscope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(CheckSymbolExists)

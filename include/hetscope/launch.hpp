@@ -76,8 +76,8 @@ class Item {
   Size place_;
 };
 
-/// Whether `hetscope counters` may run a kernel several times. Forbid it for one that prints, or that writes
-/// to anything but its buffers.
+/// Whether `hetscope counters` may run a kernel several times. On the CPU it does that in a copy of the
+/// process. Forbid it for a kernel whose effects would get out of that.
 enum class Replay { allowed, forbidden };
 
 namespace detail {

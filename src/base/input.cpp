@@ -15,10 +15,12 @@ namespace {
 constexpr std::size_t head_bytes = 1U << 20U;
 constexpr std::size_t block_bytes = 1U << 16U;
 
-void check_size(const std::filesystem::path& file, std::uint64_t bytes) {
-  if (bytes <= limits::file_bytes) return;
-  throw FileError(file, fmt::format("it holds more than {} GB, the most that hetscope reads",
-                                    limits::file_bytes / 1'000'000'000));
+void check_size(const std::filesystem::path& file, std::uint64_t bytes,
+                std::uint64_t limit = limits::file_bytes) {
+  if (bytes <= limit) return;
+  const bool is_large = limit >= 1'000'000'000;
+  throw FileError(file, fmt::format("it holds more than {} {}, the limit for this kind of file",
+                                    limit / (is_large ? 1'000'000'000 : 1'000'000), is_large ? "GB" : "MB"));
 }
 
 }  // namespace
@@ -48,11 +50,11 @@ bool Input::read(std::string& text, std::size_t count) {
   return true;
 }
 
-std::string Input::read_all() {
+std::string Input::read_all(std::uint64_t most_bytes) {
+  check_size(file_, stored_, most_bytes);
   std::string text;
   text.reserve(stored_ + 2 * block_bytes);
-  while (read(text, block_bytes)) {
-  }
+  while (read(text, block_bytes)) check_size(file_, text.size(), most_bytes);
   if (is_broken()) throw FileError(file_, fault_);
   return text;
 }
@@ -93,7 +95,7 @@ std::size_t Input::unpack(char* bytes, std::size_t count) {
   }
   check_size(file_, unpacked_ += count - out.size());
   if (unpacked_ > std::max(limits::bytes_at_any_ratio, limits::compression_ratio * taken_)) {
-    throw FileError(file_, fmt::format("it unpacks to over {} times its size, which no trace does",
+    throw FileError(file_, fmt::format("it unpacks to over {} times its size, the limit for packed files",
                                        limits::compression_ratio));
   }
   return count - out.size();

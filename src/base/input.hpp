@@ -25,8 +25,8 @@ class Input {
   [[nodiscard]] std::string_view head() const { return head_; }
   /// Appends up to `count` further bytes to `text`. Returns false if there were none.
   bool read(std::string& text, std::size_t count);
-  /// All that is left. Unlike `read`, it throws if the packed data is broken.
-  std::string read_all();
+  /// All that is left. Unlike `read`, it throws if the packed data is broken, or past `most_bytes`.
+  std::string read_all(std::uint64_t most_bytes);
 
   /// Whether libraries can read the content under the file's own name.
   [[nodiscard]] bool is_plain_file() const { return !unpacker_ && stored_ > 0; }

@@ -17,11 +17,17 @@ class Library {
 
   explicit operator bool() const { return handle_ != nullptr; }
 
+  /// Null if it has none.
+  template <class Type>
+  Type* find(const char* name) const {
+    return reinterpret_cast<Type*>(dlsym(handle_, name));
+  }
+
   template <class Type>
   Type* symbol(const char* name) const {
-    void* found = dlsym(handle_, name);
+    Type* found = find<Type>(name);
     if (found == nullptr) throw std::runtime_error(std::string{"the library lacks "} + name);
-    return reinterpret_cast<Type*>(found);
+    return found;
   }
 
  private:

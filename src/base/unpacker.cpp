@@ -3,6 +3,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <new>
 
@@ -33,6 +34,7 @@ class Gzip final : public Unpacker {
     const int status = inflate(&stream_, Z_NO_FLUSH);
     in.remove_prefix(in.size() - stream_.avail_in);
     out = out.last(stream_.avail_out);
+    if (status == Z_MEM_ERROR) throw std::bad_alloc{};
     is_after_member_ = status == Z_STREAM_END;
     if (is_after_member_) return inflateReset(&stream_) == Z_OK ? State::after_frame : State::damaged;
     return status == Z_OK || status == Z_BUF_ERROR ? State::within_frame : State::damaged;
@@ -61,6 +63,7 @@ class Zstd final : public Unpacker {
     in.remove_prefix(from.pos);
     out = out.subspan(to.pos);
     is_after_frame_ = status == 0;
+    if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation) throw std::bad_alloc{};
     if (ZSTD_isError(status) != 0) return State::damaged;
     return is_after_frame_ ? State::after_frame : State::within_frame;
   }

@@ -47,7 +47,8 @@ modeling::Comparison load_and_compare(Options options) {
   options.how.at = parse_values(options.at, "--at");
   for (const std::string& word : options.mappings) options.how.mappings.push_back(parse_mapping(word));
   options.how.makes_charts = static_cast<bool>(options.html);
-  options.html.check(std::array{options.base.input, options.port.input});
+  options.html.check({options.base.input, options.port.input, options.base.machine.value_or(""),
+                      options.port.machine.value_or("")});
   ProgressBar progress;
   const Experiment base = load_runs(options.base.input, options.read, options.runs, progress.callback());
   const Experiment port = load_runs(options.port.input, options.read, options.runs, progress.callback());

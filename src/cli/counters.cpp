@@ -8,12 +8,12 @@
 
 #include "base/error.hpp"
 #include "cli/commands.hpp"
+#include "cli/counter_results.hpp"
 #include "cli/html_output.hpp"
 #include "cli/offers.hpp"
 #include "cli/recording_options.hpp"
 #include "cli/run_input.hpp"
 #include "counters/names.hpp"
-#include "format/file.hpp"
 #include "format/job.hpp"
 #include "launch/counting.hpp"
 #include "launch/launch.hpp"
@@ -71,10 +71,15 @@ void write_page(std::span<const fs::path> files, std::span<const counters::Resul
 
 /// Nothing that goes wrong here may hide the program's own exit status. Of several ranks, only the first
 /// shows more than where its result is.
-void sum_up(const fs::path& output, const Options& options, bool is_first) try {
+void sum_up(const CounterResults& output, const Options& options, bool is_first, int status) try {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  const std::vector<fs::path> files = result_files(output);
+  const std::vector<fs::path> files = output.commit();
+  if (files.empty() && status != 0 && !output.earlier().empty())
+    return say(
+        fmt::format("the program failed before a kernel was counted, so {} is still the earlier result",
+                    output.earlier().front().string()));
+  options.html.check(files);
   if (is_first) {
     const std::vector<counters::Result> results = read_all(files);
     TextOptions text = options.text;
@@ -83,7 +88,7 @@ void sum_up(const fs::path& output, const Options& options, bool is_first) try {
     write_page(files, results, options);
   }
   if (files.empty()) {
-    format::write_whole(output, "{}\n");
+    output.commit_empty();
     return say(
         "no kernel was counted; it takes launches of OpenCL, CUDA or launch.hpp that the filters let "
         "through");
@@ -98,7 +103,6 @@ int count(const Options& options, const std::vector<std::string>& words) {
   if (options.counting.metrics.empty()) throw CLI::RequiredError("--metrics");
   if (options.counting.output == "-" || !options.counting.output.has_filename())
     throw CLI::ValidationError("-o", "it must name a file");
-  options.html.check(std::array{options.counting.metrics, options.counting.output});
   ask_for_counters(options.counting);
   try {
     counters::check_names(counters::request_of_environment());
@@ -110,15 +114,26 @@ int count(const Options& options, const std::vector<std::string>& words) {
     say(fmt::format("{} will run but cannot be counted: {}", program.string(), why));
 
   const std::optional<format::PlaceInJob> place = format::place_in_job();
-  const fs::path output = own_output(options.counting.output);
-  const fs::path probe = find_probe();
+  std::vector<fs::path> inputs{options.counting.metrics, program};
+  std::ranges::copy_if(words, std::back_inserter(inputs), [](const std::string& word) {
+    std::error_code is_no_name;
+    return fs::is_regular_file(word, is_no_name);
+  });
+  const CounterResults output{options.counting.output, options.html.is_forced(), inputs};
+  inputs.insert(inputs.end(), {options.counting.output, output.name()});
+  inputs.insert(inputs.end(), output.earlier().begin(), output.earlier().end());
+  options.html.check(inputs);
   int status = 0;
   {
-    const PassingRecording recording{output};
-    remove_old_results(output);
-    status = run_under_probe({words, probe, recording.folder(), least_rate});
+    const PassingRecording recording{output.name()};
+    // The page may go to standard output.
+    status = run_under_probe({.command = words,
+                              .probe = find_probe(),
+                              .folder = recording.folder(),
+                              .rate = least_rate,
+                              .keeps_files = static_cast<bool>(options.html)});
   }
-  sum_up(output, options, !place || place->rank == 0);
+  sum_up(output, options, !place || place->rank == 0, status);
   return end_like(status);
 }
 
@@ -144,6 +159,12 @@ void add_counters(CLI::App& app, std::span<char* const> tail, int& exit_status) 
   command
       ->add_option("--launches", counting.launches, "Only these launches of each kernel, as in 1,5-10,100-")
       ->type_name("NUMBERS");
+  command
+      ->add_option("--patience", counting.patience,
+                   "A kernel that runs for longer is taken to wait for the program")
+      ->type_name("SECONDS")
+      ->default_str(std::to_string(counters::default_patience))
+      ->check(CLI::Range(1U, counters::most_patience));
   add_simulate_flag(*command, counting.simulates);
   CLI::Option* list =
       command->add_flag("--list", options->lists, "Show what this machine offers")->excludes(metrics);

@@ -1,8 +1,9 @@
 #include "cli/destination.hpp"
 
+#include <fcntl.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -10,8 +11,8 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
+#include "base/paths.hpp"
 #include "cli/terminal.hpp"
-#include "output/export/otf2.hpp"
 
 namespace hetscope::cli {
 namespace {
@@ -34,16 +35,27 @@ void on_behalf_of(const fs::path& output, const Action& action) {
   throw std::system_error(number, std::generic_category());
 }
 
-void write_file(const fs::path& path, std::string_view bytes) {
-  std::FILE* const file = std::fopen(path.c_str(), "wb");
-  if (file == nullptr) fail();
-  const int error = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() ? 0 : errno;
-  if (std::fclose(file) != 0 && error == 0) fail();
+/// Closes the descriptor. A network's file system may tell of a full disk only then.
+void write_and_close(int file, std::string_view bytes) {
+  std::FILE* const stream = fdopen(file, "wb");
+  if (stream == nullptr) fail();
+  const int error = std::fwrite(bytes.data(), 1, bytes.size(), stream) == bytes.size() ? 0 : errno;
+  if (std::fclose(stream) != 0 && error == 0) fail();
   if (error != 0) fail(error);
 }
 
-bool is_within(const fs::path& inner, const fs::path& outer) {
-  return std::ranges::mismatch(outer, inner).in1 == outer.end();
+int open_or_fail(const fs::path& file, int flags) {
+  const int descriptor = open(file.c_str(), flags | O_CLOEXEC, 0666);
+  if (descriptor < 0) fail();
+  return descriptor;
+}
+
+/// Or a power cut could leave the name to an empty file.
+void flush_to_disk(const fs::path& file) {
+  const int descriptor = open_or_fail(file, O_RDONLY);
+  const int error = fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
+  close(descriptor);
+  if (error != 0) fail(error);
 }
 
 /// A hidden folder that goes with all that is left in it. Signals that end the process wait for that.
@@ -78,58 +90,87 @@ class Workshop {
 
 }  // namespace
 
-Destination::Destination(const fs::path& name, Kind kind) : name_(name) {
-  on_behalf_of(name_, [&] {
-    if (kind == Kind::file && (name == "-" || fs::is_other(name))) return;
-    place_ = fs::weakly_canonical(fs::absolute(name));
-    if (!place_.has_filename() && kind == Kind::otf2_folder) place_ = place_.parent_path();
-    check(kind);
-  });
+CLI::Option* add_force_flag(CLI::App& command, bool& is_forced) {
+  return command.add_flag("--force", is_forced, "Replace a file that is no such output of hetscope's");
 }
 
-void Destination::check(Kind kind) const {
-  if (fs::exists(place_)) {
-    if (fs::is_directory(place_) != (kind == Kind::otf2_folder))
-      throw std::runtime_error(kind == Kind::file ? "it is a folder"
-                                                  : "it is a file, and an OTF2 trace is a folder");
-    if (kind == Kind::otf2_folder && !fs::is_empty(place_) && !is_otf2_export(place_))
-      throw std::runtime_error("the folder holds other files than an earlier export's; give a new one");
-    if (access(place_.c_str(), W_OK) != 0) fail();
+Destination::Destination(fs::path name, const OutputKind& kind, bool is_forced,
+                         const std::vector<fs::path>& inputs)
+    : name_(std::move(name)), kind_(kind), is_forced_(is_forced) {
+  on_behalf_of(name_, [&] { locate(); });
+  for (const fs::path& input : inputs) spare(input);
+  if (!is_stream()) on_behalf_of(name_, [&] { check(); });
+}
+
+/// Link by link, since /dev/stdout leads on to a file that the shell has opened, perhaps to append to it.
+void Destination::locate() {
+  if (!kind_.is_folder && name_ == "-") {
+    descriptor_ = STDOUT_FILENO;
+    return;
   }
+  fs::path place = fs::absolute(name_);
+  if (kind_.is_folder) place = (place / "").parent_path();
+  for (int links = 0; fs::is_symlink(place); ++links) {
+    if (links == MAXSYMLINKS) fail(ELOOP);
+    if (std::error_code no_proc;
+        !kind_.is_folder && fs::equivalent(place.parent_path(), "/proc/self/fd", no_proc)) {
+      descriptor_ = std::stoi(place.filename());
+      return;
+    }
+    place = place.parent_path() / fs::read_symlink(place);
+  }
+  if (!kind_.is_folder && fs::is_other(name_) && !fs::is_block_file(name_)) return;
+  place_ = fs::weakly_canonical(place);
+  if (kind_.is_folder) place_ = (place_ / "").parent_path();
+}
+
+void Destination::check() const {
+  require_replaceable(place_, kind_, is_forced_);
+  if (fs::exists(place_) && access(place_.c_str(), W_OK) != 0) fail();
   if (access((place_.parent_path() / "").c_str(), W_OK) != 0) fail();
 }
 
 void Destination::spare(const fs::path& input) const {
   on_behalf_of(name_, [&] {
-    if (place_.empty() || !fs::exists(place_)) return;
-    const fs::path whole = fs::weakly_canonical(fs::absolute(input));
+    std::error_code unreachable;
+    const fs::path whole = fs::weakly_canonical(fs::absolute(input, unreachable), unreachable);
+    if (is_stream() || whole.empty()) return;
     // An OTF2 trace is NAME.otf2, NAME.def and the folder NAME.
     const bool is_beside_anchor =
         whole.extension() == ".otf2" && (place_ == fs::path{whole}.replace_extension(".def") ||
                                          is_within(place_, fs::path{whole}.replace_extension()));
-    if (is_within(place_, whole) || is_within(whole, place_) || is_beside_anchor)
-      throw std::runtime_error("writing there would destroy the input " + input.string() +
-                               ", or a part of it");
+    // No command reads a page, so one that lies in an input's folder is no part of it.
+    const bool is_part = (is_within(place_, whole) || is_beside_anchor) && fs::exists(place_) &&
+                         !(kind_.is_never_read && is_own(place_, kind_));
+    if (is_part || is_within(whole, place_) || fs::equivalent(whole, place_, unreachable))
+      throw std::runtime_error("writing there would destroy " + input.string() + ", or a part of it");
   });
 }
 
 void Destination::write(std::string_view bytes) const {
   if (name_ == "-") return print_result(bytes);
-  if (place_.empty()) return on_behalf_of(name_, [&] { write_file(name_, bytes); });
-  replace([&](const fs::path& file) { write_file(file, bytes); });
+  if (is_stream()) {
+    return on_behalf_of(name_, [&] {
+      write_and_close(descriptor_ ? dup(*descriptor_) : open_or_fail(name_, O_WRONLY), bytes);
+    });
+  }
+  replace([&](const fs::path& file) { write_and_close(open_or_fail(file, O_WRONLY | O_CREAT), bytes); });
 }
 
 void Destination::replace(const std::function<void(const fs::path&)>& make) const {
   on_behalf_of(name_, [&] {
     const Workshop workshop{place_.parent_path()};
-    make(workshop / "new");
-    if (!fs::is_directory(workshop / "new") || !fs::exists(place_))
-      return fs::rename(workshop / "new", place_);
-    // No rename replaces a folder that has files. Others may have come into it since the first look.
-    check(Kind::otf2_folder);
+    const fs::path draft = workshop / "new";
+    make(draft);
+    flush_to_disk(draft);
+    check();  // something may have come there since the first look
+    mark_as_own(draft, kind_);
+    inherit_permissions(draft, place_);
+    if (!kind_.is_folder || !fs::exists(place_)) return fs::rename(draft, place_);
+    // No rename replaces a folder that has files.
     fs::rename(place_, workshop / "old");
     std::error_code error;
-    fs::rename(workshop / "new", place_, error);
+    fs::rename(draft, place_, error);
     if (!error) return;
     fs::rename(workshop / "old", place_);
     throw std::system_error(error);

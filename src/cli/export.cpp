@@ -22,9 +22,17 @@ struct Options {
   std::string output;
   std::optional<std::string> weight;
   std::optional<std::string> table;
+  bool is_forced = false;
 
   [[nodiscard]] bool is_for_extrap() const { return format.starts_with("extrap"); }
 };
+
+OutputKind kind_of(const Options& options) {
+  if (options.format == "otf2") return {.name = "OTF2 trace", .is_own = is_otf2_export, .is_folder = true};
+  if (options.format == "perfetto") return {"Perfetto trace"};
+  if (options.format == "folded") return {"file of folded stacks"};
+  return {options.is_for_extrap() ? "file for Extra-P" : "CSV table"};
+}
 
 std::string table_of(const Report& report, const Options& options) {
   try {
@@ -35,13 +43,9 @@ std::string table_of(const Report& report, const Options& options) {
 }
 
 /// Returns how far the data can be trusted.
-Health export_run(const Options& options) {
-  const bool is_otf2 = options.format == "otf2";
-  const Destination destination{options.output,
-                                is_otf2 ? Destination::Kind::otf2_folder : Destination::Kind::file};
+Health export_run(const Options& options, const Destination& destination) {
   std::optional<ProgressBar> progress{std::in_place};
   Trace trace = options.input.load(*progress);
-  for (const std::string& input : options.input.files) destination.spare(input);
   for (const Shard& shard : trace.shards) destination.spare(shard.source);
 
   if (options.format == "folded" || options.format == "csv") {
@@ -53,7 +57,7 @@ Health export_run(const Options& options) {
   }
   const Chronicle chronicle{trace, options.input.region};
   progress->update("writing", 0.5);
-  if (is_otf2) {
+  if (options.format == "otf2") {
     destination.replace([&](const std::filesystem::path& folder) { write_otf2(chronicle, folder); });
   } else {
     destination.write(to_perfetto(chronicle));
@@ -61,9 +65,7 @@ Health export_run(const Options& options) {
   return trace.health;
 }
 
-void export_experiment(const Options& options) {
-  const Destination destination{options.output, Destination::Kind::file};
-  for (const std::string& input : options.input.files) destination.spare(input);
+void export_experiment(const Options& options, const Destination& destination) {
   std::optional<ProgressBar> progress{std::in_place};
   const Experiment experiment = options.measurements.load(options.input.files, *progress);
   progress.reset();
@@ -118,6 +120,7 @@ void add_export(CLI::App& app) {
       ->add_option("--table", options->table,
                    "For csv: its place in the JSON report; an unknown name lists them. Default: callpaths")
       ->type_name("NAME");
+  add_force_flag(*command, options->is_forced);
   options->measurements.add_to(*command, "For extrap: ");
   command->footer(
       "Examples:\n  hetscope export run1 --to perfetto -o run1.pftrace\n"
@@ -126,7 +129,11 @@ void add_export(CLI::App& app) {
       "  hetscope export runs --to extrap -o runs.json");
   command->callback([options] {
     check_usage(*options);
-    options->is_for_extrap() ? export_experiment(*options) : warn_of_losses(export_run(*options));
+    const std::vector<std::filesystem::path> inputs = options->input.paths();
+    options->input.files.assign(inputs.begin(), inputs.end());
+    const Destination destination{options->output, kind_of(*options), options->is_forced, inputs};
+    options->is_for_extrap() ? export_experiment(*options, destination)
+                             : warn_of_losses(export_run(*options, destination));
   });
 }
 

@@ -9,26 +9,21 @@
 
 namespace hetscope::cli {
 
-/// The option --html.
+/// The options --html and --force.
 class HtmlOutput {
  public:
   CLI::Option* add_to(CLI::App& command);
   explicit operator bool() const { return file_.has_value(); }
+  [[nodiscard]] bool is_forced() const { return is_forced_; }
 
   /// Before the work: throws if the page cannot be written, or would take the place of an input.
-  template <class Paths = std::vector<std::filesystem::path>>
-  void check(const Paths& inputs = {}) const {
-    if (!file_) return;
-    html::require_explorer();
-    const Destination place = destination();
-    for (const auto& input : inputs) place.spare(input);
-  }
-  void write(std::string_view page) const;
+  void check(std::vector<std::filesystem::path> inputs = {}) const;
+  /// `contents` tells the user what of theirs is in it.
+  void write(std::string_view page, std::string_view contents = {}) const;
 
  private:
-  [[nodiscard]] Destination destination() const;
-
   std::optional<std::string> file_;
+  bool is_forced_ = false;
 };
 
 /// The last part of a path, as a page's title.

@@ -32,6 +32,7 @@ struct Options {
   std::vector<std::string> only;
   double seconds = 0.75;
   bool is_ert = false;
+  bool is_forced = false;
   bool json = false;
   HtmlOutput html;
 
@@ -84,8 +85,8 @@ bool measure_this_host(microbench::Bench& bench, const Options& options) {
 
 ExitStatus measure(const Options& options) {
   options.html.check();
-  const std::optional<format::PlaceInJob> place = format::place_in_job();
-  const bool is_job = place && place->size > 1;
+  const std::optional<format::PlaceInJob> place = format::place_in_mpi_job();
+  const bool is_job = place && place->size != 1;
   std::optional<ProgressBar> progress{std::in_place};
   microbench::Bench bench{machine::Seconds{options.seconds}, progress->callback(),
                           [&](const std::string& text) {
@@ -113,7 +114,7 @@ void list(const Options& options) {
 }
 
 void compare(const Options& options) {
-  options.html.check(std::array{options.machine(), options.other});
+  options.html.check({std::filesystem::path{options.machine()}, options.other});
   const Profile first = load_machine(options.machine());
   const Profile second = load_machine(options.other);
   print_result(options.json ? to_json(first, second) : to_text(first, second, for_terminal({})));
@@ -138,9 +139,10 @@ const Part& part_to_export(const Profile& profile, const std::optional<std::stri
 
 void export_machine(const Options& options) {
   if (options.device && !options.is_ert) throw CLI::ValidationError("--device", "it needs --to ert");
-  const Destination destination{options.file, Destination::Kind::file};
-  destination.spare(Database{}.file());
-  destination.spare(options.machine());
+  const OutputKind kind =
+      options.is_ert ? OutputKind{"roofline"} : OutputKind{"machine profile", machine::is_own_profile};
+  const Destination destination{
+      options.file, kind, options.is_forced, {Database{}.file(), options.machine()}};
   const Profile profile = load_machine(options.machine());
   destination.write(options.is_ert
                         ? machine::to_ert_json(profile.name, part_to_export(profile, options.device))
@@ -207,7 +209,7 @@ void add_machine(CLI::App& app, int& exit_status) {
   add_json(add("list", "List the stored measurements", list));
 
   CLI::App* action = add("show node17", "Show a machine; by default this one", [](const Options& given) {
-    given.html.check(std::array{given.machine()});
+    given.html.check({given.machine()});
     show(load_machine(given.machine()), given);
   });
   options->html.add_to(*action);
@@ -229,6 +231,7 @@ void add_machine(CLI::App& app, int& exit_status) {
                    "For ert: the device whose name contains this, in place of the host")
       ->type_name("TEXT");
   action->add_option("-o,--output", options->file, "Default: standard output")->type_name("FILE");
+  add_force_flag(*action, options->is_forced);
 
   action =
       add("import node17.json", "Store a file of hetscope or the Empirical Roofline Toolkit", import_machine);

@@ -1,3 +1,6 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
@@ -5,10 +8,28 @@
 #include <exception>
 #include <string_view>
 
+#include "base/memory.hpp"
 #include "cli/commands.hpp"
 #include "output/display_text.hpp"
 
 namespace {
+
+/// Names the command's inputs, and the way out.
+std::string explain_lack_of_memory(const CLI::App& command) {
+  std::vector<std::string> inputs;
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->get_positional()) std::ranges::copy(option->results(), std::back_inserter(inputs));
+  }
+  if (inputs.size() > 3) inputs = {fmt::format("{} and {} more", inputs.front(), inputs.size() - 1)};
+  const bool reads_events = std::set<std::string>{"report", "whatif", "export"}.contains(command.get_name());
+  return fmt::format(
+      "{}: {} for it. Use a machine, a job or a `ulimit` with more{}.",
+      inputs.empty() ? command.get_name() : fmt::to_string(fmt::join(inputs, ", ")),
+      hetscope::OutOfMemory::text,
+      reads_events ? ", spread its ranks with `mpirun hetscope report --mpi`, or take a shorter trace, as "
+                     "`record --duration` does"
+                   : ", or give fewer runs or call paths");
+}
 
 int run(int argc, char** argv) {
   using namespace hetscope::cli;
@@ -40,6 +61,11 @@ int run(int argc, char** argv) {
     app.parse(static_cast<int>(dashes - arguments.begin()), argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? done : wrong_usage;
+  } catch (const std::exception& error) {
+    const bool lacks_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
+                              std::string_view{error.what()} == hetscope::OutOfMemory::text;
+    if (!lacks_memory || app.get_subcommands().empty()) throw;
+    throw std::runtime_error(explain_lack_of_memory(*app.get_subcommands().front()));
   }
   return exit_status;
 }

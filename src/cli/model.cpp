@@ -111,7 +111,7 @@ std::string render(const Options& options) {
                              options.measure,
                              !options.no_segments};
   how.makes_charts = static_cast<bool>(options.html);
-  options.html.check(options.files);
+  options.html.check({options.files.begin(), options.files.end()});
   std::optional<ProgressBar> progress{std::in_place};
   Experiment experiment = options.input.load(options.files, *progress);
   for (const auto& [name, value] : parse_values(options.target, "--predict"))

@@ -7,8 +7,8 @@
 namespace hetscope::cli {
 
 bool run_as_mpi_job(const std::function<void(const Crew&)>& work) {
-  const std::optional<format::PlaceInJob> place = format::place_in_job();
-  if (!place) say("neither mpirun nor srun started this process, so it works alone");
+  const std::optional<format::PlaceInJob> place = format::place_in_mpi_job();
+  if (!place) say("no launcher that hetscope knows started this process, so it works alone");
   if (!place || place->size == 1) {
     work({});
     return true;
@@ -17,7 +17,7 @@ bool run_as_mpi_job(const std::function<void(const Crew&)>& work) {
   const Crew crew = world.crew();
   std::exception_ptr failure;
   try {
-    if (world.size() != place->size)
+    if (place->size != 0 ? world.size() != place->size : world.size() <= place->rank)
       throw std::runtime_error(
           "MPI does not see the launcher's processes: put the launcher's own MPI library in LD_LIBRARY_PATH, "
           "or "

@@ -4,6 +4,7 @@
 
 #include "analysis/report.hpp"
 #include "base/input.hpp"
+#include "base/limits.hpp"
 #include "cli/machine_input.hpp"
 #include "format/file.hpp"
 #include "format/manifest.hpp"
@@ -47,11 +48,11 @@ bool is_profile_folder(const fs::path& folder) {
 }
 
 std::string stored_text(const fs::path& folder) {
-  return Input{folder / text_name}.read_all();
+  return Input{folder / text_name}.read_all(limits::file_bytes);
 }
 
 std::string stored_json(const fs::path& folder) {
-  return Input{folder / format::report_name}.read_all();
+  return Input{folder / format::report_name}.read_all(limits::file_bytes);
 }
 
 }  // namespace hetscope::cli

@@ -6,6 +6,7 @@
 
 #include "base/machine_name.hpp"
 #include "cli/commands.hpp"
+#include "cli/counter_results.hpp"
 #include "cli/profile_folder.hpp"
 #include "cli/recording_options.hpp"
 #include "cli/terminal.hpp"
@@ -13,7 +14,6 @@
 #include "format/layout.hpp"
 #include "format/manifest.hpp"
 #include "importers/recording/import.hpp"
-#include "launch/counting.hpp"
 #include "launch/event.hpp"
 #include "launch/launch.hpp"
 #include "launch/program.hpp"
@@ -56,6 +56,8 @@ void finish_recording(const std::filesystem::path& folder, bool keeps_only_profi
   tidy_up(folder);
   if (format::events_files(folder).empty()) return say("nothing was recorded");
   try {
+    if (const std::string why = recording::why_probe_stayed_out(folder); !why.empty())
+      return say("nothing was recorded: " + why);
     ProgressBar progress;
     recording::store_symbols(folder, progress.callback());
   } catch (const std::exception& error) {
@@ -69,6 +71,12 @@ void finish_recording(const std::filesystem::path& folder, bool keeps_only_profi
   say(fmt::format("recorded; next: hetscope report {}", folder.string()));
 }
 
+void commit(const CounterResults& counts) try {
+  std::ignore = counts.commit();
+} catch (const std::exception& error) {
+  say(error.what());
+}
+
 int record(const Options& options) {
   format::Manifest manifest{options.command, parse_parameters(options.parameters)};
   const std::filesystem::path program = find_program(options.command.front());
@@ -79,27 +87,32 @@ int record(const Options& options) {
   std::optional<format::SampledEvent> event;
   if (!options.event.empty())
     event.emplace(find_event(options.event, options.period)).keeps_timer = options.has_rate ? 1 : 0;
+  std::optional<CounterResults> counts;
   if (counters::is_requested()) {
     const counters::Request request = counters::request_of_environment();
     counters::check_names(request);
-    if (!request.keeps_files) remove_old_results(own_output(request.output));
+    if (!request.keeps_files)
+      counts.emplace(request.output, false, std::vector{request.metrics_file, program});
   }
-  std::optional<Share> share;
-  if (const auto place = format::place_in_job(); place && place->size > 1 && place->job != 0)
-    share.emplace(options.folder, program, *place);
-  const std::filesystem::path folder =
-      share ? share->folder() : create_recording_folder(options.folder, program);
-  if (!share || share->is_first()) format::write_manifest(folder, manifest);
+  const Share share{options.folder, program};
+  const std::filesystem::path& folder = share.folder();
+  if (share.is_first()) format::write_manifest(folder, manifest);
+  if (share.is_first() && !options.folder.empty() && folder != options.folder)
+    say(fmt::format("{} is another job's, so this one is recorded in {}", options.folder, folder.string()));
+  if (share.is_guessed())
+    say(fmt::format("another `record` began {}, and this one is taken for a rank of the same job",
+                    folder.string()));
   if (!manifest.unrecordable.empty()) {
     say(fmt::format("{} will run but cannot be recorded: {}", program.string(), manifest.unrecordable));
   }
 
   const int status = run_under_probe(
       {options.command, probe, folder, options.rate, !options.times_all, event, options.limits});
-  if (!share || share->leave())
-    finish_recording(folder, options.keeps_only_profile && (!share || share->have_all_come()));
+  if (counts) commit(*counts);
+  if (share.leave()) finish_recording(folder, options.keeps_only_profile && share.have_all_come());
   return end_like(status);
 }
+
 void add_limit_options(CLI::App& command, Limits& limits) {
   const auto add_time = [&](const char* name, std::optional<Duration>& time, const char* help) {
     const auto set = [&time, name](double seconds) {

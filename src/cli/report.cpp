@@ -7,10 +7,12 @@
 #include "cli/html_output.hpp"
 #include "cli/machine_input.hpp"
 #include "cli/mpi_job.hpp"
+#include "cli/page_privacy.hpp"
 #include "cli/profile_folder.hpp"
 #include "cli/run_input.hpp"
 #include "counters/result.hpp"
 #include "importers/counts.hpp"
+#include "launch/counting.hpp"
 #include "output/json.hpp"
 
 namespace hetscope::cli {
@@ -25,6 +27,7 @@ struct Options {
   TextOptions text;
   std::vector<std::string> conditions;
   HtmlOutput html;
+  PagePrivacy privacy;
   bool mpi = false;
   bool is_plain = false;  ///< it asks for no more than a profile has stored
 };
@@ -42,7 +45,7 @@ void join_counters(const std::filesystem::path& file, Trace& trace) {
 struct Result {
   std::string json;
   std::string text;
-  std::string page;
+  html::RunPage page;
 };
 
 /// Only the first member's is whole.
@@ -52,8 +55,10 @@ Result explain(Options options, const Crew& crew) {
   if (options.is_plain && files.size() == 1 && is_profile_folder(files.front()))
     return {stored_json(files.front()), options.input.json ? "" : stored_text(files.front())};
   options.text.tree_threshold = options.tree_percent / 100;
-  options.html.check(files);
-  if (options.counters) options.html.check(std::array{*options.counters});
+  std::vector<std::filesystem::path> inputs = options.input.paths();
+  if (options.machine) inputs.emplace_back(*options.machine);
+  if (options.counters) std::ranges::copy(result_files(*options.counters), std::back_inserter(inputs));
+  options.html.check(inputs);
 
   ProgressBar progress;
   Trace trace = options.input.load(progress, crew);
@@ -63,7 +68,10 @@ Result explain(Options options, const Crew& crew) {
   crew.spread(Crew::first, hardware.machine);
   Result result;
   std::function<void(const Analysed&)> view;
-  if (options.html) view = [&](const Analysed& analysed) { result.page = html::page_of(analysed); };
+  if (options.html)
+    view = [&](const Analysed& analysed) {
+      result.page = html::page_of(analysed, options.privacy.disclosure(options.input.paths()));
+    };
   const Report report = analyse(std::move(trace), options.input.region, std::move(hardware), view);
   if (!crew.is_first()) return result;
   progress.update("writing the report", 0.8);
@@ -84,7 +92,7 @@ ExitStatus report(const Options& options) {
     return done;
   }
   print_result(options.input.json ? result.json : result.text);
-  if (options.html) options.html.write(result.page);
+  if (options.html) options.html.write(result.page.text, describe_contents(result.page));
   return gate.check(result.json);
 }
 
@@ -115,6 +123,7 @@ void add_report(CLI::App& app, int& exit_status) {
       ->add_flag("--mpi", options->mpi, "Under mpirun or srun: spread the ranks' events over its processes")
       ->needs("INPUT");
   options->html.add_to(*command);
+  options->privacy.add_to(*command);
   Gate::add_option(*command, options->conditions);
   command->footer(
       "Examples:\n  hetscope report run1 --tree\n  mpirun -np 16 hetscope report --mpi run1\n"

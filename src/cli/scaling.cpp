@@ -76,7 +76,9 @@ modeling::Study study(const Options& options) {
 
 ExitStatus scaling(const Options& options) {
   const Gate gate{options.conditions};
-  options.html.check(options.inputs);
+  std::vector<std::filesystem::path> inputs = options.inputs;
+  inputs.insert(inputs.end(), {options.sequential.value_or(""), options.machine.value_or("")});
+  options.html.check(inputs);
   const modeling::Study result = study(options);
   print_warnings(result.warnings);
   const std::string json = to_json(result);

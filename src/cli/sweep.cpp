@@ -5,6 +5,7 @@
 #include <fstream>
 #include <memory>
 
+#include "base/error.hpp"
 #include "cli/commands.hpp"
 #include "cli/recording_options.hpp"
 #include "cli/terminal.hpp"
@@ -13,6 +14,7 @@
 #include "launch/launch.hpp"
 #include "launch/program.hpp"
 #include "output/units.hpp"
+#include "sweep/build.hpp"
 #include "sweep/slurm.hpp"
 
 namespace hetscope::cli {
@@ -173,7 +175,12 @@ int run_as_job(Plan plan, const Options& options) {
   const std::filesystem::path list = options.slurm_task;
   const sweep::Folder folder{list.parent_path().parent_path(), sweep::SlurmJobs::own_trial(list)};
   std::erase_if(plan.trials, [&](const sweep::Trial& trial) { return trial.name() != folder.job; });
-  return run_here(folder, plan, missing(folder, plan.trials), options) == 0 ? done : failed;
+  try {
+    return run_here(folder, plan, missing(folder, plan.trials), options) == 0 ? done : failed;
+  } catch (const FileError& error) {
+    for (const sweep::Trial& trial : plan.trials) folder.note_failure(trial, error.what());
+    throw;
+  }
 }
 
 int run_sweep(const Options& options) {
@@ -188,6 +195,12 @@ int run_sweep(const Options& options) {
 
   const std::vector<sweep::Trial> pending = missing(folder, plan.trials);
   const std::size_t all = plan.trials.size();
+  sweep::check_build(folder);
+  // Jobs start later, and must find the build that is there now.
+  if (options.uses_slurm) {
+    for (const sweep::Setting& setting : plan.design.settings)
+      sweep::note_build(folder, plan.recipe.filled(setting).command);
+  }
   if (pending.size() < all)
     say(fmt::format("{} has {} of the {} runs already", options.folder, all - pending.size(), all));
   const std::optional<std::size_t> failures =

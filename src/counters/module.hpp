@@ -22,7 +22,7 @@ using ListWorkers = void (*)(void (*add)(void* list, pid_t thread), void* list);
 
 struct Module {
   /// Puts its hooks into a cl_icd_dispatch, and passes calls on to what they replace.
-  void (*hook_opencl)(void* table, ListWorkers workers);
+  void (*hook_opencl)(void* table);
   void (*start_cuda)();
   /// Names the thread's next kernels, until an empty one.
   void (*label)(const char* name, std::size_t size);
@@ -30,6 +30,6 @@ struct Module {
 };
 
 /// Null if the request is at fault, which it has said.
-using StartCounting = const Module* (*)();
+using StartCounting = const Module* (*)(ListWorkers workers);
 
 }  // namespace hetscope::counters

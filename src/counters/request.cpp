@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "base/error.hpp"
+#include "base/limits.hpp"
 
 namespace hetscope::counters {
 namespace {
@@ -38,11 +39,22 @@ std::string variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
+unsigned number_of_variable(const char* name, unsigned otherwise, unsigned most) {
+  const std::string text = variable(name);
+  const std::uint64_t number = text.empty() ? otherwise : number_in(text);
+  if (number == 0 || number > most)
+    throw std::invalid_argument(fmt::format("{}: {} is no number from 1 to {}", name, text, most));
+  return static_cast<unsigned>(number);
+}
+
 std::string text_of(const std::filesystem::path& file) {
   const std::ifstream stream{file, std::ios::binary};
   if (!stream) throw FileError(file, describe_errno(errno));
   if (!std::filesystem::is_regular_file(file))
     throw FileError(file, "it is no plain file, which each process of the program must read for itself");
+  if (std::filesystem::file_size(file) > limits::metrics_file_bytes)
+    throw FileError(file, fmt::format("it holds more than {} MB, the limit for a list of metrics",
+                                      limits::metrics_file_bytes / 1'000'000));
   std::string text = (std::ostringstream{} << stream.rdbuf()).str();
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     throw FileError(file, "it is text in UTF-16; save it as UTF-8");
@@ -99,20 +111,17 @@ std::vector<std::string> read_metrics(const std::filesystem::path& file) {
 
 Request request_of_environment() {
   const std::string output = variable(output_variable);
-  const std::string passes = variable(passes_variable);
-  const std::uint64_t pass_count = passes.empty() ? 1 : number_in(passes);
-  if (pass_count == 0 || pass_count > most_passes)
-    throw std::invalid_argument(
-        fmt::format("{}: {} is no number from 1 to {}", passes_variable, passes, most_passes));
   const std::string simulates = variable(simulate_variable);
   return {.metrics_file = variable(metrics_variable),
           .metrics = read_metrics(variable(metrics_variable)),
           .output = std::filesystem::absolute(output.empty() ? default_output : output),
           .keeps_files = variable(keep_variable) == "1",
-          .passes = static_cast<unsigned>(pass_count),
+          .passes = number_of_variable(passes_variable, 1, most_passes),
           .kernels = split(variable(kernels_variable), {&kernel_separator, 1}),
           .launches = LaunchNumbers{variable(launches_variable)},
-          .simulates = !simulates.empty() && simulates != "0"};
+          .simulates = !simulates.empty() && simulates != "0",
+          .patience =
+              std::chrono::seconds{number_of_variable(patience_variable, default_patience, most_patience)}};
 }
 
 }  // namespace hetscope::counters

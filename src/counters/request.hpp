@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -12,6 +13,7 @@
 namespace hetscope::counters {
 
 inline constexpr unsigned most_passes = 10'000;
+inline constexpr unsigned most_patience = 1'000'000;
 
 /// Launches by their number among those of their kernel, from 1.
 class LaunchNumbers {
@@ -35,6 +37,8 @@ struct Request {
   std::vector<std::string> kernels;  ///< a shell's patterns; empty for all
   LaunchNumbers launches;
   bool simulates = false;
+  /// A kernel that runs for longer may be waiting for the program, which then must go on.
+  std::chrono::seconds patience{default_patience};
 
   [[nodiscard]] bool wants(const std::string& kernel, std::uint64_t number) const;
 };

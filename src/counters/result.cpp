@@ -97,7 +97,8 @@ Result read_result(const std::filesystem::path& file) try {
   Result result;
   std::string kernel;
   const Json rest = Json::parse(stream, [&](int depth, Json::parse_event_t event, const Json& value) {
-    if (depth > deepest_nesting) throw std::invalid_argument("it nests too deep");
+    if (depth > deepest_nesting)
+      throw std::invalid_argument(fmt::format("it nests over {} levels deep", deepest_nesting));
     if (depth == 1 && event == Json::parse_event_t::key) kernel = value;
     if (depth != 2 || event != Json::parse_event_t::object_end) return true;
     std::vector<Entry>& entries = result[kernel];
@@ -117,6 +118,13 @@ Result read_result(const std::filesystem::path& file) try {
   throw FileError(file, fmt::format("it is no result of `hetscope counters`: {}", error.what()));
 } catch (const std::ios::failure& error) {
   throw FileError(file, error.code().message());
+}
+
+bool is_result(const std::filesystem::path& file) try {
+  read_result(file);
+  return true;
+} catch (const FileError&) {
+  return false;
 }
 
 std::filesystem::path file_of_rank(std::filesystem::path file, std::int64_t rank) {

@@ -11,6 +11,8 @@
 
 // The file that `counters` writes; see docs/counters.md.
 
+#include "base/output_rules.hpp"
+
 namespace hetscope::counters {
 
 using Extent = std::array<std::uint64_t, 3>;
@@ -49,5 +51,8 @@ Result read_result(const std::filesystem::path& file);
 /// The name of a rank's file, and that of a further process's, counted from 2.
 std::filesystem::path file_of_rank(std::filesystem::path file, std::int64_t rank);
 std::filesystem::path file_of_process(std::filesystem::path file, unsigned number);
+
+bool is_result(const std::filesystem::path& file);
+inline constexpr OutputKind result_kind{"result of `counters`", is_result};
 
 }  // namespace hetscope::counters

@@ -4,6 +4,7 @@
 
 #include "base/csv_line.hpp"
 #include "base/input.hpp"
+#include "base/limits.hpp"
 #include "experiment/files/text.hpp"
 #include "experiment/formats/formats.hpp"
 #include "experiment/formats/profiles.hpp"
@@ -65,9 +66,10 @@ Experiment read_file(const fs::path& file, const ReadOptions& options, const Pro
   if (!input.is_broken()) refuse_mistakes(input.head());
   Collector collector{file};
   if (input.head().starts_with("PK\x03\x04"))
-    read_saved_experiment(input.read_all(), collector);
+    read_saved_experiment(input.read_all(limits::table_bytes), collector);
   else
-    read_text(decode_text(input.read_all(), collector.experiment.warnings), options, collector);
+    read_text(decode_text(input.read_all(limits::table_bytes), collector.experiment.warnings), options,
+              collector);
   return std::move(collector).finish();
 }
 

@@ -39,8 +39,10 @@ std::string_view read_into(std::array<char, Size>& buffer, const char* path) {
 
 struct PlaceInJob {
   int rank = 0;
-  int size = 0;
-  Field job = 0;  ///< the same on all its ranks; 0 if the launcher gives nothing to tell jobs apart by
+  int size = 0;         ///< 0 if the launcher does not tell
+  Field job = 0;        ///< the same on all its ranks; 0 if the launcher gives nothing to tell jobs apart by
+  bool has_mpi = true;  ///< false for the launchers of PyTorch
+  bool is_restart = false;  ///< the launcher runs the same command again, after a failure
 };
 
 namespace detail {
@@ -80,27 +82,75 @@ inline Field job_of_hydra() {
   return job;
 }
 
+inline bool is_set(const char* variable) {
+  return std::getenv(variable) != nullptr;
+}
+
 inline std::optional<PlaceInJob> place_by(const char* rank, const char* size, Field job) {
-  const PlaceInJob place{number_in(rank), number_in(size), job};
-  return place.rank >= 0 && place.rank < place.size ? std::optional{place} : std::nullopt;
+  const PlaceInJob place{number_in(rank), size != nullptr ? number_in(size) : 0, job};
+  return place.rank >= 0 && (place.rank < place.size || size == nullptr) ? std::optional{place}
+                                                                         : std::nullopt;
+}
+
+/// TORCHELASTIC_RUN_ID alone will not do, since it may be "none".
+inline std::optional<PlaceInJob> place_by_torch() {
+  std::optional<PlaceInJob> place = place_by(
+      "RANK", "WORLD_SIZE",
+      job_named_by({"MASTER_ADDR", "MASTER_PORT", "TORCHELASTIC_RUN_ID", "TORCHELASTIC_RESTART_COUNT"}));
+  if (!place || place->job == 0) return std::nullopt;
+  place->has_mpi = false;
+  place->is_restart = number_in("TORCHELASTIC_RESTART_COUNT") > 0;
+  return place;
+}
+
+/// The steps that start from the shell of `srun --pty` inherit its variables, but not its terminal.
+inline bool is_in_slurm_shell() {
+  if (!is_set("SLURM_PTY_PORT") || number_in("SLURM_PROCID") != 0) return false;
+  const int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  return terminal >= 0 && close(terminal) == 0;
+}
+
+/// Of the systems that hand out nodes. Each of the first two may run inside a job of Slurm's.
+inline std::optional<PlaceInJob> place_by_workload_manager() {
+  if (const auto place = place_by("FLUX_TASK_RANK", "FLUX_JOB_SIZE", job_named_by({"FLUX_JOB_ID"})))
+    return place;
+  if (const auto place = place_by("PALS_RANKID", nullptr, job_named_by({"PALS_APID"}))) return place;
+  if (is_in_slurm_shell()) return std::nullopt;
+  return place_by("SLURM_PROCID", "SLURM_STEP_NUM_TASKS", job_named_by({"SLURM_JOB_ID", "SLURM_STEP_ID"}));
 }
 
 }  // namespace detail
 
-/// None unless Open MPI's mpirun, MPICH's or Slurm's srun started this process.
+/// None unless a launcher that we know started this process. Launchers start each other, and leave their
+/// variables behind, so the innermost kinds come first.
 inline std::optional<PlaceInJob> place_in_job() {
   using namespace detail;
-  // In this order, since mpirun may start its daemons with srun.
+  const std::optional<PlaceInJob> by_torch = place_by_torch();
+  if (by_torch && is_set("TORCHELASTIC_RUN_ID")) return by_torch;
   if (const auto place =
           place_by("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
                    job_named_by({"PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports"}))) {
     return place;
   }
-  const Field step = job_named_by({"SLURM_JOB_ID", "SLURM_STEP_ID"});
-  const bool is_hydra = std::getenv("MPI_LOCALRANKID") != nullptr;
-  if (const auto place = place_by("PMI_RANK", "PMI_SIZE", is_hydra ? job_of_hydra() : step)) return place;
-  if (std::getenv("SLURM_PTY_PORT") != nullptr) return std::nullopt;  // an interactive shell
-  return place_by("SLURM_PROCID", "SLURM_STEP_NUM_TASKS", step);
+  const std::optional<PlaceInJob> managed = place_by_workload_manager();
+  if (std::optional<PlaceInJob> place = place_by("PMI_RANK", "PMI_SIZE", 0)) {
+    if (is_set("MPI_LOCALRANKID")) {
+      place->job = is_set("I_MPI_HYDRA_UUID") ? job_named_by({"I_MPI_HYDRA_UUID"}) : job_of_hydra();
+    } else if (managed && (managed->size == place->size || managed->size == 0)) {
+      place->job = managed->job;
+    }
+    return is_set("MPI_LOCALRANKID") || !is_in_slurm_shell() ? place : std::nullopt;
+  }
+  // Batch scripts export PyTorch's variables by hand too, with one rank for all.
+  if (by_torch && (!managed || managed->size != by_torch->size)) return by_torch;
+  if (managed || is_in_slurm_shell()) return managed;
+  return place_by("PMIX_RANK", nullptr, job_named_by({"PMIX_NAMESPACE"}));
+}
+
+/// For the commands that are MPI programs themselves.
+inline std::optional<PlaceInJob> place_in_mpi_job() {
+  const std::optional<PlaceInJob> place = place_in_job();
+  return place && place->has_mpi ? place : std::nullopt;
 }
 
 }  // namespace hetscope::format

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/credentials.hpp"
 #include "format/file.hpp"
 
 namespace hetscope::format {
@@ -10,7 +11,8 @@ namespace fs = std::filesystem;
 
 void write_manifest(const fs::path& folder, const Manifest& manifest) {
   FileBuilder file;
-  for (const std::string& word : manifest.command) file.add(ManifestEntry{Topic::argument}, word);
+  for (const std::string& word : without_credentials(manifest.command))
+    file.add(ManifestEntry{Topic::argument}, word);
   for (const auto& [name, value] : manifest.parameters) {
     file.add(ManifestEntry{Topic::parameter}, (name + '=').append(value));
   }

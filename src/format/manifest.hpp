@@ -16,6 +16,7 @@ struct Manifest {
   std::string event;  ///< whose overflow takes samples, if any
 };
 
+/// Recordings get passed on, so it masks the command's credentials.
 void write_manifest(const std::filesystem::path& folder, const Manifest& manifest);
 /// Empty if the recording has none.
 Manifest read_manifest(const std::filesystem::path& folder);

@@ -8,7 +8,7 @@
 namespace hetscope::format {
 
 /// The process's place, as its launcher gave it or as MPI did. Processes of one `job` or `clock` have the
-/// same number there; a job's is 0 if unknown.
+/// same number there; a job's is 0 if unknown, and so is a launcher's `size`.
 struct Rank {
   static constexpr Kind kind = Kind::rank;
   Field time, rank, size, job, clock, is_from_mpi;

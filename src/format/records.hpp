@@ -265,6 +265,9 @@ enum class Problem : Field {
   no_event,
   event_for_timer,
   kernels_counted,
+  stayed_out,     ///< the file holds nothing else
+  stopped_early,  ///< unless a later file of the process takes over
+  blocked_signal,
 };
 
 struct Notice {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/credentials.hpp"
 #include "base/error.hpp"
 #include "format/file.hpp"
 #include "format/manifest.hpp"
@@ -83,6 +84,7 @@ Trace load_trace(std::span<const fs::path> inputs, const Progress& progress, con
   profiled.read(files);
   correlated::import(std::move(profiled).documents(), intake, trace);
   intake.finish();
+  trace.command = without_credentials(std::move(trace.command));
   return trace;
 }
 

@@ -33,8 +33,6 @@ Result read_file(const fs::path& file, bool skips_foreign, const Progress& progr
     return result;
   } catch (const fs::filesystem_error& error) {
     throw FileError(file, error.code().message());
-  } catch (const std::bad_alloc&) {
-    throw FileError(file, "there is not enough memory to read it");
   }
 }
 

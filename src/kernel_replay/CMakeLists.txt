@@ -8,7 +8,8 @@ else()
   set(cuda_sources cuda/absent.cpp)
 endif()
 get_target_property(shared_sources hetscope_counters SOURCES)
-add_library(hetscope-counters MODULE ${sources} ${cuda_sources} ${shared_sources} ../base/cpp_names.cpp)
+add_library(hetscope-counters MODULE ${sources} ${cuda_sources} ${shared_sources} ../base/cpp_names.cpp
+                                     ../base/memory.cpp ../base/output_rules.cpp)
 target_include_directories(hetscope-counters PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(hetscope-counters SYSTEM PRIVATE ${OpenCL_LAYER_INCLUDE_DIR})
 target_compile_definitions(hetscope-counters PRIVATE CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_1_APIS

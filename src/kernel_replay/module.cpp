@@ -4,10 +4,12 @@
 
 #include "kernel_replay/session.hpp"
 #include "kernel_replay/sources.hpp"
+#include "kernel_replay/threads.hpp"
 
 namespace hetscope::kernel_replay {
 
-extern "C" const counters::Module* hetscope_start_counting() {
+extern "C" const counters::Module* hetscope_start_counting(counters::ListWorkers workers) {
+  list_workers = workers;
   static constexpr counters::Module module{
       hook_opencl, start_cuda, [](const char* name, std::size_t size) { set_label({name, size}); },
       launch_lambda};

@@ -22,6 +22,12 @@ std::size_t runs_for(const Plan& plan, std::size_t wanted_passes) {
 
 }  // namespace
 
+void abort_for_wrong_data(std::string_view cause) {
+  say(std::string{"memory could not be restored after a pass, so the program would go on with wrong data: "}
+          .append(cause));
+  std::abort();
+}
+
 Device::Device(std::string name_of_it, std::unique_ptr<counters::Backend> its_counters)
     : name(std::move(name_of_it)),
       backend(std::move(its_counters)),
@@ -55,10 +61,7 @@ void Passes::run_copies(Replayable& launch, std::size_t runs, bool warms_up) {
     try {
       launch.restore();
     } catch (const std::runtime_error& error) {
-      say(std::string{
-              "memory could not be restored after a pass, so the program would go on with wrong data: "} +
-          error.what());
-      std::abort();
+      abort_for_wrong_data(error.what());
     }
   };
   if (warms_up) {
@@ -79,7 +82,7 @@ void Passes::run_copies(Replayable& launch, std::size_t runs, bool warms_up) {
       } catch (const std::runtime_error& error) {
         say(std::string{"a kernel failed, and its memory could not be restored: "} + error.what());
       }
-      return run_once("a trial launch failed");
+      return run_once(launch.failure());
     }
     restore();
     group_ = &device_.plan.groups[run % device_.plan.groups.size()];
@@ -93,6 +96,9 @@ void Passes::run_once(std::string note) {
 }
 
 void Passes::forgo(std::string note) {
+  stop({});
+  values_.clear();
+  entry_.passes = 0;
   entry_.note = std::move(note);
   fault_ = "this launch could not be run apart from all else; see its note";
   group_ = &no_events;

@@ -35,7 +35,12 @@ class Replayable {
   virtual void restore() = 0;
   /// Launches it unseen by the program, and waits. Returns its time, or none if it failed.
   virtual std::optional<Duration> run() = 0;
+  /// Why `run` failed.
+  virtual std::string failure() { return "a trial launch failed"; }
 };
+
+/// For when the program's memory is no longer what it would be.
+[[noreturn]] void abort_for_wrong_data(std::string_view cause);
 
 /// Counts one launch. The program's own comes last, so that what it sees happens once.
 class Passes {
@@ -44,7 +49,7 @@ class Passes {
 
   /// Runs all passes but the last. `is_cold` if its first run would count the runtime's compiler too.
   void rehearse(Replayable& launch, bool is_cold = false);
-  /// In place of that and of `start`, for a launch that cannot even be waited for.
+  /// For a launch that cannot even be waited for. It drops what was counted so far.
   void forgo(std::string note);
 
   /// Around the program's own launch.

@@ -30,13 +30,19 @@ int write_at(int descriptor, std::string_view text, off_t place) {
   return 0;
 }
 
+/// Only without `counters` and `record`, which have looked before the program started.
+void take_over(const std::filesystem::path& file) try {
+  require_replaceable(file, counters::result_kind, false);
+} catch (const std::runtime_error&) {
+  throw FileError(file, "it exists already, and is no result of `hetscope counters`; choose another name");
+}
+
 }  // namespace
 
 ResultFile::ResultFile(const std::filesystem::path& wanted, bool keeps_files) {
-  if (std::filesystem::exists(wanted) && !std::filesystem::is_regular_file(wanted))
-    throw FileError(wanted, "it is no plain file");
   for (unsigned number = 1; descriptor_.get() < 0; ++number) {
     file_ = counters::file_of_process(wanted, number);
+    if (!keeps_files) take_over(file_);
     const int opened = open(file_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | (keeps_files ? O_EXCL : 0), 0666);
     if (opened < 0 && errno != EEXIST) throw FileError(file_, describe_errno(errno));
     if (Descriptor candidate{opened}; opened >= 0 && take_lock(opened)) descriptor_ = std::move(candidate);
@@ -72,6 +78,7 @@ void ResultFile::replace(bool leaves_room) {
   if (made < 0) throw FileError(draft, describe_errno(errno));
   Descriptor successor{made};
   take_lock(made);
+  inherit_permissions(draft, file_);
   int error = write_at(made, text, 0);
   if (error == 0 && rename(draft.c_str(), file_.c_str()) != 0) error = errno;
   if (error == 0) descriptor_ = std::move(successor);

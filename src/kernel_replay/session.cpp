@@ -67,6 +67,16 @@ void Session::add(const std::string& kernel, const counters::Entry& entry) {
   }
 }
 
+void Session::note_as_waiting(const std::string& kernel) {
+  const std::scoped_lock lock{mutex_};
+  waiting_kernels_.insert(kernel);
+}
+
+bool Session::may_be_waiting(const std::string& kernel) {
+  const std::scoped_lock lock{mutex_};
+  return waiting_kernels_.contains(kernel);
+}
+
 /// A forked child numbers its own launches, and writes its own file.
 void Session::forget_parent() {
   if (std::exchange(process_, getpid()) == getpid()) return;

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <set>
 
 #include "counters/request.hpp"
 #include "kernel_replay/result_file.hpp"
@@ -24,6 +25,10 @@ class Session {
   void return_number(const std::string& kernel);
   void add(const std::string& kernel, const counters::Entry& entry);
 
+  /// A kernel that has outlasted the request's patience once is not waited for again.
+  void note_as_waiting(const std::string& kernel);
+  [[nodiscard]] bool may_be_waiting(const std::string& kernel);
+
   /// Launches that will add their entries when they end. An ending process gives them a moment.
   std::atomic<int> promised = 0;
 
@@ -36,9 +41,17 @@ class Session {
   std::mutex mutex_;
   pid_t process_ = 0;
   std::map<std::string, std::uint64_t> launches_;
+  std::set<std::string> waiting_kernels_;
   std::optional<ResultFile> file_;
   bool has_failed_ = false;
 };
+
+inline constexpr const char* kernel_may_wait =
+    "the kernel did not end in time, and may be waiting for the program; if it is only slow, raise "
+    "--patience";
+inline constexpr const char* earlier_work_may_wait =
+    "earlier work did not end in time, and may be waiting for the program; if it is only slow, raise "
+    "--patience";
 
 /// Writes a line to standard error.
 void say(std::string_view text);

@@ -1,13 +1,12 @@
 #pragma once
 
-#include "counters/module.hpp"
 #include "hetscope/launch_abi.h"
 
 // Where launches come from; see counters::Module.
 
 namespace hetscope::kernel_replay {
 
-void hook_opencl(void* table, counters::ListWorkers workers);
+void hook_opencl(void* table);
 void start_cuda();
 void launch_lambda(const HetscopeLaunch* launch);
 

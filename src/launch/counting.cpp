@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/error.hpp"
 #include "counters/result.hpp"
 #include "counters/variables.hpp"
 #include "format/job.hpp"
@@ -32,12 +31,15 @@ void ask_for_counters(const Counting& counting) {
          fmt::to_string(fmt::join(counting.kernels, std::string(1, kernel_separator))).c_str(), 1);
   setenv(launches_variable, counting.launches.c_str(), 1);
   setenv(simulate_variable, counting.simulates ? "1" : "0", 1);
+  if (counting.patience) setenv(patience_variable, std::to_string(*counting.patience).c_str(), 1);
   setenv(keep_variable, "1", 1);
 }
 
 std::vector<fs::path> result_files(const fs::path& output) {
   std::vector<fs::path> files;
-  for (const fs::directory_entry& entry : fs::directory_iterator{fs::absolute(output).parent_path()}) {
+  std::error_code told_on_opening;
+  for (const fs::directory_entry& entry :
+       fs::directory_iterator{fs::absolute(output).parent_path(), told_on_opening}) {
     const std::string name = entry.path().filename();
     const std::string_view of_rank = without_suffix(name, ".process");
     if (name == output.filename() || of_rank == output.filename() ||
@@ -52,21 +54,6 @@ std::vector<fs::path> result_files(const fs::path& output) {
 fs::path own_output(const fs::path& output) {
   const std::optional<format::PlaceInJob> place = format::place_in_job();
   return place ? counters::file_of_rank(output, place->rank) : output;
-}
-
-void remove_old_results(const fs::path& output) {
-  const std::vector<fs::path> files = result_files(output);
-  for (const fs::path& file : files) {
-    try {
-      if (!fs::is_regular_file(fs::symlink_status(file))) throw FileError(file, {});
-      if (!fs::is_empty(file)) counters::read_result(file);
-    } catch (const FileError&) {
-      throw FileError(
-          file, "it exists already and is no result of `hetscope counters`; give the result another name");
-    }
-  }
-  for (const fs::path& file : files) fs::remove(file);
-  setenv(counters::keep_variable, "1", 1);
 }
 
 }  // namespace hetscope

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,7 @@ struct Counting {
   std::vector<std::string> kernels;
   std::string launches;
   bool simulates = false;
+  std::optional<unsigned> patience;  ///< in seconds
 };
 
 /// Sets the variables for the programs that this process starts.
@@ -24,9 +26,5 @@ std::vector<std::filesystem::path> result_files(const std::filesystem::path& out
 
 /// With its rank, if this process is one.
 std::filesystem::path own_output(const std::filesystem::path& output);
-
-/// After it, each process that this one starts keeps the others' results. Throws FileError, and removes
-/// nothing, if one of the files is no result.
-void remove_old_results(const std::filesystem::path& output);
 
 }  // namespace hetscope

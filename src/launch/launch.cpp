@@ -1,5 +1,6 @@
 #include "launch/launch.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <sys/prctl.h>
@@ -17,6 +18,7 @@
 #include "counters/variables.hpp"
 #include "format/layout.hpp"
 #include "format/limits.hpp"
+#include "launch/signal_relay.hpp"
 
 namespace hetscope {
 namespace {
@@ -33,13 +35,6 @@ void append_to_variable(const char* name, const fs::path& entry, char separator 
          1);
 }
 
-/// These have room for one tool, and the user's choice comes first.
-void offer_as_tool(const fs::path& probe) {
-  setenv("CUDA_INJECTION64_PATH", probe.c_str(), 0);
-  setenv("NVTX_INJECTION64_PATH", probe.c_str(), 0);
-  if (std::getenv("KOKKOS_PROFILE_LIBRARY") == nullptr) setenv("KOKKOS_TOOLS_LIBS", probe.c_str(), 0);
-}
-
 void pass_on(const Limits& limits) {
   const auto set = [](const char* name, bool is_wanted, const auto& value) {
     is_wanted ? setenv(name, fmt::to_string(value).c_str(), 1) : unsetenv(name);
@@ -52,23 +47,18 @@ void pass_on(const Limits& limits) {
   set(format::size_variable, limits.size.has_value(), limits.size.value_or(0));
 }
 
-sigset_t signals_to_pass_on() {
-  sigset_t signals;
-  sigfillset(&signals);
-  for (const int own : {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT}) sigdelset(&signals, own);  // job control
-  return signals;
-}
-
-int wait_for(pid_t child, const sigset_t& signals) {
-  for (;;) {
-    int status = 0;
-    if (waitpid(child, &status, WNOHANG) == child) return status;
-    siginfo_t info{};
-    const int signal = sigwaitinfo(&signals, &info);
-    // What the terminal sends, it sends to the program too; but it hangs up on a session's leader alone.
-    const bool was_sent_to_us = info.si_code <= 0 && info.si_pid != child;
-    if (signal > 0 && (was_sent_to_us || (signal == SIGHUP && getsid(0) == getpid()))) kill(child, signal);
+/// Whoever is at the other end of a pipe must notice when the program closes it. Standard error stays ours
+/// too.
+void leave_files_to_program() {
+  std::vector<int> inherited;
+  std::error_code no_proc;
+  for (const fs::directory_entry& entry : fs::directory_iterator{"/proc/self/fd", no_proc}) {
+    const int file = std::stoi(entry.path().filename());
+    if (file != STDERR_FILENO && fcntl(file, F_GETFD) == 0) inherited.push_back(file);
   }
+  const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+  for (const int file : inherited) dup2(nothing, file);
+  close(nothing);
 }
 
 }  // namespace
@@ -93,10 +83,9 @@ void become_program(const Launch& launch) {
   append_to_variable("LD_PRELOAD", "libtsan.so.2");
 #endif
   append_to_variable("OPENCL_LAYERS", launch.probe);
-#ifdef HETSCOPE_OPENACC
-  append_to_variable("ACC_PROFLIB", launch.probe, ';');
-#endif
-  offer_as_tool(launch.probe);
+  // It has room for one tool, and the user's choice comes first. The probe itself answers for further
+  // variables.
+  setenv("CUDA_INJECTION64_PATH", launch.probe.c_str(), 0);
   // GCC's AddressSanitizer would refuse to follow a preloaded library, for fear that it replaces malloc.
   append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
   setenv(format::folder_variable, fs::absolute(launch.folder).c_str(), 1);
@@ -128,7 +117,7 @@ void become_program(const Launch& launch) {
 }
 
 int run_under_probe(const Launch& launch) {
-  const sigset_t signals = signals_to_pass_on();
+  const sigset_t signals = relayed_signals();
   sigset_t inherited_mask;
   sigprocmask(SIG_BLOCK, &signals, &inherited_mask);
   const auto inherited_action = std::signal(SIGCHLD, SIG_DFL);  // if ignored, there would be no status
@@ -142,7 +131,8 @@ int run_under_probe(const Launch& launch) {
     sigprocmask(SIG_SETMASK, &inherited_mask, nullptr);
     become_program(launch);
   }
-  const int status = wait_for(child, signals);
+  if (!launch.keeps_files) leave_files_to_program();
+  const int status = relay_signals(child, launch.command);
 
   // Whatever is still pending was meant for the program.
   const timespec no_wait{};

@@ -26,6 +26,7 @@ struct Launch {
   bool throttles = true;  ///< instrumented functions that are short and hot
   std::optional<format::SampledEvent> event;
   Limits limits;
+  bool keeps_files = false;  ///< the caller has yet to write to one that it inherited
 };
 
 /// The probe that was built or installed with this executable. Throws FileError.

@@ -5,10 +5,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
-#include <functional>
+#include <csignal>
 
 #include "base/error.hpp"
+#include "base/machine_name.hpp"
 #include "format/file.hpp"
 
 namespace hetscope {
@@ -18,10 +20,67 @@ namespace fs = std::filesystem;
 
 /// A link to the folder in which the ranks of the job that owns the recording sign on.
 constexpr std::string_view job_link = ".job";
+/// Holds an entry HOST.PID for each `record` that uses the recording.
 constexpr std::string_view running_folder = ".running";
+/// A job's ranks start within this time of each other, and a network's file system shows a write by then.
+constexpr std::chrono::minutes recently{2};
+
+std::vector<fs::path> entries_in(const fs::path& folder) {
+  std::error_code is_gone;
+  return {fs::directory_iterator{folder, is_gone}, {}};
+}
 
 bool is_unused(const fs::path& folder) {
-  return !fs::exists(folder) || (fs::is_directory(folder) && fs::is_empty(folder));
+  const auto is_sign = [](const fs::path& entry) { return entry.filename() == running_folder; };
+  return !fs::exists(folder) ||
+         (fs::is_directory(folder) && std::ranges::all_of(entries_in(folder), is_sign));
+}
+
+bool was_written_recently(const fs::path& folder) {
+  return std::ranges::any_of(entries_in(folder), [](const fs::path& entry) {
+    std::error_code is_gone;
+    return fs::last_write_time(entry, is_gone) > fs::file_time_type::clock::now() - recently;
+  });
+}
+
+fs::path own_sign(const fs::path& folder) {
+  return folder / running_folder / fmt::format("{}.{}", host_name(), getpid());
+}
+
+/// A killed `record` leaves its sign behind.
+bool is_in_use(const fs::path& folder) {
+  return std::ranges::any_of(entries_in(folder / running_folder), [&](const fs::path& sign) {
+    if (sign.stem() != host_name()) return was_written_recently(folder);
+    const pid_t process =
+        sign.has_extension() ? static_cast<pid_t>(std::strtol(sign.extension().c_str() + 1, nullptr, 10)) : 0;
+    return process > 0 && process != getpid() && (kill(process, 0) == 0 || errno == EPERM);
+  });
+}
+
+void sign_on(const fs::path& folder) {
+  fs::create_directories(folder);
+  // One that ends early may remove the folder between these two steps.
+  while ((mkdir((folder / running_folder).c_str(), 0777) == 0 || errno == EEXIST) &&
+         mkdir(own_sign(folder).c_str(), 0777) != 0 && errno == ENOENT) {
+  }
+}
+
+bool sign_off(const fs::path& folder) {
+  rmdir(own_sign(folder).c_str());
+  return rmdir((folder / running_folder).c_str()) == 0;
+}
+
+/// What a launcher that we do not know may have numbered this process by; empty if nothing looks like that.
+std::string guess_rank() {
+  format::Field all = 0;
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::string_view name = text.substr(0, text.find('='));
+    const std::string_view last_word = name.substr(name.rfind('_') + 1);
+    if (last_word == "RANK" || last_word == "RANKID" || last_word == "PROCID" || last_word == "PE")
+      all += format::fingerprint(text);
+  }
+  return all != 0 ? fmt::format("{:x}", all) : "";
 }
 
 /// False if the file exists. Of several that race for it, only one creates it.
@@ -31,66 +90,76 @@ bool create_new(const fs::path& file) {
   return descriptor >= 0 && close(descriptor) == 0;
 }
 
-bool claim(const fs::path& folder) {
-  if (!is_unused(folder)) return false;
-  fs::create_directories(folder);
-  return create_new(folder / format::manifest_name);
-}
+}  // namespace
 
-fs::path first_to_take(const fs::path& wanted, const fs::path& program,
-                       const std::function<bool(const fs::path&)>& take) try {
-  if (!wanted.empty()) {
-    if (take(wanted)) return wanted;
-    throw FileError(wanted, "it exists already, and hetscope overwrites nothing; give -o a new folder");
+Share::Share(const fs::path& wanted, const fs::path& program) try {
+  if (const auto place = format::place_in_job(); place && place->size != 1) {
+    place_ = *place;
+    rank_ = std::to_string(place->rank);
+    is_job_known_ = place->job != 0;
+  } else if (!place && !wanted.empty()) {
+    rank_ = guess_rank();
   }
+  // Where ranks cannot tell their own job's folder from an old one, they might not all be refused alike.
+  const bool may_be_refused = rank_.empty() || (is_job_known_ && !place_.is_restart);
+  const std::string stem = (wanted / "").parent_path();
   for (int number = 1;; ++number) {
-    fs::path folder = fmt::format("hetscope-{}-{}", program.filename().string(), number);
-    if (take(folder)) return folder;
+    folder_ = wanted.empty() ? fmt::format("hetscope-{}-{}", program.filename().string(), number)
+                             : fmt::format("{}-{}", stem, number);
+    if (!wanted.empty() && number == 1) folder_ = wanted;
+    if (join(folder_, !wanted.empty())) return;
+    if (folder_ == wanted && may_be_refused && !is_in_use(wanted))
+      throw FileError(wanted, "it exists already, and hetscope overwrites nothing; give -o a new folder");
   }
 } catch (const fs::filesystem_error& error) {
   throw FileError(error.path1(), error.code().message());
 }
 
-}  // namespace
-
-fs::path create_recording_folder(const fs::path& wanted, const fs::path& program) {
-  return first_to_take(wanted, program, claim);
-}
-
-Share::Share(const fs::path& wanted, const fs::path& program, const format::PlaceInJob& place)
-    : rank_(std::to_string(place.rank)),
-      size_(place.size),
-      folder_(
-          first_to_take(wanted, program, [&](const fs::path& folder) { return join(folder, place.job); })) {
-  // A rank that ends early may remove the folder between these two steps.
-  const fs::path running = folder_ / running_folder;
-  while ((mkdir(running.c_str(), 0777) == 0 || errno == EEXIST) &&
-         mkdir((running / rank_).c_str(), 0777) != 0 && errno == ENOENT) {
-  }
+bool Share::join(const fs::path& folder, bool is_wanted) {
+  if (!rank_.empty()) return join_as_rank(folder, is_wanted);
+  const auto has_company = [&] {
+    return is_wanted && is_in_use(folder) && !fs::is_symlink(folder / job_link);
+  };
+  if (!is_unused(folder) && !has_company()) return false;
+  sign_on(folder);
+  is_first_ = create_new(folder / format::manifest_name);
+  if (is_first_ || is_wanted) return true;
+  sign_off(folder);
+  return false;
 }
 
 /// Making a link is atomic, also over NFS, so two jobs that start together never take the same folder.
-bool Share::join(const fs::path& folder, format::Field job) {
-  const fs::path ranks = fmt::format(".ranks-{:x}", job);
+bool Share::join_as_rank(const fs::path& folder, bool is_wanted) {
+  const fs::path ranks = fmt::format(".ranks-{:x}-{}", place_.job, place_.size);
+  const auto is_of_own_job = [&] {
+    std::error_code no_link;
+    return fs::read_symlink(folder / job_link, no_link) == ranks;
+  };
   if (is_unused(folder)) {
-    fs::create_directories(folder);
+    sign_on(folder);
     is_first_ = symlink(ranks.c_str(), (folder / job_link).c_str()) == 0;
     if (!is_first_ && errno != EEXIST) throw FileError(folder, describe_errno(errno));
+    if (!is_of_own_job()) sign_off(folder);
   }
-  if (std::error_code no_link; fs::read_symlink(folder / job_link, no_link) != ranks) return false;
+  if (!is_of_own_job() || fs::exists(folder / format::profile_name) ||
+      !(is_job_known_ || was_written_recently(folder) || is_in_use(folder)))
+    return false;
+  // A rank that has come before is making its second recording, or has a launcher of its own.
+  const auto may_come_again = [&] { return is_wanted && is_in_use(folder); };
+  if (fs::exists(folder / ranks / rank_) && !may_come_again()) return false;
+  sign_on(folder);
   fs::create_directory(folder / ranks);
-  return create_new(folder / ranks / rank_);  // or this is the rank's second recording
+  if (create_new(folder / ranks / rank_) || may_come_again()) return true;
+  sign_off(folder);
+  return false;
 }
 
 bool Share::leave() const {
-  const fs::path running = folder_ / running_folder;
-  rmdir((running / rank_).c_str());
-  return rmdir(running.c_str()) == 0;
+  return sign_off(folder_);
 }
 
 bool Share::have_all_come() const {
-  std::error_code is_gone;
-  return std::ranges::distance(fs::directory_iterator{folder_ / job_link, is_gone}) >= size_;
+  return std::ssize(entries_in(folder_ / job_link)) >= place_.size;
 }
 
 void tidy_up(const fs::path& folder) {

@@ -8,30 +8,33 @@
 
 namespace hetscope {
 
-/// Creates the folder of a new recording: `wanted`, which must be new or empty, or else
-/// hetscope-PROGRAM-N with the first free N. Throws FileError.
-std::filesystem::path create_recording_folder(const std::filesystem::path& wanted,
-                                              const std::filesystem::path& program);
-
-/// One rank's share in a recording, where the launcher starts a `record` for each.
+/// One `record`'s share in a recording. A launcher may start a `record` for each rank.
+///
+/// A rank that is refused while another runs would leave that one waiting for ever. So nobody is refused a
+/// folder that a running `record` uses: a process that may be of the same job joins it, and one of another
+/// job takes WANTED-2, WANTED-3 and so on.
 class Share {
  public:
-  /// Finds the folder that the job's first rank created, by the rules above. Throws FileError.
-  Share(const std::filesystem::path& wanted, const std::filesystem::path& program,
-        const format::PlaceInJob& place);
+  /// Takes `wanted`, or without it hetscope-PROGRAM-N with the first N that will do. Throws FileError if
+  /// `wanted` holds anything but this job's recording.
+  Share(const std::filesystem::path& wanted, const std::filesystem::path& program);
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
   [[nodiscard]] bool is_first() const { return is_first_; }
-  /// True for the one rank that leaves none running.
+  /// Whether it has joined others though nothing says that it is a rank.
+  [[nodiscard]] bool is_guessed() const { return !is_first_ && rank_.empty(); }
+  /// True for the one that leaves none running.
   [[nodiscard]] bool leave() const;
-  /// False while a rank is yet to start.
+  /// False while a rank is known to be yet to start.
   [[nodiscard]] bool have_all_come() const;
 
  private:
-  bool join(const std::filesystem::path& folder, format::Field job);
+  bool join(const std::filesystem::path& folder, bool is_wanted);
+  bool join_as_rank(const std::filesystem::path& folder, bool is_wanted);
 
-  std::string rank_;
-  int size_;
+  std::string rank_;  // empty if it seems to be none
+  format::PlaceInJob place_;
+  bool is_job_known_ = false;
   bool is_first_ = false;
   std::filesystem::path folder_;
 };

@@ -7,6 +7,8 @@
 
 #include "base/error.hpp"
 #include "base/input.hpp"
+#include "base/limits.hpp"
+#include "base/output_rules.hpp"
 
 namespace hetscope::machine {
 namespace {
@@ -82,7 +84,8 @@ Profile decode_ert(const Json& content) {
 
 Profile decode(const std::string& text) {
   const Json content = Json::parse(text, [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
-    if (depth > deepest_nesting) throw std::invalid_argument("it nests too deep");
+    if (depth > deepest_nesting)
+      throw std::invalid_argument(fmt::format("it nests over {} levels deep", deepest_nesting));
     return true;
   });
   if (content.contains("empirical")) return decode_ert(content);
@@ -97,7 +100,7 @@ std::string dump(const Json& content) {
 }  // namespace
 
 Profile read_profile(const std::filesystem::path& file) try {
-  Profile profile = decode(Input{file}.read_all());
+  Profile profile = decode(Input{file}.read_all(limits::table_bytes));
   if (profile.parts.empty()) throw std::invalid_argument("the machine has no parts");
   if (profile.name.empty()) profile.name = file.stem();
   return profile;
@@ -107,6 +110,10 @@ Profile read_profile(const std::filesystem::path& file) try {
                   fmt::format("it is no sound machine profile:{:.200}", text.substr(text.find(']') + 1)));
 } catch (const std::invalid_argument& error) {
   throw FileError(file, error.what());
+}
+
+bool is_own_profile(const std::filesystem::path& file) {
+  return start_of(file, 128).find(fmt::format(R"("format": "{}")", own_format)) != std::string::npos;
 }
 
 std::string to_json(const Profile& profile) {

@@ -16,4 +16,7 @@ std::string to_json(const Profile& profile);
 /// The part needs a peak and a memory bandwidth.
 std::string to_ert_json(const std::string& machine, const Part& part);
 
+/// Whether `to_json` made its content.
+bool is_own_profile(const std::filesystem::path& file);
+
 }  // namespace hetscope::machine

@@ -4,6 +4,7 @@
 
 #include "counters/variables.hpp"
 #include "probe/api_call.hpp"
+#include "probe/dynamic_section.hpp"
 #include "probe/libc.hpp"
 
 namespace hetscope::probe {
@@ -11,17 +12,24 @@ namespace {
 
 const counters::Module* loaded = nullptr;
 
+void list_workers(void (*add)(void* list, pid_t thread), void* list) {
+  for (const ThreadLog* log = ThreadLog::first(); log != nullptr; log = log->next) {
+    if (log->role != format::Role::device_runtime) continue;
+    while (log->state == ThreadLog::State::reserved) nap();  // it has been created, and is about to run
+    if (log->state == ThreadLog::State::live) add(list, log->os_id);
+  }
+}
+
 void load() {
   if (!counters::is_requested()) return;
   const KeepErrno keep;
-  Dl_info own{};
-  dladdr(reinterpret_cast<void*>(load), &own);
-  std::string_view folder = own.dli_fname;
+  std::string_view folder = path_of_probe();
   folder.remove_suffix(folder.size() - (folder.rfind('/') + 1));
   void* library = dlopen((PathBuffer{} << folder << counters::module_name).c_str(), RTLD_NOW);
   counters::StartCounting start = nullptr;
   if (library == nullptr) std::fprintf(stderr, "hetscope: %s; nothing is counted\n", dlerror());
-  if (library != nullptr && find_function(library, counters::module_entry, start)) loaded = start();
+  if (library != nullptr && find_function(library, counters::module_entry, start))
+    loaded = start(list_workers);
   if (loaded != nullptr) notice(format::Problem::kernels_counted);
 }
 
@@ -31,14 +39,6 @@ const counters::Module* counting() {
   static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, load);
   return loaded;
-}
-
-void list_workers(void (*add)(void* list, pid_t thread), void* list) {
-  for (const ThreadLog* log = ThreadLog::first(); log != nullptr; log = log->next) {
-    if (log->role != format::Role::device_runtime) continue;
-    while (log->state == ThreadLog::State::reserved) nap();  // it has been created, and is about to run
-    if (log->state == ThreadLog::State::live) add(list, log->os_id);
-  }
 }
 
 }  // namespace hetscope::probe

@@ -63,7 +63,8 @@ void EventsFile::create(std::string_view folder, Time start, Duration sample_per
   const EntryId host = intern_text(system.nodename);
   std::ranges::replace(system.nodename, '/', '_');
   descriptor_ = limits::are_long_past(start) ? -1 : create_unique(folder, system.nodename);
-  ++number_;
+  static constinit std::uint32_t last_number = 0;
+  number_ = ++last_number;
   size_ = 0;
   thread_ = 0;
   program_ = intern_own_program();
@@ -96,6 +97,13 @@ void EventsFile::flush(Time complete_until, bool is_final) {
   write_out(encoder_.finish());
   thread_ = 0;
   if (closes && descriptor_ >= 0) close(std::exchange(descriptor_, -1));
+}
+
+void EventsFile::write_only(std::string_view folder, const format::Notice& notice) {
+  create(folder, now(), {});
+  add(0, Record::of(notice));
+  flush(now(), true);
+  if (descriptor_ >= 0) close(std::exchange(descriptor_, -1));
 }
 
 void EventsFile::put(const Record& record, std::string_view bytes) {

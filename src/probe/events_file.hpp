@@ -18,6 +18,9 @@ class EventsFile {
   /// Writes out all that was added, and closes the file if a limit is reached.
   void flush(Time complete_until, bool is_final);
 
+  /// For a process without a writer, while it has one thread: a whole file that holds just this.
+  void write_only(std::string_view folder, const format::Notice& notice);
+
  private:
   void put(const format::Record& record, std::string_view bytes = {});
   void define(Field id);

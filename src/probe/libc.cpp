@@ -24,14 +24,14 @@ void detail::find_libc_functions() {
   has_libc_functions = true;
 }
 
+void end_for_lack_of(const char* function) {
+  std::fprintf(stderr, "hetscope: the program calls %s, which none of its libraries defines\n", function);
+  _exit(127);
+}
+
 bool start_own_thread(pthread_t& thread, void* (*routine)(void*), void* argument) {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  libc().pthread_sigmask(SIG_SETMASK, &all, &before);
-  const int error = libc().pthread_create(&thread, nullptr, routine, argument);
-  libc().pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return error == 0;
+  const NoSignals inherited;
+  return libc().pthread_create(&thread, nullptr, routine, argument) == 0;
 }
 
 }  // namespace hetscope::probe

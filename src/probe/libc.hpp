@@ -1,14 +1,19 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <grp.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <threads.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
+#include <cstdlib>
 
 namespace hetscope::probe {
 
@@ -21,7 +26,11 @@ namespace hetscope::probe {
   F(mtx_lock) F(mtx_timedlock) F(mtx_unlock) F(cnd_wait) F(cnd_timedwait) F(cnd_signal) F(cnd_broadcast) \
   F(pthread_create) F(thrd_create) F(dlclose) F(_exit) F(unshare) F(setns) \
   F(execve) F(execvpe) F(execveat) F(fexecve) F(posix_spawn) F(posix_spawnp) \
-  F(sigaction) F(signal) F(sysv_signal) F(sigprocmask) F(pthread_sigmask)
+  F(fork) F(daemon) F(system) F(popen) F(getenv) F(secure_getenv) F(prctl) F(syscall) \
+  F(setuid) F(setgid) F(seteuid) F(setegid) F(setreuid) F(setregid) F(setresuid) F(setresgid) \
+  F(setgroups) F(initgroups) \
+  F(sigaction) F(signal) F(sysv_signal) F(sigprocmask) F(pthread_sigmask) F(sigaltstack) F(sigwait) \
+  F(sigtimedwait) F(signalfd)
 // clang-format on
 
 // The compiler warns that the functions' attributes do not carry over to the pointers, where none is needed.
@@ -48,8 +57,27 @@ inline const Libc& libc() {
   return detail::libc_functions;
 }
 
+/// Blocks all signals while it lives.
+class NoSignals {
+ public:
+  NoSignals() {
+    sigset_t all;
+    sigfillset(&all);
+    libc().pthread_sigmask(SIG_SETMASK, &all, &before_);
+  }
+  NoSignals(const NoSignals&) = delete;
+  NoSignals& operator=(const NoSignals&) = delete;
+  ~NoSignals() { libc().pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
 /// A thread that no hook sees, and that takes none of the program's signals.
 bool start_own_thread(pthread_t& thread, void* (*routine)(void*), void* argument = nullptr);
+
+/// For a hook with nothing behind it: the process ends as it would have in the loader.
+[[noreturn]] void end_for_lack_of(const char* function);
 
 /// As dlsym, but the program does not hear of a failure.
 template <class Pointer>

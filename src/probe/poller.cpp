@@ -37,7 +37,7 @@ void Poller::run() {
   ++running;
   for (bool is_last = false; !is_last; wait_while(state_, State::polling, now() + period)) {
     // Pollers must not keep a process alive whose own threads have all ended.
-    is_last = state_ == State::ending || live_threads() <= running;
+    is_last = state_ == State::ending || live_threads <= running;
     poll_(is_last);
   }
   state_ = State::ended;

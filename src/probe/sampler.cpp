@@ -16,6 +16,7 @@ Duration sample_period{};
 Duration kernel_tick{};
 bool uses_perf_events = false;
 int perf_error = 0;
+std::atomic<bool> is_paused = false;
 format::SampledEvent counter{};  // with no period, there is none
 struct sigaction action_of_program{};
 
@@ -41,7 +42,7 @@ void take_overflow(ThreadLog& log, const ucontext_t& context) {
       format::Overflow{field(now()), field(log.unwinder.interrupted(context, log.stack).id), counter.period});
 }
 
-void act_as_program(int signal, siginfo_t* info, void* context) {
+[[gnu::noinline]] void act_as_program(int signal, siginfo_t* info, void* context) {
   const struct sigaction action = action_of_program;
   if (action.sa_handler == SIG_IGN) return;
   if (action.sa_handler == SIG_DFL) {
@@ -54,21 +55,23 @@ void act_as_program(int signal, siginfo_t* info, void* context) {
   }
 }
 
-void on_signal(int signal, siginfo_t* info, void* context) {
-  const bool is_ours = info->si_code == SI_TIMER
-                           ? info->si_value.sival_ptr == &sample_period
-                           : (uses_perf_events || counts_event()) && info->si_code == POLL_IN;
-  if (!is_ours) return act_as_program(signal, info, context);
+void on_own_signal(siginfo_t* info, void* context) {
+  if (is_paused) return;
   const KeepErrno keep;
-  if (own_log == nullptr) return;
   const bool is_overflow =
       counts_event() && info->si_code == POLL_IN &&
       (!uses_perf_events || info->si_fd == own_log->counter_event.load(std::memory_order_relaxed));
   (is_overflow ? take_overflow : take_sample)(*own_log, *static_cast<const ucontext_t*>(context));
 }
 
+/// It may run on the program's alternate stack, so it has no locals to speak of.
 [[gnu::no_sanitize_thread]] void handle(int signal, siginfo_t* info, void* context) {
-  if (!interrupts_sanitizer(context)) on_signal(signal, info, context);
+  if (interrupts_sanitizer(context)) return;
+  const bool is_ours = info->si_code == SI_TIMER
+                           ? info->si_value.sival_ptr == &sample_period
+                           : (uses_perf_events || counts_event()) && info->si_code == POLL_IN;
+  if (!is_ours) return act_as_program(signal, info, context);
+  if (own_log != nullptr) own_log->signal_stacks.run_on_sample_stack(on_own_signal, info, context);
 }
 
 format::SampledEvent cpu_clock() {
@@ -107,7 +110,8 @@ void set_up(unsigned rate) {
   struct sigaction action{};
   action.sa_sigaction = handle;
   action.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
-  sigfillset(&action.sa_mask);  // a handler of the program might not return
+  // Another handler might not return, or be put where our frame lies. sigfillset leaves glibc's own out.
+  std::memset(&action.sa_mask, 0xFF, sizeof action.sa_mask);
   set_prompt_handler(own_signal, action, action_of_program);
 }
 
@@ -148,6 +152,24 @@ void start(ThreadLog& log) {
 
 void stop(ThreadLog& log) {
   if (log.timer) timer_delete(*log.timer);
+  log.timer.reset();
+}
+
+void check_mask(ThreadLog& log) {
+  sigset_t blocked{};
+  libc().pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+  const Duration unsampled = read_clock(CLOCK_THREAD_CPUTIME_ID) - log.sampled_cpu_time;
+  if (!log.timer || sigismember(&blocked, own_signal) != 1 || unsampled < 10 * sample_period) return;
+  const Busy busy{&log};
+  log.add(format::Notice{format::Problem::blocked_signal});
+}
+
+void ignore_signals() {
+  is_paused = true;
+}
+
+void heed_signals() {
+  is_paused = false;
 }
 
 bool needs_perf_events() {

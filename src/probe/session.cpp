@@ -6,11 +6,13 @@
 #include <cstdlib>
 
 #include "format/layout.hpp"
+#include "probe/dynamic_section.hpp"
+#include "probe/events_file.hpp"
 #include "probe/libc.hpp"
+#include "probe/libraries.hpp"
 #include "probe/limits.hpp"
 #include "probe/poller.hpp"
 #include "probe/regions/function_table.hpp"
-#include "probe/regions/kokkos.hpp"
 #include "probe/sampler.hpp"
 #include "probe/silent_runtimes.hpp"
 #include "probe/writer.hpp"
@@ -24,7 +26,6 @@ using format::Role;
 
 std::atomic<bool> was_started = false;
 std::atomic<pid_t> recorded_process = 0;  // zero if nothing is recorded
-std::atomic<int> thread_count = 0;
 pthread_key_t end_of_thread;
 std::string_view folder;
 
@@ -44,6 +45,57 @@ StackBounds find_stack() {
   return {address_of(bottom), address_of(bottom) + size};
 }
 
+/// Why the process must run without the probe; null if nothing speaks against it.
+const char* find_hazard() {
+#ifndef __SANITIZE_THREAD__
+  if (is_defined_by_program("__tsan_init"))
+    return "it is built with ThreadSanitizer, which cannot bear the probe's thread; record a plain build";
+#endif
+  if (is_defined_by_program("__msan_init"))
+    return "it is built with MemorySanitizer, which cannot follow the probe's code; record a plain build";
+  if (is_loaded("vgpreload_"))
+    return "it runs under Valgrind, which would report the probe's reading of stacks";
+  if (!DynamicSection{executable()}.needs_libraries())
+    return "it does not use glibc, and may have threads and signals of its own making";
+  return nullptr;
+}
+
+void tell_of_staying_out(const char* reason) {
+  auto* file = map_zeroed<EventsFile>();
+  if (file == nullptr) return;
+  file->write_only(folder, {format::Problem::stayed_out, 0, field(intern_text(reason))});
+  munmap(file, sizeof *file);
+}
+
+void hold_life(ThreadLog& log) {
+  pthread_mutexattr_t robust;
+  pthread_mutexattr_init(&robust);
+  pthread_mutexattr_setrobust(&robust, PTHREAD_MUTEX_ROBUST);
+  log.life = {};
+  if (pthread_mutex_init(&log.life, &robust) == 0) libc().pthread_mutex_lock(&log.life);
+}
+
+/// The thread goes on without a log.
+void drop_log(ThreadLog& log) {
+  own_log = nullptr;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  sampler::stop(log);
+  log.signal_stacks.end();
+  libc().pthread_mutex_unlock(&log.life);
+}
+
+/// For the process's only thread, which has a log.
+void start_writer() {
+  const char* fault = writer::start(folder);
+  if (fault == nullptr) {
+    recorded_process = getpid();
+    return;
+  }
+  pthread_setspecific(end_of_thread, nullptr);
+  drop_log(*own_log);
+  tell_of_staying_out(fault);
+}
+
 void go_live(ThreadLog& log) {
   const Busy busy{&log};
   log.started = now();
@@ -57,14 +109,13 @@ void go_live(ThreadLog& log) {
 
 void end_thread(void* value) {
   ThreadLog& log = *static_cast<ThreadLog*>(value);
-  own_log = nullptr;
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  sampler::stop(log);
+  sampler::check_mask(log);
+  drop_log(log);
   if (FunctionTable* functions = log.functions) functions->leave_all();
   log.add(format::ThreadEnd{field(now())});
   log.state = ThreadLog::State::ended;
   // The writer must not keep a process alive whose own threads have all ended.
-  if (--thread_count == 0 && recorded_process.exchange(0) != 0) writer::join();
+  if (--live_threads == 0 && recorded_process.exchange(0) != 0) writer::join();
 }
 
 /// The calling thread, which is the only one, goes on as the main thread of a new file.
@@ -76,7 +127,7 @@ void start_over() {
   }
   ThreadLog* log = own_log;
   if (log == nullptr) return;
-  thread_count = 1;
+  live_threads = 1;
   log->ring.clear();
   log->watched = {};
   log->lost = 0;
@@ -85,7 +136,7 @@ void start_over() {
   log->creator = 0;
   if (FunctionTable* functions = log->functions) functions->start_over();
   go_live(*log);
-  if (writer::start(folder)) recorded_process = getpid();
+  start_writer();
 }
 
 void after_fork_in_child() {
@@ -93,11 +144,13 @@ void after_fork_in_child() {
   forget_unloading_after_fork();
   open_tasks = 0;
   Poller::forget_after_fork();
+  if (own_log != nullptr) hold_life(*own_log);  // a child owns none of its parent's mutexes
   start_over();
 }
 
 void at_end(int /*status*/, void* /*unused*/) {
   if (!is_recording_process()) return;
+  if (own_log != nullptr) sampler::check_mask(*own_log);
   explain_silent_runtimes();
   writer::finish();
 }
@@ -116,6 +169,7 @@ void start_session() {
   if (wanted_folder == nullptr || !open_catalogue() || pthread_key_create(&end_of_thread, end_thread) != 0)
     return;
   folder = entry(intern_text(wanted_folder)).key();  // a program may overwrite its environment
+  if (const char* hazard = find_hazard()) return tell_of_staying_out(hazard);
 
   limits::set_up();
   unsigned rate = format::default_rate;
@@ -125,11 +179,10 @@ void start_session() {
 
   ThreadLog* log = ThreadLog::reserve(Role::main, 0);
   if (log == nullptr) return;
-  thread_count = 1;
+  live_threads = 1;
   begin_thread(*log);
-  if (!writer::start(folder)) return;
-  recorded_process = getpid();
-  invite_old_kokkos();
+  start_writer();
+  if (recorded_process == 0) return;
   pthread_atfork(nullptr, nullptr, after_fork_in_child);
   // Registered before the loader's own handler, it runs after the destructors of all libraries.
   on_exit(at_end, nullptr);
@@ -140,26 +193,29 @@ bool is_recording_process() {
   return recorded_process == getpid();
 }
 
-int live_threads() {
-  return thread_count;
+bool may_write_recording() {
+  const KeepErrno keep;
+  return faccessat(AT_FDCWD, (PathBuffer{} << folder).c_str(), W_OK, AT_EACCESS) == 0;
 }
 
 ThreadLog* expect_thread(Role role) {
   if (recorded_process == 0) return nullptr;
   ThreadLog* log = ThreadLog::reserve(role, own_log != nullptr ? own_log->number.load() : 0);
-  if (log != nullptr) ++thread_count;
+  if (log != nullptr) ++live_threads;
   return log;
 }
 
 void begin_thread(ThreadLog& log) {
   const KeepErrno keep;
   log.stack = find_stack();
+  log.signal_stacks.begin();
+  hold_life(log);
   pthread_setspecific(end_of_thread, &log);
   go_live(log);
 }
 
 void cancel_thread(ThreadLog& log) {
-  --thread_count;
+  --live_threads;
   log.release();
 }
 
@@ -172,17 +228,25 @@ ThreadLog* this_thread(Role role) {
   return own_log;
 }
 
-WithoutWriter::WithoutWriter(bool is_needed)
-    : has_stopped_(is_needed && is_recording_process() && own_log != nullptr && thread_count == 1) {
-  if (!has_stopped_) return;
+bool stop_recording(const char* reason) {
+  if (!is_recording_process() || own_log == nullptr) return false;
   const KeepErrno keep;
-  sampler::stop(*own_log);
+  const Busy busy{own_log};
+  own_log->add(format::Notice{format::Problem::stopped_early, 0, field(intern_text(reason))});
   recorded_process = 0;
   writer::join();
+  sampler::stop(*own_log);
+  sampler::ignore_signals();
+  return true;
 }
 
+WithoutWriter::WithoutWriter(bool is_needed, const char* reason)
+    : has_stopped_(is_needed && live_threads == 1 && stop_recording(reason)) {}
+
 WithoutWriter::~WithoutWriter() {
-  if (has_stopped_) start_over();
+  if (!has_stopped_) return;
+  sampler::heed_signals();
+  start_over();
 }
 
 void await_open_tasks() {

@@ -11,9 +11,8 @@ namespace hetscope::probe {
 void start_session();
 /// False if nothing is recorded, and in a child of vfork, which borrows its parent's memory.
 bool is_recording_process();
-
-/// Those that have a log.
-int live_threads();
+/// False once the process has become a user who may not, or has hidden the folder from itself.
+bool may_write_recording();
 
 /// A log for a thread that is about to be created. Null if nothing is recorded.
 ThreadLog* expect_thread(format::Role role);
@@ -26,11 +25,15 @@ void cancel_thread(ThreadLog& log);
 /// Null if nothing is recorded.
 ThreadLog* this_thread(format::Role role = format::Role::program);
 
-/// Linux refuses some changes of namespace to a process with several threads. While this lives, a program
-/// that has one thread has no other. Its recording then goes on in a new file.
+/// Writes everything out, and leaves the process without the probe's thread and samples. The report gives the
+/// reason, unless a later file of the process takes over. False if nothing was being recorded.
+bool stop_recording(const char* reason);
+
+/// Some calls fail in a process with several threads. While this lives, a program that has one thread has no
+/// other. Its recording then goes on in a new file, if it can still create one.
 class WithoutWriter {
  public:
-  explicit WithoutWriter(bool is_needed);
+  WithoutWriter(bool is_needed, const char* reason);
   WithoutWriter(const WithoutWriter&) = delete;
   WithoutWriter& operator=(const WithoutWriter&) = delete;
   ~WithoutWriter();

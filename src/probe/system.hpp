@@ -1,5 +1,7 @@
 #pragma once
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -92,6 +94,24 @@ void wake_all(std::atomic<Word>& word) {
 }
 inline void nap() {
   wait_while(std::atomic<int>{0}, 0, now() + 50us);
+}
+
+/// Calls `visit` with each name in a folder, and with the descriptor that lists them. False if it cannot be
+/// opened. opendir would call malloc, which the program may have replaced and not yet set up.
+template <class Visitor>
+bool for_each_name(const char* folder, Visitor visit) {
+  const int listing = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (listing < 0) return false;
+  alignas(dirent64) std::array<char, 2048> room{};
+  for (ssize_t size = 0; (size = getdents64(listing, room.data(), room.size())) > 0;) {
+    for (const char* at = room.data(); at < room.data() + size;) {
+      const auto* item = reinterpret_cast<const dirent64*>(at);
+      visit(std::string_view{static_cast<const char*>(item->d_name)}, listing);
+      at += item->d_reclen;
+    }
+  }
+  close(listing);
+  return true;
 }
 
 /// The program must find errno as it left it.

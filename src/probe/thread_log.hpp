@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <atomic>
 #include <cstdint>
 #include <optional>
@@ -7,6 +9,7 @@
 #include "probe/openmp/team_state.hpp"
 #include "probe/regions/context.hpp"
 #include "probe/ring.hpp"
+#include "probe/signal_stacks.hpp"
 #include "probe/unwind/unwinder.hpp"
 
 namespace hetscope::probe {
@@ -21,6 +24,9 @@ enum class Writing : std::uint32_t {
   ending,  ///< asked to write all out, and then to turn off
 };
 inline constinit std::atomic<Writing> writing = Writing::off;
+
+/// The number of threads that have a log.
+inline constinit std::atomic<int> live_threads = 0;
 
 /// What the watcher remembers of a thread; see watcher.hpp.
 struct Watched {
@@ -53,6 +59,10 @@ struct ThreadLog {
     add(format::Record::of(record));
   }
   void add(const format::Record& record);
+  /// Whether the thread has ended by a raw system call, which runs none of our code.
+  [[nodiscard]] bool has_vanished() const {
+    return (__atomic_load_n(&life.__data.__lock, __ATOMIC_ACQUIRE) & FUTEX_OWNER_DIED) != 0;
+  }
   /// Returns it to the pool, once its thread has ended and its ring is drained.
   void release();
 
@@ -70,6 +80,7 @@ struct ThreadLog {
   StackBounds stack;
   void* (*routine)(void*);
   void* argument;
+  pthread_mutex_t life;  ///< robust, and held by the thread: the kernel marks it when that ends
 
   // The thread's own.
   std::atomic<int> busy;
@@ -91,6 +102,7 @@ struct ThreadLog {
   Watched watched;
   Unwinder unwinder;
   Ring ring;
+  SignalStacks signal_stacks;
 };
 
 /// Null until the thread has begun, and after it has ended.

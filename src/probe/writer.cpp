@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "format/job.hpp"
 #include "probe/energy/powercap.hpp"
+#include "probe/file_table.hpp"
 #include "probe/libc.hpp"
 #include "probe/regions/function_table.hpp"
 #include "probe/sampler.hpp"
@@ -36,10 +38,29 @@ pthread_t thread;
 pid_t os_thread = 0;
 std::atomic<bool> must_quit = false;
 
+enum class Start : std::uint32_t { pending, running, unsafe };
+std::atomic<Start> outcome = Start::pending;
+
+void announce(Start start) {
+  outcome = start;
+  wake_all(outcome);
+}
+
+/// What the main thread gave to its raw exit; see proc_pid_stat(5).
+int exit_status_of_main_thread() {
+  std::array<char, 1024> buffer{};
+  const std::string_view line =
+      format::read_into(buffer, (PathBuffer{} << "/proc/self/task/" << getpid() << "/stat").c_str());
+  int status = 0;
+  std::from_chars(line.begin() + (line.rfind(' ') + 1), line.end(), status);
+  return WEXITSTATUS(status);
+}
+
 class Loop {
  public:
   void run() {
     file_.create(recording_folder, start_time, sampler::period());
+    announce(Start::running);
     workspace->powercap.describe(file_, start_time);
     for (Writing state = writing; state != Writing::off || !must_quit; state = writing) {
       if (state == Writing::off) {
@@ -48,6 +69,12 @@ class Loop {
       }
       if (state == Writing::hurry) writing.compare_exchange_strong(state, Writing::on);
       work(state == Writing::ending);
+      if (is_last_thread_) {
+        work(true);
+        writing = Writing::off;
+        // A process's status is that of its last thread.
+        libc().syscall(SYS_exit, exit_status_of_main_thread());
+      }
       if (state == Writing::ending) {
         writing.compare_exchange_strong(state, Writing::off);
         wake_all(writing);
@@ -67,6 +94,14 @@ class Loop {
     if (functions != nullptr && (flushes || is_last)) functions->write_changes(file_, log.number);
   }
 
+  void end_vanished(ThreadLog& log) {
+    sampler::stop(log);
+    drain(log, true, true);
+    file_.add(log.number, format::Record::of(format::ThreadEnd{field(now())}));
+    log.state = ThreadLog::State::ended;
+    is_last_thread_ = --live_threads == 0;
+  }
+
   void work(bool is_final) {
     const Time time = now();
     const bool looks = time >= next_look_ && !is_final;
@@ -74,6 +109,7 @@ class Loop {
     if (time >= workspace->powercap.next_reading() || is_final) workspace->powercap.read(file_, time);
     int threads = 0;
     for (ThreadLog* log = ThreadLog::first(); log != nullptr; log = log->next) {
+      if (log->state == ThreadLog::State::live && log->has_vanished()) end_vanished(*log);
       const ThreadLog::State state = log->state;
       if (state != ThreadLog::State::live && state != ThreadLog::State::ended) continue;
       drain(*log, flushes, is_final || state == ThreadLog::State::ended);
@@ -105,11 +141,14 @@ class Loop {
   Interval slot_{start_time, start_time + sampler::period()};  // each gets one look, at a random moment
   Time next_look_ = start_time + scatter(start_time, sampler::period());
   Time next_flush_;
+  bool is_last_thread_ = false;
 };
 
 void* run(void* /*unused*/) {
-  // With a table of its own, our files are not the program's to count, close or pass on.
-  syscall(SYS_close_range, 0U, ~0U, CLOSE_RANGE_UNSHARE);
+  if (!leave_file_table()) {
+    announce(Start::unsafe);
+    return nullptr;
+  }
   os_thread = gettid();
   prctl(PR_SET_NAME, "hetscope");
   Loop{}.run();
@@ -118,17 +157,31 @@ void* run(void* /*unused*/) {
 
 }  // namespace
 
-bool start(std::string_view folder) {
+const char* start(std::string_view folder) {
   writing = Writing::off;
   if (workspace == nullptr) workspace = map_zeroed<Workspace>();
-  if (workspace == nullptr) return false;
+  if (workspace == nullptr) return "there was no memory for the probe";
   recording_folder = folder;
   start_time = own_log->started;
   workspace->powercap.start();
   must_quit = false;
-  writing = Writing::on;
-  if (!start_own_thread(thread, run)) writing = Writing::off;
-  return writing != Writing::off;
+  outcome = Start::pending;
+  if (writing = Writing::on; !start_own_thread(thread, run)) {
+    writing = Writing::off;
+    return "the probe could not start its thread";
+  }
+  // The program's next step may be to close a pipe, or to give up its right to create the file.
+  for (const Time deadline = now() + patience; outcome == Start::pending && now() < deadline;)
+    wait_while(outcome, Start::pending, deadline);
+  if (outcome != Start::unsafe) return nullptr;
+  writing = Writing::off;
+  libc().pthread_join(thread, nullptr);
+  return "this system denies both close_range and unshare, so the probe cannot keep its files from the "
+         "program's";
+}
+
+pid_t thread_id() {
+  return os_thread;
 }
 
 void finish() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <string_view>
 
 // The thread that drains the rings into the events file, runs the watcher and reads the processors' energy.
@@ -7,7 +9,9 @@
 namespace hetscope::probe::writer {
 
 /// Starts it, with a new file in `folder`; also in a forked child. `folder` must outlive it.
-bool start(std::string_view folder);
+/// Returns why it could not, or null.
+const char* start(std::string_view folder);
+pid_t thread_id();
 
 /// Has everything written, as the process's last words. Safe in a signal handler.
 void finish();

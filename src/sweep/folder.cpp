@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <thread>
 
+#include "format/file.hpp"
 #include "sweep/storage.hpp"
 
 namespace hetscope::sweep {
@@ -74,6 +75,11 @@ fs::path Folder::failure(const Trial& trial) const {
   return root / failed_name / (trial.name() + ".log");
 }
 
+void Folder::note_failure(const Trial& trial, std::string_view cause) const {
+  fs::create_directories(root / failed_name);
+  format::write_whole(failure(trial), fmt::format("hetscope: {}\n", cause));
+}
+
 std::vector<fs::path> Folder::profiles() const {
   return files_in(root / runs_name, ".json");
 }
@@ -94,7 +100,7 @@ Claim::Claim(const Folder& folder, const Recipe& recipe) try : lock_(nullptr, st
   if (!take_lock(lock_.get())) throw FileError(root, "another sweep is running in this folder");
 
   if (!folder.profiles().empty() || fs::exists(folder.jobs())) {
-    if (const std::string old = difference(read_recipe(folder.recipe()), recipe); !old.empty())
+    if (const std::string old = difference(read_recipe(folder.recipe()), recipe.masked()); !old.empty())
       throw FileError(root,
                       fmt::format("its runs were made with {}; repeat that, or give -o a new folder", old));
     return;
@@ -102,7 +108,8 @@ Claim::Claim(const Folder& folder, const Recipe& recipe) try : lock_(nullptr, st
   for (const fs::path& log : folder.failures()) fs::remove(log);
   fs::remove_all(folder.counters({}).parent_path());
   fs::create_directories(root / runs_name);
-  save_recipe(folder.recipe(), recipe);
+  fs::remove(folder.build());
+  save_recipe(folder.recipe(), recipe.masked());
 } catch (const fs::filesystem_error& error) {
   throw FileError(folder.root, error.code().message());
 }

@@ -20,6 +20,7 @@ struct Folder {
   /// Whether it has a sound profile, of the values as they are typed now.
   [[nodiscard]] bool has(const Trial& trial) const;
   [[nodiscard]] std::filesystem::path recipe() const { return root / "sweep.json"; }
+  [[nodiscard]] std::filesystem::path build() const { return root / "build.json"; }
   [[nodiscard]] std::filesystem::path profile(const Trial& trial) const;
   [[nodiscard]] std::filesystem::path failure(const Trial& trial) const;
   /// Holds the result of the run that counted kernels at that point.
@@ -35,6 +36,9 @@ struct Folder {
 
   /// Lists the Slurm jobs that may still add runs.
   [[nodiscard]] std::filesystem::path jobs() const { return root / "slurm" / "jobs.txt"; }
+
+  /// For a run that has no output of its own.
+  void note_failure(const Trial& trial, std::string_view cause) const;
 
   /// Sorted by name.
   [[nodiscard]] std::vector<std::filesystem::path> profiles() const;

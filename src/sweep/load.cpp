@@ -63,6 +63,14 @@ class Collector {
                       "yet their runs are pooled",
                       folder.root.string()));
     }
+    for (const auto& [name, code] : build_of(folder)) {
+      if (const auto [known, is_new] = build_.try_emplace(name, code);
+          !is_new && known->second.contradicts(code))
+        throw FileError(folder.root,
+                        fmt::format("it measured another build of {} than an earlier sweep; model "
+                                    "the two apart, or `compare` them",
+                                    name));
+    }
     if (const std::vector<fs::path> logs = folder.failures(); !logs.empty()) {
       warnings_.push_back(fmt::format(
           "{} failed and {} left out; see {}",
@@ -168,6 +176,7 @@ class Collector {
   bool needs_parameters_;
   std::vector<LabelledRun> runs_;
   Recipe first_recipe_;  // it gives the parameters their order
+  Build build_;
   std::vector<std::string> warnings_;
 };
 

@@ -9,6 +9,8 @@
 #include <set>
 #include <stdexcept>
 
+#include "base/credentials.hpp"
+
 namespace hetscope::sweep {
 namespace {
 
@@ -74,6 +76,14 @@ std::vector<std::string> Recipe::check() const {
         "the parameter {0} is used nowhere; write {{{0}}} in the command, or give --env NAME={{{0}}}", name));
   }
   return others;
+}
+
+Recipe Recipe::masked() const {
+  Recipe safe = *this;
+  safe.command = without_credentials(command);
+  for (auto& [name, value] : safe.environment)
+    value = without_credentials(fmt::format("{}={}", name, value)).substr(name.size() + 1);
+  return safe;
 }
 
 Recipe Recipe::filled(const Setting& setting) const {

@@ -21,6 +21,8 @@ struct Recipe {
   /// Throws std::invalid_argument for a parameter that is used nowhere, and for a placeholder that looks
   /// mistyped. Returns the other words in braces, which stay as they are.
   [[nodiscard]] std::vector<std::string> check() const;
+  /// As it is stored and compared.
+  [[nodiscard]] Recipe masked() const;
   /// With values in place of the placeholders.
   [[nodiscard]] Recipe filled(const Setting& setting) const;
 };

@@ -32,6 +32,24 @@ std::vector<std::string> lines_of(std::istream&& text) {
   return lines;
 }
 
+/// Sites print banners around the answers of sbatch and squeue, and wrappers may drop --parsable.
+std::vector<std::string> job_ids_in(const std::string& answer) {
+  constexpr std::string_view plain_words = "Submitted batch job ";
+  std::vector<std::string> ids;
+  for (std::string& line : lines_of(std::istringstream{answer})) {
+    if (line.starts_with(plain_words))
+      line = line.substr(plain_words.size(), line.find(' ', plain_words.size()) - plain_words.size());
+    std::istringstream words{line};
+    std::string id;
+    std::string more;
+    words >> id >> more;
+    id.resize(std::min(id.size(), id.find(';')));  // the cluster's name follows
+    if (!id.empty() && more.empty() && id.find_first_not_of("0123456789") == std::string::npos)
+      ids.push_back(id);
+  }
+  return ids;
+}
+
 /// In sbatch's patterns for file names, % is special.
 std::string literally(const fs::path& folder) {
   std::string text;
@@ -80,7 +98,15 @@ void SlurmJobs::submit_array(std::span<const Trial> trials, const std::vector<st
   const std::optional<std::string> answer = run_tool(command);
   if (!answer)
     throw std::runtime_error("sbatch refused the jobs; any that it took go on, and the same command resumes");
-  std::ofstream{folder_.jobs(), std::ios::app} << answer->substr(0, answer->find_first_of(";\n")) << '\n';
+  const std::vector<std::string> ids = job_ids_in(*answer);
+  if (ids.empty())
+    throw std::runtime_error(
+        "sbatch gave no job id, so nothing more is submitted; if squeue shows the jobs, let them end, and "
+        "the "
+        "same command resumes");
+  std::ofstream known{folder_.jobs(), std::ios::app};
+  for (const std::string& id : ids) known << id << '\n';
+  if (!known.flush()) throw FileError(folder_.jobs(), describe_errno(errno));
 }
 
 void SlurmJobs::await(const std::function<void(std::size_t)>& tell) const {
@@ -89,9 +115,8 @@ void SlurmJobs::await(const std::function<void(std::size_t)>& tell) const {
   int silences = 0;
   for (Duration pause = 500ms; !ours.empty(); pause = std::min<Duration>(pause * 5 / 4, longest_pause)) {
     if (const auto queue = run_tool({"squeue", "--me", "--all", "--array", "--noheader", "--format=%F"})) {
-      const auto left = static_cast<std::size_t>(
-          std::ranges::count_if(lines_of(std::istringstream{*queue}),
-                                [&](const std::string& job) { return std::ranges::count(ours, job) > 0; }));
+      const auto left = static_cast<std::size_t>(std::ranges::count_if(
+          job_ids_in(*queue), [&](const std::string& job) { return std::ranges::count(ours, job) > 0; }));
       if (left == 0) break;
       if (std::exchange(told, left) != left) tell(left);
       silences = 0;
@@ -104,12 +129,8 @@ void SlurmJobs::await(const std::function<void(std::size_t)>& tell) const {
 }
 
 void SlurmJobs::give_up(const Trial& trial) const {
-  const fs::path failure = folder_.failure(trial);
-  fs::create_directories(failure.parent_path());
-  format::write_whole(
-      failure,
-      fmt::format("hetscope: its jobs were cancelled, timed out or lost their node; see the logs in {}\n",
-                  own_.string()));
+  folder_.note_failure(
+      trial, "its jobs were cancelled, timed out or lost their node; see the logs in " + own_.string());
 }
 
 std::string SlurmJobs::own_trial(const fs::path& list) {

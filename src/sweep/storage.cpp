@@ -19,6 +19,7 @@ using Json = nlohmann::ordered_json;
 constexpr std::uint64_t version = 1;
 constexpr std::string_view profile_format = "hetscope profile";
 constexpr std::string_view recipe_format = "hetscope sweep";
+constexpr std::string_view build_format = "hetscope build";
 /// Ours nest five deep, and the library copies by recursion.
 constexpr int deepest_nesting = 32;
 
@@ -133,7 +134,8 @@ Json parse(const fs::path& file, std::string_view format) {
   // The check of the version cannot wait for the end, which a newer format may write otherwise.
   bool is_version_next = false;
   Json content = Json::parse(stream, [&](int depth, Json::parse_event_t event, const Json& value) {
-    if (depth > deepest_nesting) throw std::invalid_argument("it nests too deep");
+    if (depth > deepest_nesting)
+      throw std::invalid_argument(fmt::format("it nests over {} levels deep", deepest_nesting));
     if (std::exchange(is_version_next,
                       depth == 1 && event == Json::parse_event_t::key && value == "version") &&
         value.is_number() && value > version) {
@@ -300,12 +302,36 @@ Recipe read_recipe(const fs::path& file) {
                   content.at("environment"),
                   optional_at<std::string>(content, "region"),
                   content.value("metrics", std::vector<std::string>{}),
-                  content.value("simulates", false)};
+                  content.value("simulates", false)}
+        .masked();
   });
 }
 
 bool is_recipe(const fs::path& file) {
   return begins_as(file, recipe_format);
+}
+
+void save_build(const fs::path& file, const Build& build) {
+  Json files = Json::object();
+  for (const auto& [name, code] : build) {
+    files[name] = {{"size", code.size},
+                   {"written_ns", code.written_ns},
+                   {"crc32", code.checksum},
+                   {"host", code.host},
+                   {"made_by_runs", code.is_made_by_runs}};
+  }
+  save(file, build_format, {{"files", std::move(files)}});
+}
+
+Build read_build(const fs::path& file) {
+  return read(file, build_format, [](const Json& content) {
+    Build build;
+    for (const auto& [name, code] : content.at("files").items()) {
+      build[name] = {code.at("size"), code.at("written_ns"), code.at("crc32"), code.at("host"),
+                     code.at("made_by_runs")};
+    }
+    return build;
+  });
 }
 
 }  // namespace hetscope::sweep

@@ -3,10 +3,11 @@
 #include <filesystem>
 
 #include "base/error.hpp"
+#include "sweep/build.hpp"
 #include "sweep/recipe.hpp"
 #include "sweep/run_profile.hpp"
 
-// The two files of a sweep; see docs/sweep.md. All here throw FileError, and write whole or not at all.
+// The files of a sweep; see docs/sweep.md. All here throw FileError, and write whole or not at all.
 
 namespace hetscope::sweep {
 
@@ -24,5 +25,8 @@ bool is_profile(const std::filesystem::path& file);
 void save_recipe(const std::filesystem::path& file, const Recipe& recipe);
 Recipe read_recipe(const std::filesystem::path& file);
 bool is_recipe(const std::filesystem::path& file);
+
+void save_build(const std::filesystem::path& file, const Build& build);
+Build read_build(const std::filesystem::path& file);
 
 }  // namespace hetscope::sweep

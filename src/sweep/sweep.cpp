@@ -2,6 +2,9 @@
 
 #include <fstream>
 
+#include "base/error.hpp"
+#include "sweep/build.hpp"
+
 namespace hetscope::sweep {
 
 namespace fs = std::filesystem;
@@ -61,10 +64,17 @@ std::string Sweep::attempt(const Setting& setting, const fs::path& profile, cons
   const fs::path workshop = folder_.workshop();
   const RunFiles files{workshop, folder_.log(), profile.empty() ? profile : workshop / profile.filename(),
                        counters};
+  check_build(folder_);
   fs::remove_all(workshop);  // of a sweep that was killed
   fs::remove(files.log);
   fs::create_directory(workshop);
   std::string cause = measure(recipe_, setting, recorder_, files, signals_);
+  try {
+    if (cause.empty()) note_build(folder_, recipe_.filled(setting).command, workshop);
+  } catch (const FileError&) {
+    fs::remove_all(workshop);
+    throw;
+  }
   if (cause.empty() && !profile.empty()) fs::rename(files.profile, profile);
   fs::remove_all(workshop);
   return cause;

@@ -22,6 +22,7 @@ class Sweep {
   /// Keeps nothing, and leaves a failure for the real runs to report.
   void warm_up(const Setting& setting);
   /// Returns why it failed, or nothing. An interrupted run leaves no trace, and is no failure.
+  /// Both throw FileError if the program has been rebuilt.
   std::string run(const Trial& trial);
   /// From the runs so far; none before the first.
   [[nodiscard]] std::optional<Duration> time_for(std::span<const Trial> trials) const;

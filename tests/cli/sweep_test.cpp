@@ -40,7 +40,8 @@ class SweepCommand : public testing::Test {
     const Outcome resumed = run("rm -f hang fail; $sweep -- sh job {n} && grep -v 3 started | sort | xargs");
     EXPECT_EQ(resumed.out, "1 2 4\n") << resumed.err;
     EXPECT_EQ(experiment_of(scratch / "out").points.size(), 4);
-    EXPECT_EQ(run("ls -A out | LC_ALL=C sort | xargs").out, ".sweep-lock output.log runs sweep.json\n");
+    EXPECT_EQ(run("ls -A out | LC_ALL=C sort | xargs").out,
+              ".sweep-lock build.json output.log runs sweep.json\n");
   }
 
   Scratch scratch;
@@ -134,6 +135,82 @@ TEST_F(SweepCommand, RefusesToMixCommands) {
   EXPECT_THAT(other.err, HasSubstr("out: its runs were made with the command `sh job {n}`"));
   EXPECT_THAT(run("$sweep --env A=1 -- sh job {n}").err, HasSubstr("made with no --env"));
   EXPECT_EQ(run("md5sum started out/sweep.json out/runs/*").out, before);
+}
+
+/// `build N` makes the program `solver`, whose library returns N.
+const std::string compiler = R"(
+  build() { echo "int work(void) { for (volatile long i = 0; i < 30000000; ++i); return $1; }" | cc -xc - -shared -o libwork.so; }
+  build 0; echo 'int work(void); int main(void) { return work() < 0; }' | cc -xc - -o solver -L. -lwork -Wl,-rpath,$PWD
+)";
+
+TEST_F(SweepCommand, RefusesToMixBuilds) {
+  const std::string more = "hetscope sweep -o out --param n=1..5 --repeat 1 -- ./solver {n}";
+  ASSERT_EQ(run(compiler + "$sweep -- ./solver {n}; cp solver libwork.so out/; echo >>solver").status, 0);
+  const Outcome refused = run(more);
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_THAT(refused.err,
+              AllOf(HasSubstr("its runs measured another build of ./solver"), Not(HasSubstr("warming up"))));
+  EXPECT_THAT(run(compiler + "build 1; cp out/solver .; " + more).err,
+              testing::ContainsRegex("another build of /.*/libwork.so"));
+  EXPECT_EQ(run("cp out/libwork.so .; " + more + "; ls out/runs | wc -l").out, "5\n");
+}
+
+TEST_F(SweepCommand, StopsAtARebuildWhileItRuns) {
+  scratch.write("job.sh", "[ -z \"$(ls out/runs)\" ] || echo >>job.sh\n");
+  EXPECT_THAT(run("$sweep -- sh job.sh {n}").err, HasSubstr("another build of job.sh"));
+  EXPECT_EQ(run("ls out/runs | wc -l").out, "1\n");
+}
+
+TEST_F(SweepCommand, RunsMayCompileTheirOwnProgram) {
+  scratch.write("own.c", "int main(void) { for (volatile long i = 0; i < N * 10000000; ++i); }");
+  const Outcome outcome = run("$sweep -- sh -c 'cc -DN={n} own.c -o own && ./own'");
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+}
+
+TEST_F(SweepCommand, KnowsARebuildByItsAgeIfTheRunsHaveNotedNone) {
+  const Outcome outcome =
+      run(compiler + "$sweep -- ./solver {n}; rm out/build.json out/runs/n=4*; sleep 0.1; touch solver;" +
+          "$sweep -- ./solver {n}; ls out/runs | wc -l");
+  EXPECT_EQ(outcome.out, "3\n");
+  EXPECT_THAT(outcome.err, HasSubstr("another build of ./solver"));
+}
+
+TEST_F(SweepCommand, TwoSweepsOfTwoBuildsAreNotPooled) {
+  const Outcome outcome =
+      run(compiler +
+          "$sweep -- ./solver {n}; mv out old; build 1; $sweep -- ./solver {n}; hetscope model old out");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("out: it measured another build of"));
+}
+
+/// Its jobs run a moment after `sbatch`, which prints what the file "answer" says.
+const std::string site = R"(mkdir -p site; PATH=$PWD/site:$PATH
+  cat >site/sbatch <<'END'
+#!/bin/bash
+echo >>submissions; touch queued; cat answer
+until [[ $1 == *task.sh ]]; do shift; done
+(sleep 1; for task in 0 1 2 3; do SLURM_ARRAY_TASK_ID=$task sh "$@"; done; rm queued) >/dev/null 2>&1 &
+END
+  printf '#!/bin/sh\necho Welcome to the cluster\n[ ! -e queued ] || echo " 4711 "\n' >site/squeue; chmod +x site/*
+)";
+
+TEST_F(SweepCommand, ASitesBannerCausesNoSecondSubmission) {
+  for (const char* answer :
+       {"-----\n Welcome to the cluster\n--> Checking your allocation...OK\n4711;north\n",
+        "Submitted batch job 4711 on cluster north\nMaintenance on day 12\n"}) {
+    scratch.write("answer", answer);
+    const Outcome outcome =
+        run("rm -rf out submissions; " + site + "$sweep --slurm -- true {n} && wc -l <submissions");
+    EXPECT_EQ(outcome.out, "1\n") << outcome.err;
+  }
+}
+
+TEST_F(SweepCommand, StopsIfSbatchNamesNoJob) {
+  scratch.write("answer", "Welcome to the cluster\n");
+  const Outcome outcome =
+      run(site + "$sweep --slurm -- true {n}; await '! test -e queued'; wc -l <submissions");
+  EXPECT_EQ(outcome.out, "1\n");
+  EXPECT_THAT(outcome.err, HasSubstr("sbatch gave no job id"));
 }
 
 TEST_F(SweepCommand, TakesACorrectedCommandWhileNoRunHasSucceeded) {

@@ -270,8 +270,8 @@ TEST(Limits, WhatIsPastThemIsRefusedWithinCapsOnMemoryAndTime) {
   for (const auto& [source, cause] : std::initializer_list<std::pair<std::string, std::string>>{
            {"truncate -s 300G in", "more than 256 GB"},
            {"(" + start + "yes [ | head -n 100000) >in", "nests over 1000 deep"},
-           {"(" + start + "head -c 200M /dev/zero) | zstd >in", "500 times its size"},
-           {"(printf 'SQLite format 3'; head -c 200M /dev/zero) | zstd >in", "500 times its size"},
+           {"(" + start + "head -c 200M /dev/zero) | zstd >in", "200 times its size"},
+           {"(printf 'SQLite format 3'; head -c 200M /dev/zero) | zstd >in", "200 times its size"},
            {"(" + start + ") >in; truncate -s 100G in", "a record of over 128 MB"},
            {"echo Kernel_Name,Start_Timestamp >in; truncate -s 100G in", "a line of over 128 MB"}}) {
     const Outcome outcome =

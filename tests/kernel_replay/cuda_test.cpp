@@ -31,7 +31,7 @@ TEST_F(CudaCounters, CuptiReplaysForItsPassesAndACheckpointForMore) {
   const json& entry = needed.first(flip);
   const int passes = entry["Passes"];
   EXPECT_GT(passes, 1);
-  EXPECT_EQ(needed.outcome.out, fmt::format("42 42 in {}\n", passes));
+  EXPECT_EQ(needed.outcome.out, fmt::format("42 42 in {}\n", passes + 1));  // with its trial
   EXPECT_EQ(
       entry["Metrics"],
       json::parse(R"({"kernelDuration": "1000ns", "memoryBytes": "1000", "flops": "8000", "occupancy": "25",
@@ -41,7 +41,7 @@ TEST_F(CudaCounters, CuptiReplaysForItsPassesAndACheckpointForMore) {
   EXPECT_EQ(entry["Launch"], 1);
 
   const Counted more = count("flip", "--passes 4", "kernelDuration");
-  EXPECT_EQ(more.outcome.out, "42 42 in 4\n");
+  EXPECT_EQ(more.outcome.out, "42 42 in 5\n");
   EXPECT_THAT(more.all(flip, "Passes"), ElementsAre(4));
 }
 
@@ -71,9 +71,37 @@ TEST_F(CudaCounters, WhatCannotBeReplayedRunsOnce) {
   }
 }
 
+TEST_F(CudaCounters, OnlyAKernelThatSharesMemoryWithTheHostHasATrial) {
+  EXPECT_EQ(count("on_device", "--passes 4", "kernelDuration", "pageable_access").outcome.out,
+            "42 42 in 4\n");
+  EXPECT_EQ(count("pinned", "--passes 4", "kernelDuration").outcome.out, "42 42 in 5\n");
+}
+
+TEST_F(CudaCounters, MemoryOfTheHostThatCannotBeRestoredIsWrittenOnce) {
+  const Counted pageable = count("pageable", "--passes 4", several_passes, "pageable_access");
+  EXPECT_EQ(pageable.outcome.out, "42 42 in 1\n");
+  EXPECT_THAT(pageable.first("flip").value("Note", ""), HasSubstr("pageable memory"));
+  const Counted neighbour = count("neighbour", "--passes 4", several_passes);
+  EXPECT_EQ(neighbour.outcome.out, "42 42 in 3\n");
+  EXPECT_THAT(neighbour.result["flip"][1].value("Note", ""), HasSubstr("other threads"));
+  EXPECT_TRUE(neighbour.result["flip"][1]["Metrics"].contains("memoryBytes"));
+}
+
+TEST_F(CudaCounters, WorkThatWaitsForTheProgramIsNotWaitedFor) {
+  const Counted run = count("waiting", "--passes 2 --patience 1", "kernelDuration");
+  EXPECT_EQ(run.outcome.out, "42 42 in 5\n");
+  EXPECT_THAT(run.first("ask").value("Note", ""), HasSubstr("the kernel did not end in time"));
+  EXPECT_EQ(run.first("after")["Passes"], 2);
+  for (const char* name : {"waiting", "held_stream"}) {
+    EXPECT_THAT(
+        count(name, "--kernel beside --patience 1", "kernelDuration").first("beside").value("Note", ""),
+        HasSubstr("earlier work did not end in time"));
+  }
+}
+
 TEST_F(CudaCounters, ACaptureIsLeftAlone) {
   const Counted run = count("capture", "--passes 2", "kernelDuration");
-  EXPECT_EQ(run.outcome.out, "42 42 in 5\n");
+  EXPECT_EQ(run.outcome.out, "42 42 in 6\n");
   EXPECT_FALSE(run.result.contains("captured"));
   EXPECT_THAT(run.first("beside").value("Note", ""), HasSubstr("being captured"));
   EXPECT_THAT(run.all("after", "Passes"), ElementsAre(2, 2));

@@ -28,6 +28,21 @@ TEST(Lambdas, ThatMayWriteElsewhereRunOnce) {
     EXPECT_THAT(run.first(kernel).value("Note", ""), HasSubstr(note));
 }
 
+TEST(Lambdas, HaveTheirSideEffectsOnce) {
+  const Counted run{"lambda_cases side_effects"};
+  EXPECT_EQ(run.outcome.out, "once\n1 1 1 -1\n");
+  EXPECT_EQ(run.first("global")["Passes"], 4);
+  EXPECT_EQ(run.first("printing")["Passes"], 4);
+  EXPECT_THAT(run.first("shared").value("Note", ""), HasSubstr("cannot write to shared memory"));
+}
+
+TEST(Lambdas, UndoNoWriteOfAnotherThreadAndMayWaitForOne) {
+  const Counted run{"lambda_cases neighbour", "--passes 4 --patience 2"};
+  EXPECT_EQ(run.outcome.out, "20 0 1\n");
+  EXPECT_THAT(run.all("add", "Passes"), testing::Contains(4));
+  EXPECT_THAT(run.first("ask").value("Note", ""), HasSubstr("did not end in time"));
+}
+
 TEST(Lambdas, AForkedChildHasItsOwnWorkersAndItsOwnFile) {
   const Counted run{"lambda_cases forking"};
   EXPECT_EQ(run.outcome.status, 0);

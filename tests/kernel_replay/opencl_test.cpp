@@ -66,6 +66,29 @@ TEST(Replay, UndoesNoWriteOfAnotherThread) {
   EXPECT_THAT(run.all("add", "Passes"), testing::AllOf(SizeIs(200), Each(3)));
 }
 
+TEST(Replay, FollowsPointersThatOpenClWasNotToldOf) {
+  const Counted run{"replay_cases undeclared"};
+  EXPECT_EQ(run.outcome.out, "1 1 1 1 1 1 1 1\n");
+  EXPECT_EQ(run.first("follow_twice")["Passes"], 4);
+}
+
+TEST(Replay, RestoresNoMemoryThatAnotherThreadMayWrite) {
+  const Counted run{"replay_cases neighbour"};
+  EXPECT_EQ(run.outcome.out, "20 0\n");
+  EXPECT_THAT(note_of(run.first("add")), HasSubstr("other threads"));
+}
+
+TEST(Replay, LetsAKernelGoOnThatWaitsForTheProgram) {
+  for (const auto& [options, kernel, note] :
+       {std::tuple{"--passes 4", "answer", "the kernel did not end in time"},
+        {"--passes 1 --simulate", "answer", "the kernel did not end in time"},
+        {"--kernel add", "add", "earlier work did not end in time"}}) {
+    const Counted run{"replay_cases waiting", std::string{"--patience 1 "} + options, "kernelDuration flops"};
+    EXPECT_EQ(run.outcome.out, "1 42\n1 2 3 4 5 6 7 8\n") << options;
+    EXPECT_THAT(note_of(run.first(kernel)), HasSubstr(note));
+  }
+}
+
 TEST(Replay, SkipsWhatIsReadOnlyAndKnowsWhenThereIsNoRoom) {
   const Counted run{"replay_cases crowded", "--passes 4", "kernelDuration", "POCL_MEMORY_LIMIT=1"};
   EXPECT_EQ(run.first("gather")["Passes"], 4) << run.outcome.err;

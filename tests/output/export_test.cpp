@@ -357,7 +357,7 @@ class ExportCommand : public testing::Test {
 };
 
 TEST_F(ExportCommand, ReplacesItsEarlierOutputsAndFollowsLinks) {
-  const Outcome outcome = scratch.run(R"(set -e; ln -s table link; echo old > table
+  const Outcome outcome = scratch.run(R"(set -e; ln -s table link; hetscope export run --to csv -o table
       hetscope export run --to otf2 -o trace; hetscope export --to otf2 -o trace/
       hetscope export trace --to csv --table totals -o link
       hetscope export run --to perfetto -o picture
@@ -371,14 +371,14 @@ TEST_F(ExportCommand, DestroysNoInputAndNoOtherFolder) {
       "hetscope export run --to otf2 -o trace; cp -r trace noted; touch noted/notes; ln -s run/symbols link");
   for (const char* arguments : {"run --to csv -o run/manifest", "--to csv -o link",
                                 "trace --to otf2 -o trace", "trace/traces.otf2 --to csv -o trace/traces.def"})
-    expect_failure(std::string{"hetscope export "} + arguments, 1, "would destroy the input");
+    expect_failure(std::string{"hetscope export "} + arguments, 1, "would destroy");
   expect_failure("hetscope export trace --to otf2 -o run", 1, "run: the folder holds other files");
   expect_failure("hetscope export run --to otf2 -o noted", 1, "noted: the folder holds other files");
   expect_failure("hetscope export run --to csv -o trace", 1, "trace: it is a folder");
 }
 
 TEST_F(ExportCommand, LeavesNothingBehindIfItCannotWrite) {
-  scratch.run("hetscope export run --to otf2 -o trace; echo old > picture");
+  scratch.run("hetscope export run --to otf2 -o trace; hetscope export run --to perfetto -o picture");
   expect_failure("ulimit -f 8; hetscope export run --to otf2 -o trace", 1, "trace: File is too large");
   expect_failure("ulimit -f 8; hetscope export run --to perfetto -o picture", 1, "picture: File too large");
   expect_failure("hetscope export run --to csv -o /dev/full", 1, "/dev/full: No space left on device");

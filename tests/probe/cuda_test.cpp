@@ -32,6 +32,22 @@ auto milliseconds(double whole) {
   return testing::AllOf(testing::Gt(whole / 2), testing::Lt(whole + 0.1));
 }
 
+// The loader hands out the library that it has, to whoever asks for that name later.
+TEST_F(Cuda, TheCuptiOfAPythonPackageComesFirstThoughItIsNotLoadedYet) {
+  for (const char* wheel : {"cu13/lib/libcupti.so.13", "cuda_cupti/lib/libcupti.so.12"}) {
+    Scratch scratch;
+    scratch.write("cupti.c",
+                  "#include <stdio.h>\n__attribute__((constructor)) void f(void) { puts(\"the wheel's\"); }");
+    scratch.write("start.c", R"(#include <dlfcn.h>
+      void plugin_main(void) { ((int (*)(void))dlsym(0, "InitializeInjection"))(); })");
+    const Outcome outcome = scratch.run(std::string{"wheel=site-packages/nvidia/"} + wheel + R"(
+      mkdir -p ${wheel%/*}; cc -shared -fPIC cupti.c -o $wheel; cc -shared -fPIC start.c -o start.so; cp start.so site-packages
+      hetscope record -- load_plugin $PWD/site-packages/start.so
+      PYTHONPATH=/absent:$PWD/site-packages hetscope record -- load_plugin ./start.so)");
+    EXPECT_EQ(outcome.out, "the wheel's\nthe wheel's\n") << outcome.err;
+  }
+}
+
 TEST_F(Cuda, TheFirstFindingNamesTheFlaw) {
   for (const auto& [example, kind, frame] :
        {std::tuple{"cuda_early_wait", "early_blocking_wait", "cudaDeviceSynchronize"},

@@ -242,6 +242,23 @@ TEST_P(Mpi, EachJobOfAnyProgramGetsOneFolder) {
               HasSubstr("exists already"));
 }
 
+TEST_P(Mpi, TheHooksOfferWhatTheLibraryHasAndNothingElse) {
+  const std::string library = GetParam() == "mpich" ? "libmpich.so.12" : "libmpi.so.40";
+  const std::string preload = "LD_PRELOAD=" + library + ' ';
+  for (const std::string program : {" feature_tests", " load_plugin $PROGRAMS/libfeature_tests_plugin.so"}) {
+    const std::string plain = run("env " + (preload + program)).out;
+    EXPECT_THAT(plain, HasSubstr("MPI_Init 1 1"));
+    EXPECT_EQ(run("hetscope record -- sh -c \"LD_PRELOAD=\\$LD_PRELOAD:" + (library + program) + '"').out,
+              plain);
+  }
+}
+
+TEST_P(Mpi, UnderALauncherThatHidesItsVariablesAllRanksAreRecorded) {
+  scratch.write("hide", R"(saved=$(export -p); unset "${!OMPI_@}" "${!PMI@}" "${!MPI_@}"
+    exec hetscope record -o run -- bash -c "$saved; exec $*")");
+  EXPECT_EQ(trace_of("timeout 60 $mpirun -np 2 bash hide $ranks messages").shards.size(), 2);
+}
+
 TEST(UnknownMpi, RunsUnchangedAndTheReportSaysSo) {
   const Recorded run{"$PROGRAMS/mpi/strange_mpi_user"};
   EXPECT_EQ(run.outcome.out, "7 4321 91\n");

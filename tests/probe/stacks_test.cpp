@@ -41,7 +41,7 @@ TEST_P(EachBuild, UnwindsARealignedFrame) {
       most_of_the_work);
 }
 
-TEST(Stacks, UnwindsThroughASignalHandlerOnItsOwnStack) {
+TEST(Stacks, UnwindsThroughASignalHandler) {
   EXPECT_GT(Recorded{"stacks in_handler"}.facts.seconds_in({"main", "in_handler", "on_alarm", "work"}),
             most_of_the_work);
 }

@@ -95,9 +95,7 @@ static void on_alarm(int signal) {
 }
 
 OPAQUE static void in_handler(void) {
-  static char other_stack[1 << 16];
-  sigaltstack(&(stack_t){.ss_sp = other_stack, .ss_size = sizeof other_stack}, NULL);
-  sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm, .sa_flags = SA_ONSTACK}, NULL);
+  signal(SIGALRM, on_alarm);
   REQUIRE(raise(SIGALRM) == 0);
 }
 

@@ -10,7 +10,7 @@ const folder = new Folder("run");
 test.beforeAll(() => {
   folder.clear();
   writeTraining(folder.path, [5000, 7000, 6000, 18000, 4000], markup);
-  folder.run("hetscope report training.json --html training.html");
+  folder.run("hetscope report training.json --html training.html --sources .");
 });
 
 test("the verdict and the findings come first", async ({ page }) => {

@@ -26,7 +26,18 @@ std::size_t member_size(std::string_view header) {
   return size;
 }
 
+void take_room(std::size_t& room, std::size_t count) {
+  if (count > room)
+    throw Fault("it unpacks to over {} times its size, the limit for packed files",
+                limits::compression_ratio);
+  room -= count;
+}
+
 }  // namespace
+
+std::size_t room_to_unpack(std::size_t packed_size) {
+  return std::max(limits::bytes_at_any_ratio, limits::compression_ratio * packed_size);
+}
 
 // Libraries for tar refuse the wrong checksums that Cube 4.8 writes.
 std::map<std::string_view, std::string_view> tar_members(std::string_view tar) {
@@ -53,7 +64,7 @@ std::map<std::string, std::string> zip_members(std::string_view zip) {
   zip_source_keep(source.get());  // an open archive frees it too
 
   std::map<std::string, std::string> members;
-  std::size_t room = std::max(limits::bytes_at_any_ratio, limits::compression_ratio * zip.size());
+  std::size_t room = room_to_unpack(zip.size());
   Block block;
   for (zip_uint64_t index = 0; std::cmp_less(index, zip_get_num_entries(archive.get(), 0)); ++index) {
     const char* const name = zip_get_name(archive.get(), index, ZIP_FL_ENC_RAW);
@@ -64,15 +75,14 @@ std::map<std::string, std::string> zip_members(std::string_view zip) {
     while (const zip_int64_t result = zip_fread(file.get(), block.data(), block.size())) {
       if (result < 0) throw damage(zip_file_strerror(file.get()));
       const auto count = static_cast<std::size_t>(result);
-      if (count > room) throw Fault("it unpacks to over {} times its size", limits::compression_ratio);
-      room -= count;
+      take_room(room, count);
       content.append(block.data(), count);
     }
   }
   return members;
 }
 
-std::string inflated(std::string_view packed) {
+std::string inflated(std::string_view packed, std::size_t room) {
   constexpr int either_header = 32;
   z_stream stream{};
   if (inflateInit2(&stream, MAX_WBITS + either_header) != Z_OK) throw std::bad_alloc{};
@@ -86,6 +96,7 @@ std::string inflated(std::string_view packed) {
     stream.avail_out = static_cast<uInt>(block.size());
     status = inflate(&stream, Z_NO_FLUSH);
     if (status != Z_OK && status != Z_STREAM_END) throw Fault("its packed data is damaged");
+    take_room(room, block.size() - stream.avail_out);
     plain.append(block.data(), block.size() - stream.avail_out);
   }
   return plain;

@@ -2,11 +2,19 @@
 
 #include <cmath>
 
+#include "base/limits.hpp"
+
 namespace hetscope {
 namespace {
 
 std::string_view name_of(double not_finite) {
   return std::isnan(not_finite) ? "NaN" : "infinite";
+}
+
+std::size_t depth_of(std::string_view callpath) {
+  std::size_t depth = 1;
+  for (std::size_t at = 0; (at = callpath.find("->", at)) != std::string_view::npos; ++at) ++depth;
+  return depth;
 }
 
 }  // namespace
@@ -63,6 +71,10 @@ Experiment Collector::finish() && {
   left_out_.report(left_out);
   left_out_.report(experiment.warnings);
   Experiment result = std::move(builder_).finish(std::move(experiment));
+  for (const Series& series : result.series) {
+    if (depth_of(series.callpath) > limits::call_depth)
+      throw Fault("a call path is over {} calls deep", limits::call_depth);
+  }
   if (!result.series.empty()) return result;
   throw Fault("it holds no {}", left_out.empty() ? "measurement" : "usable value: " + left_out.front());
 }

@@ -32,10 +32,18 @@ std::string made_strict(std::string_view text) {
   return strict;
 }
 
+[[noreturn]] void refuse_depth() {
+  throw Fault("its JSON nests over {} levels deep", simdjson::DEFAULT_MAX_DEPTH);
+}
+
 /// simdjson does not tell where.
 [[noreturn]] void locate_fault(std::string_view text, simdjson::error_code error) {
   try {
-    std::ignore = nlohmann::json::parse(text);
+    using nlohmann::json;
+    std::ignore = json::parse(text, [](int depth, json::parse_event_t /*event*/, const json& /*value*/) {
+      if (std::cmp_greater(depth, simdjson::DEFAULT_MAX_DEPTH)) refuse_depth();
+      return false;
+    });
   } catch (const nlohmann::json::parse_error& fault) {
     const std::string_view before = text.substr(0, fault.byte - 1);
     const std::string_view rest = text.substr(before.size());
@@ -67,6 +75,8 @@ Element Parser::parse(std::string_view text) {
   if (parser_.parse(text.data(), text.size()).get(root) == simdjson::SUCCESS) return root;
   const std::string strict = made_strict(text);
   const simdjson::error_code error = parser_.parse(strict.data(), strict.size()).get(root);
+  if (error == simdjson::MEMALLOC) throw std::bad_alloc{};
+  if (error == simdjson::DEPTH_ERROR) refuse_depth();
   if (error != simdjson::SUCCESS) locate_fault(strict, error);
   return root;
 }

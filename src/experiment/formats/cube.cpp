@@ -79,7 +79,11 @@ struct Metric {
 /// For each node, the values of all threads; none if it is not listed.
 using Rows = std::vector<std::vector<double>>;
 
-std::string unpacked_table(Bytes data) {
+/// A table of zeros packs very well, so its size is held against the number of its values.
+std::string unpacked_table(Bytes data, std::size_t values) {
+  constexpr std::size_t widest_value = 64;
+  const std::size_t room =
+      std::max(room_to_unpack(data.rest().size()), std::min(values * widest_value, limits::profile_bytes));
   std::vector<std::uint64_t> sizes;
   for (auto blocks = data.take_number<std::uint64_t>(); blocks > 0; --blocks) {
     data.take(2 * sizeof(std::uint64_t));  // the offsets, which follow from the sizes
@@ -87,7 +91,7 @@ std::string unpacked_table(Bytes data) {
   }
   std::string table;
   for (const std::uint64_t size : sizes) {
-    if (size > 0) table += inflated(data.take(size));
+    if (size > 0) table += inflated(data.take(size), room - table.size());
   }
   return table;
 }
@@ -100,7 +104,7 @@ Rows read_rows(const Metric& metric, const CallTree& tree, std::size_t threads) 
   if (!index.take_mark("CUBEX.INDEX") || !data.take_mark("CUBEX.DATA")) throw Fault("{} is damaged", what);
   if (index.take_number<std::uint32_t>() != 1) index.order = data.order = std::endian::big;
   index.take(3);  // the version and the kind
-  const std::string unpacked = is_packed ? unpacked_table(data) : "";
+  const std::string unpacked = is_packed ? unpacked_table(data, tree.nodes.size() * threads) : "";
   Bytes table{is_packed ? unpacked : data.rest(), what};
   table.order = data.order;
 
@@ -191,7 +195,7 @@ Profile read_cube(std::string_view content, Scaling scaling, Experiment& experim
   auto members = tar_members(content);
   std::string anchor{members.contains("anchor.xml") ? members["anchor.xml"] : members["anchor.xml.gz"]};
   if (anchor.empty()) throw Fault("it lacks anchor.xml, so it may be cut short");
-  if (anchor.starts_with("\x1f\x8b")) anchor = inflated(anchor);
+  if (anchor.starts_with("\x1f\x8b")) anchor = inflated(anchor, room_to_unpack(anchor.size()));
   pugi::xml_document document;
   if (const auto result = document.load_buffer_inplace(anchor.data(), anchor.size()); !result)
     throw Fault("anchor.xml is damaged at byte {}: {}", result.offset, result.description());

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/input.hpp"
+#include "base/limits.hpp"
 #include "experiment/files/fault.hpp"
 #include "experiment/files/text.hpp"
 
@@ -78,8 +79,8 @@ Experiment read_profiles(const fs::path& folder, Scaling scaling, const Progress
     std::vector<Profile> profiles;
     for (const fs::path& file : run_files) {
       const auto read = are_cubes ? read_cube : read_extra_prof;
-      profiles.push_back(
-          naming_file(file, [&] { return read(Input{file}.read_all(), scaling, experiment); }));
+      profiles.push_back(naming_file(
+          file, [&] { return read(Input{file}.read_all(limits::profile_bytes), scaling, experiment); }));
     }
     // CUBE's files are repetitions, and Extra-Prof's are ranks.
     if (!are_cubes) profiles = {aggregate_ranks(profiles, scaling)};

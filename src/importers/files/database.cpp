@@ -14,20 +14,26 @@
 namespace hetscope {
 namespace {
 
+/// Any other failure counts as damage.
+int unless_out_of_memory(int status) {
+  if (status == SQLITE_NOMEM) throw std::bad_alloc{};
+  return status;
+}
+
 namespace fs = std::filesystem;
 
 class Query final : public Fields {
  public:
   Query(sqlite3* connection, const std::string& sql) {
     sqlite3_stmt* statement = nullptr;
-    sqlite3_prepare_v2(connection, sql.c_str(), -1, &statement, nullptr);
+    unless_out_of_memory(sqlite3_prepare_v2(connection, sql.c_str(), -1, &statement, nullptr));
     statement_.reset(statement);
     for (int column = 0; column < sqlite3_column_count(statement); ++column)
       columns_.emplace(sqlite3_column_name(statement, column), column);
   }
 
   /// These return SQLite's status.
-  int next() { return sqlite3_step(statement_.get()); }
+  int next() { return unless_out_of_memory(sqlite3_step(statement_.get())); }
   int start_at(std::int64_t parameter) {
     sqlite3_reset(statement_.get());
     sqlite3_bind_int64(statement_.get(), 1, parameter);

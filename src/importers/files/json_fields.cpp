@@ -17,6 +17,7 @@ JsonFields::~JsonFields() = default;
 bool JsonFields::parse(std::string_view json) {
   if (json.empty()) json = "{}";
   parsed_->root = parsed_->parser.parse(json.data(), json.size());
+  if (parsed_->root.error() == simdjson::MEMALLOC) throw std::bad_alloc{};
   return parsed_->root.error() == simdjson::SUCCESS;
 }
 

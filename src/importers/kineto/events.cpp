@@ -224,7 +224,8 @@ bool EventParser::parse(std::string& json, Document& document) {
     }
     for (json::value event : text.get_array()) read(event.get_object(), document);
     return text.current_location().error() == simdjson::OUT_OF_BOUNDS;
-  } catch (const simdjson::simdjson_error&) {
+  } catch (const simdjson::simdjson_error& error) {
+    if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc{};
     return false;
   }
 }

@@ -18,6 +18,7 @@
 #include "importers/recording/losses.hpp"
 #include "importers/recording/messages.hpp"
 #include "importers/recording/meters.hpp"
+#include "importers/recording/origin.hpp"
 #include "importers/recording/own_cost.hpp"
 
 namespace hetscope::recording {
@@ -124,7 +125,13 @@ Shard make_shard(std::optional<std::int64_t> rank, std::span<const ProcessLog> l
 void import(const fs::path& folder, Intake& intake, Trace& trace, const Progress& progress) {
   const format::Manifest manifest = format::read_manifest(folder);
   Logs files{folder, trace.crew, progress};
-  const std::vector<ProcessOutline>& logs = files.outlines;
+  std::vector<ProcessOutline>& logs = files.outlines;
+  Health of_job;  // which all members find alike
+  count_losses(logs, of_job);
+  const auto is_empty = [](const ProcessOutline& log) { return !why_stayed_out(log).empty(); };
+  if (!logs.empty() && std::ranges::all_of(logs, is_empty))
+    throw FileError(folder, fmt::format("nothing was recorded: {}", why_stayed_out(logs.front())));
+  std::erase_if(logs, is_empty);
   if (logs.empty() || logs.front().time == never) reject_empty(folder, manifest, logs);
   trace.command = manifest.command;
   trace.parameters = manifest.parameters;
@@ -133,12 +140,10 @@ void import(const fs::path& folder, Intake& intake, Trace& trace, const Progress
   const bool is_untimed = std::ranges::count(logs.front().notices, format::Problem::event_for_timer,
                                              &format::Notice::problem) > 0;
   trace.stack_advice = is_untimed ? "record with --rate too" : "build with -g, or install the debug symbols";
-  Health of_job;  // which all members find alike
   if (!manifest.unrecordable.empty()) {
     of_job.explain(Anomaly::unrecorded_program,
                    fmt::format("Only the program's children were recorded: {}.", manifest.unrecordable));
   }
-  count_losses(logs, of_job);
 
   Symbols symbols;
   if (format::has_magic(folder / format::symbols_name)) {
@@ -191,6 +196,37 @@ void store_symbols(const fs::path& folder, const Progress& progress) {
     }
   }
   symbols.save(folder / format::symbols_name);
+}
+
+std::string why_probe_stayed_out(const fs::path& folder) {
+  constexpr std::uintmax_t largest_notice = 8192;  // with the process's path and host
+  std::string reason;
+  for (const fs::path& file : format::events_files(folder)) {
+    if (fs::file_size(file) > largest_notice) return {};
+    reason = why_stayed_out(read_process_log(file));
+    if (reason.empty()) break;
+  }
+  return reason;
+}
+
+std::set<std::string> binaries_of(const fs::path& folder) {
+  std::set<std::string> binaries;
+  for (const fs::path& file : format::events_files(folder)) {
+    format::read_records(file, [&](const format::Record& record, std::string_view bytes) {
+      if (record.kind != format::Kind::module) return;
+      const fs::path path = to_module(record, bytes).path;
+      if (path.is_absolute() && !is_system(path) && !is_launcher(path.filename().native()))
+        binaries.insert(path.lexically_normal());
+    });
+  }
+  return binaries;
+}
+
+bool is_source_of(const fs::path& folder, const std::string& file) {
+  if (!format::is_recording(folder) || !format::has_magic(folder / format::symbols_name)) return false;
+  Symbols symbols;
+  symbols.load(folder / format::symbols_name);
+  return symbols.is_named_by_binary(file, fs::canonical(folder));
 }
 
 }  // namespace hetscope::recording

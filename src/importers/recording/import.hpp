@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 
 #include "base/progress.hpp"
 #include "importers/intake.hpp"
@@ -14,5 +15,15 @@ void import(const std::filesystem::path& folder, Intake& intake, Trace& trace,
 /// Stores the names and lines of a recording's addresses with it, so that it can be read without the
 /// binaries. Throws FileError.
 void store_symbols(const std::filesystem::path& folder, const Progress& progress = no_progress);
+
+/// Why the probe stayed out of all of a recording's processes; empty if it did not.
+std::string why_probe_stayed_out(const std::filesystem::path& folder);
+
+/// The executables and libraries in a recording's call paths, without the system's and the launchers.
+std::set<std::string> binaries_of(const std::filesystem::path& folder);
+
+/// Whether the folder is a recording of a binary that is on this machine, and whose debug information names
+/// the file. A recording's own word proves nothing, since it may come from elsewhere.
+bool is_source_of(const std::filesystem::path& folder, const std::string& file);
 
 }  // namespace hetscope::recording

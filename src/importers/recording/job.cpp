@@ -29,15 +29,35 @@ Place place_of(const ProcessOutline& log, const Place& of_parent) {
   return log.launched_as;
 }
 
+/// Not every launcher tells its ranks how many they are.
+void fill_in_sizes(std::span<Place> places) {
+  std::map<Field, Field> sizes;
+  for (const Place& place : places) {
+    if (place) sizes[place->job] = std::max({sizes[place->job], place->size, place->rank + 1});
+  }
+  for (Place& place : places) {
+    if (place && place->size == 0) place->size = sizes[place->job];
+  }
+}
+
+/// A job whose ranks start those of another, as srun's start torchrun's, only launches.
 std::vector<Place> find_places(std::span<const ProcessOutline> logs) {
   std::map<std::pair<std::string_view, Field>, Place> by_process;
   std::vector<Place> places;
+  std::set<Field> launching_jobs;
   for (const ProcessOutline& log : logs) {
     const std::string_view host = log.text(log.process.host);
     Place& own = by_process[{host, log.process.pid}];  // set already if this is an exec
-    own = place_of(log, own ? own : by_process[{host, log.process.parent_pid}]);
+    const Place before = own ? own : by_process[{host, log.process.parent_pid}];
+    own = place_of(log, before);
+    if (own && before && own->job != before->job && own->job != 0 && before->is_from_mpi == 0)
+      launching_jobs.insert(before->job);
     places.push_back(own);
   }
+  for (Place& place : places) {
+    if (place && place->is_from_mpi == 0 && launching_jobs.contains(place->job)) place.reset();
+  }
+  fill_in_sizes(places);
   return places;
 }
 

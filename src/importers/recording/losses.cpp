@@ -29,8 +29,9 @@ void explain_end(const ProcessOutline& log, Time start, Health& health) {
     health.explain(Anomaly::stopped_recording,
                    fmt::format("{} holds nothing: was the disk full?", name_of(log)));
   } else if (!log.ended_in_order) {
-    const char* cause =
-        log.damage.is_cut ? "its file is cut short" : "it was killed, crashed or is still running";
+    const char* cause = log.damage.is_cut
+                            ? "its file is cut short"
+                            : "it was killed, crashed, left by a raw system call or is still running";
     health.explain(Anomaly::stopped_recording,
                    fmt::format("Recording of {} ends at {:.2f} s: {}.", name_of(log), seconds, cause));
   }
@@ -68,6 +69,12 @@ Explanation explain(const ProcessOutline& log, const format::Notice& notice) {
       return {Anomaly::unsampled_process,
               "An event was sampled in place of the timer, so the host's code has no times; add --rate to "
               "have both."};
+    case Problem::stayed_out: return because(log.program() + " ran unrecorded", Anomaly::unrecorded_program);
+    case Problem::stopped_early:
+      return because("Recording of " + log.program() + " stopped early", Anomaly::stopped_recording);
+    case Problem::blocked_signal:
+      return {Anomaly::unsampled_process,
+              "A thread of " + log.program() + " blocked the sampler's signal, so its last work is missing."};
     case Problem::kernels_counted:
       return {Anomaly::counted_run,
               "Kernels were counted as they ran, which makes each launch wait for its passes. Only the "
@@ -84,22 +91,39 @@ void explain_untimed_directives(const ProcessOutline& log, std::set<Explanation>
                        "host's side of its tasks was timed.");
 }
 
-void explain_unrecorded_programs(std::span<const ProcessOutline> logs, Health& health) {
-  std::map<std::pair<std::string_view, Field>, Field> last_starts;
-  for (const ProcessOutline& log : logs)
-    last_starts[{log.text(log.process.host), log.process.pid}] = log.process.time;
+/// When each process last began a file.
+class LastStarts {
+ public:
+  explicit LastStarts(std::span<const ProcessOutline> logs) {
+    for (const ProcessOutline& log : logs)
+      times_[{log.text(log.process.host), log.process.pid}] = log.process.time;
+  }
 
+  /// Of a process on the same host as `log`; zero if it has no file.
+  [[nodiscard]] Field of(const ProcessOutline& log, Field pid) const {
+    const auto found = times_.find({log.text(log.process.host), pid});
+    return found != times_.end() ? found->second : 0;
+  }
+
+ private:
+  std::map<std::pair<std::string_view, Field>, Field> times_;
+};
+
+void explain_unrecorded_programs(std::span<const ProcessOutline> logs, const LastStarts& starts,
+                                 Health& health) {
+  constexpr Field first_in_namespace = 1;  // its parent knows it by another id
   std::set<std::string_view> programs;
   for (const ProcessOutline& log : logs) {
     for (const format::Exec& exec : log.execs) {
-      if (last_starts[{log.text(log.process.host), exec.pid}] < exec.time)
+      if (std::max(starts.of(log, exec.pid), starts.of(log, first_in_namespace)) < exec.time)
         programs.insert(log.text(exec.program));
     }
   }
   for (const std::string_view program : programs) {
-    health.explain(
-        Anomaly::unrecorded_program,
-        fmt::format("{} ran unrecorded: it is static or setuid, or its environment was cleared.", program));
+    health.explain(Anomaly::unrecorded_program,
+                   fmt::format("A process of {} ran unrecorded: it is static or setuid, had its environment "
+                               "cleared, may not write to the recording, or was killed at once.",
+                               program));
   }
 }
 
@@ -111,7 +135,13 @@ void count_damage(const format::Damage& damage, Health& health) {
   if (damage.is_cut) health.count(Anomaly::cut_file);
 }
 
+std::string_view why_stayed_out(const ProcessOutline& log) {
+  const auto notice = std::ranges::find(log.notices, format::Problem::stayed_out, &format::Notice::problem);
+  return notice != log.notices.end() ? log.text(notice->detail) : "";
+}
+
 void count_losses(std::span<const ProcessOutline> logs, Health& health) {
+  const LastStarts last_starts{logs};
   std::set<Explanation> notices;
   std::map<std::string_view, Time> starts;  // each host has its own clock
   for (const ProcessOutline& log : logs) {
@@ -120,11 +150,14 @@ void count_losses(std::span<const ProcessOutline> logs, Health& health) {
     health.count(Anomaly::lost_record, log.lost_records);
     const Time start = starts.try_emplace(log.text(log.process.host), log.time.begin).first->second;
     if (!is_launcher(log.program())) explain_end(log, start, health);
-    for (const format::Notice& notice : log.notices) notices.insert(explain(log, notice));
+    const bool goes_on = last_starts.of(log, log.process.pid) > log.process.time;
+    for (const format::Notice& notice : log.notices) {
+      if (notice.problem != format::Problem::stopped_early || !goes_on) notices.insert(explain(log, notice));
+    }
     explain_untimed_directives(log, notices);
   }
   for (const auto& [anomaly, note] : notices) health.explain(anomaly, note);
-  explain_unrecorded_programs(logs, health);
+  explain_unrecorded_programs(logs, last_starts, health);
 }
 
 }  // namespace hetscope::recording

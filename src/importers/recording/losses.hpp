@@ -9,6 +9,9 @@ namespace hetscope::recording {
 
 void count_damage(const format::Damage& damage, Health& health);
 
+/// Why the probe stayed out of the process; empty if it did not.
+std::string_view why_stayed_out(const ProcessOutline& log);
+
 /// Counts and explains what the processes' logs lack. `logs` are sorted by their start.
 void count_losses(std::span<const ProcessOutline> logs, Health& health);
 

@@ -137,7 +137,8 @@ class Reader {
   }
 
   void add(const format::Rank& rank) {
-    if (check(rank.rank < rank.size && rank.size <= most_ranks))
+    if (check(rank.rank < (rank.size == 0 && rank.is_from_mpi == 0 ? most_ranks : rank.size) &&
+              rank.size <= most_ranks))
       (rank.is_from_mpi != 0 ? log_.in_mpi : log_.launched_as) = rank;
   }
 

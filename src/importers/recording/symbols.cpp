@@ -1,6 +1,9 @@
 #include "importers/recording/symbols.hpp"
 
+#include <algorithm>
 #include <unordered_map>
+
+#include "base/paths.hpp"
 
 namespace hetscope::recording {
 
@@ -46,6 +49,25 @@ const std::vector<Symbol>& Symbols::lookup(const Module& module, Field address) 
     if (binary->second) symbols->second = binary->second->lookup(address);
   }
   return symbols->second;
+}
+
+bool Symbols::is_named_by_binary(const std::string& file, const std::filesystem::path& recording) const {
+  const auto names_it = [&](const std::vector<Symbol>& symbols) {
+    return std::ranges::count(symbols, file, &Symbol::file) > 0;
+  };
+  for (const auto& [module, addresses] : known_) {
+    const auto stored =
+        std::ranges::find_if(addresses, [&](const auto& entry) { return names_it(entry.second); });
+    // A relative path, also one through /proc/self/cwd, may lead to a binary that came with the recording.
+    const std::filesystem::path path = std::filesystem::path{module.path}.lexically_normal();
+    std::error_code is_gone;
+    if (stored == addresses.end() || !path.is_absolute() || is_within(path, "/proc") ||
+        is_within(std::filesystem::canonical(path, is_gone), recording))
+      continue;
+    if (const auto binary = Binary::open(module); binary && names_it(binary->lookup(stored->first)))
+      return true;
+  }
+  return false;
 }
 
 std::set<std::string> Symbols::missing() const {

@@ -20,6 +20,9 @@ class Symbols {
 
   /// The function at the address, then those inlined there. Empty if the module cannot be had.
   const std::vector<Symbol>& lookup(const Module& module, Field address);
+  /// Whether a binary on this machine, outside `recording`, agrees that an address lies in that source file.
+  [[nodiscard]] bool is_named_by_binary(const std::string& file,
+                                        const std::filesystem::path& recording) const;
   /// The paths of the modules that could not be had.
   [[nodiscard]] std::set<std::string> missing() const;
 

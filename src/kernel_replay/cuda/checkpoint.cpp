@@ -31,15 +31,15 @@ const Functions& functions() {
 
 void copy(CUdeviceptr to, CUdeviceptr from, std::size_t bytes) {
   if (driver().cuMemcpy(to, from, bytes) != CUDA_SUCCESS)
-    throw std::runtime_error("managed memory could not be copied");
+    throw std::runtime_error("memory that is shared with the host could not be copied");
 }
 
 }  // namespace
 
-Checkpoint::Checkpoint(CUcontext context, const std::map<CUdeviceptr, std::size_t>& managed) try
+Checkpoint::Checkpoint(CUcontext context, const std::map<CUdeviceptr, std::size_t>& shared) try
     : handle_{.structSize = CUpti_Checkpoint_STRUCT_SIZE, .ctx = context} {
-  for (const auto& [address, bytes] : managed)
-    copy(std::bit_cast<CUdeviceptr>((managed_[address] = std::vector<char>(bytes)).data()), address, bytes);
+  for (const auto& [address, bytes] : shared)
+    copy(std::bit_cast<CUdeviceptr>((shared_[address] = std::vector<char>(bytes)).data()), address, bytes);
   const CUptiResult result = functions().save(&handle_);
   if (result == CUPTI_ERROR_OUT_OF_MEMORY) throw std::bad_alloc{};
   cupti().check(result);
@@ -53,7 +53,7 @@ Checkpoint::~Checkpoint() {  // NOLINT(bugprone-exception-escape): the functions
 
 void Checkpoint::restore() {
   cupti().check(functions().restore(&handle_));
-  for (const auto& [address, content] : managed_)
+  for (const auto& [address, content] : shared_)
     copy(address, std::bit_cast<CUdeviceptr>(content.data()), content.size());
   if (driver().cuCtxSynchronize() != CUDA_SUCCESS) throw std::runtime_error("the device has failed");
 }

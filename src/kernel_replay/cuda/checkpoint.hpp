@@ -12,8 +12,8 @@ namespace hetscope::kernel_replay::cuda {
 /// A copy of all memory of a context whose work has ended. It throws std::runtime_error.
 class Checkpoint {
  public:
-  /// CUPTI does not promise to keep managed memory, so the given allocations of it are copied as well.
-  Checkpoint(CUcontext context, const std::map<CUdeviceptr, std::size_t>& managed);
+  /// CUPTI does not promise to keep managed or pinned memory, so the given allocations are copied as well.
+  Checkpoint(CUcontext context, const std::map<CUdeviceptr, std::size_t>& shared);
   Checkpoint(const Checkpoint&) = delete;
   Checkpoint& operator=(const Checkpoint&) = delete;
   ~Checkpoint();
@@ -22,7 +22,7 @@ class Checkpoint {
 
  private:
   NV::Cupti::Checkpoint::CUpti_Checkpoint handle_{};
-  std::map<CUdeviceptr, std::vector<char>> managed_;
+  std::map<CUdeviceptr, std::vector<char>> shared_;
 };
 
 }  // namespace hetscope::kernel_replay::cuda

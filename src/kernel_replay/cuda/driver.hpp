@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "counters/nvidia/cupti.hpp"
 
 namespace hetscope::kernel_replay::cuda {
@@ -12,11 +14,19 @@ struct Driver {
   HETSCOPE_IMPORT(cuDeviceGetName);
   HETSCOPE_IMPORT(cuStreamIsCapturing);
   HETSCOPE_IMPORT(cuEventCreate);
+  HETSCOPE_IMPORT(cuEventDestroy);
   HETSCOPE_IMPORT(cuEventRecord);
   HETSCOPE_IMPORT(cuEventQuery);
   HETSCOPE_IMPORT(cuEventElapsedTime);
   HETSCOPE_IMPORT(cuMemcpy);
   HETSCOPE_IMPORT(cuLaunchKernelEx);
+  HETSCOPE_IMPORT(cuDeviceGetAttribute);
+  HETSCOPE_IMPORT(cuPointerGetAttribute);
+
+  /// Null before CUDA 12.4. A launch may name either a function or a kernel.
+  using ParamInfo = CUresult(void* kernel, std::size_t index, std::size_t* offset, std::size_t* size);
+  std::array<ParamInfo*, 2> param_info{library.find<ParamInfo>("cuFuncGetParamInfo"),
+                                       library.find<ParamInfo>("cuKernelGetParamInfo")};
 };
 // NOLINTEND(readability-identifier-naming)
 

@@ -1,5 +1,10 @@
 #include "kernel_replay/cuda/launch.hpp"
 
+#include <algorithm>
+#include <span>
+
+#include "kernel_replay/addresses.hpp"
+
 namespace hetscope::kernel_replay::cuda {
 namespace {
 
@@ -33,6 +38,28 @@ CUresult Launch::repeat() const {
     again.numAttrs = 1;
   }
   return driver().cuLaunchKernelEx(&again, function, arguments, extra);
+}
+
+std::optional<std::vector<std::uintptr_t>> Launch::argument_words() const {
+  if (arguments == nullptr) {
+    const char* packed = nullptr;
+    std::size_t size = 0;
+    for (void* const* option = extra; option != nullptr && *option != CU_LAUNCH_PARAM_END; option += 2) {
+      if (*option == CU_LAUNCH_PARAM_BUFFER_POINTER) packed = static_cast<const char*>(option[1]);
+      if (*option == CU_LAUNCH_PARAM_BUFFER_SIZE) size = *static_cast<const std::size_t*>(option[1]);
+    }
+    return words_in(std::span{packed, packed != nullptr ? size : 0});
+  }
+  std::vector<std::uintptr_t> words;
+  for (Driver::ParamInfo* const get : driver().param_info) {
+    if (get == nullptr) return std::nullopt;
+    std::size_t index = 0;
+    for (std::size_t offset = 0, size = 0; get(function, index, &offset, &size) == CUDA_SUCCESS; ++index)
+      std::ranges::copy(words_in(std::span{static_cast<const char*>(arguments[index]), size}),
+                        std::back_inserter(words));
+    if (index > 0) break;
+  }
+  return words;
 }
 
 std::optional<Launch> launch_in(CUpti_CallbackId call, const void* parameters) {

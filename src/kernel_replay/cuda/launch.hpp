@@ -16,6 +16,8 @@ struct Launch {
   bool is_cooperative = false;  ///< though its attributes do not say so
 
   [[nodiscard]] CUresult repeat() const;
+  /// What may be pointers among its arguments. None if the driver cannot tell their sizes.
+  [[nodiscard]] std::optional<std::vector<std::uintptr_t>> argument_words() const;
   [[nodiscard]] counters::Extent group() const { return {shape.blockDimX, shape.blockDimY, shape.blockDimZ}; }
   [[nodiscard]] counters::Extent items() const {
     return {group()[0] * shape.gridDimX, group()[1] * shape.gridDimY, group()[2] * shape.gridDimZ};

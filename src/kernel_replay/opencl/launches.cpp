@@ -4,14 +4,14 @@
 #include "kernel_replay/opencl/shadowed.hpp"
 #include "kernel_replay/opencl/simulation.hpp"
 #include "kernel_replay/opencl/traffic.hpp"
+#include "kernel_replay/opencl/waiting.hpp"
 #include "kernel_replay/session.hpp"
 #include "kernel_replay/sources.hpp"
+#include "kernel_replay/threads.hpp"
 
 namespace hetscope::kernel_replay {
 namespace opencl {
 namespace {
-
-counters::ListWorkers list_workers = nullptr;
 
 /// The last three arguments of a launch.
 struct Events {
@@ -19,23 +19,10 @@ struct Events {
   const cl_event* wait_list;
   cl_event* wanted;
 
-  /// Hands the event to the program too, if it wants one.
-  cl_int enqueue(const Launch& launch, OwnedEvent& own) const {
-    cl_event event = nullptr;
-    const cl_int status = launch.enqueue(count, wait_list, &event);
-    if (status != CL_SUCCESS) return status;
-    own.reset(event);
+  void hand_over(cl_event event) const {
     if (wanted != nullptr) real.clRetainEvent(*wanted = event);
-    return status;
   }
 };
-
-std::vector<pid_t> workers() {
-  std::vector<pid_t> threads;
-  list_workers([](void* list, pid_t thread) { static_cast<std::vector<pid_t>*>(list)->push_back(thread); },
-               &threads);
-  return threads;
-}
 
 bool is_cpu(cl_device_id device) {
   return (info<cl_device_type>(real.clGetDeviceInfo, CL_DEVICE_TYPE, device) & CL_DEVICE_TYPE_CPU) != 0;
@@ -87,18 +74,25 @@ struct Unattended {
   }
 };
 
-cl_int let_run(const Launch& launch, Events events, std::unique_ptr<Unattended> unattended) {
-  const Passage passage{launch.queue};
-  if (!unattended->passes && !unattended->talks)
-    return launch.enqueue(events.count, events.wait_list, events.wanted);
-  OwnedEvent event;
-  if (const cl_int status = events.enqueue(launch, event); status != CL_SUCCESS) return status;
+void leave_running(cl_event event, std::unique_ptr<Unattended> unattended) {
+  note_launch(event);
+  if (!unattended->passes && !unattended->talks) return;
   if (unattended->talks) count_talkers(+1);
   if (unattended->passes) ++Session::get().promised;
   Unattended* const data = unattended.release();
-  if (real.clSetEventCallback(event.get(), CL_COMPLETE, Unattended::end, data) != CL_SUCCESS)
-    Unattended::end(event.get(), CL_INVALID_EVENT, data);
-  return CL_SUCCESS;
+  if (real.clSetEventCallback(event, CL_COMPLETE, Unattended::end, data) != CL_SUCCESS)
+    Unattended::end(event, CL_INVALID_EVENT, data);
+}
+
+cl_int let_run(const Launch& launch, Events events, std::unique_ptr<Unattended> unattended) {
+  const Passage passage{launch.queue};
+  cl_event event = nullptr;
+  const cl_int status = launch.enqueue(events.count, events.wait_list, &event);
+  if (status != CL_SUCCESS) return status;
+  const OwnedEvent owned{event};
+  leave_running(event, std::move(unattended));
+  events.hand_over(event);
+  return status;
 }
 
 cl_int count(const Launch& launch, Events events, const Kernel& kernel, const std::string& name,
@@ -108,20 +102,29 @@ cl_int count(const Launch& launch, Events events, const Kernel& kernel, const st
     return launch.enqueue(events.count, events.wait_list, events.wanted);
   real.clFinish(launch.queue);
 
-  const Simulation simulation{launch, kernel, device.plan};
-  Shadowed shadowed{launch, kernel};
-  passes.rehearse(shadowed, is_first);
-  OwnedEvent owned;
-  passes.start();
-  const cl_int status = events.enqueue(launch, owned);
-  cl_event event = owned.get();
-  passes.stop(status == CL_SUCCESS && real.clWaitForEvents(1, &event) == CL_SUCCESS ? time_of(event)
-                                                                                    : std::nullopt);
-  if (status != CL_SUCCESS) return status;
+  Simulation simulation{launch, kernel, device.plan};
+  try {
+    Shadowed shadowed{launch, kernel};
+    passes.rehearse(shadowed, is_first);
+    cl_event event = nullptr;
+    passes.start();
+    const cl_int status = launch.enqueue(events.count, events.wait_list, &event);
+    const OwnedEvent owned{event};
+    passes.stop(status == CL_SUCCESS ? time_to_end(event, launch.queue) : std::nullopt);
+    if (status != CL_SUCCESS) return status;
+    events.hand_over(event);
+  } catch (const Overdue& overdue) {
+    Session::get().note_as_waiting(name);
+    passes.forgo(kernel_may_wait);
+    leave_running(overdue.event.get(),
+                  std::make_unique<Unattended>(Unattended{name, std::move(passes), true}));
+    events.hand_over(overdue.event.get());
+    return CL_SUCCESS;
+  }
   counters::Entry entry = std::move(passes).finish();
   simulation.fill_in(entry);
   Session::get().add(name, entry);
-  return status;
+  return CL_SUCCESS;
 }
 
 cl_int dispatch(const Launch& launch, Events events, const std::string& name) {
@@ -135,6 +138,9 @@ cl_int dispatch(const Launch& launch, Events events, const std::string& name) {
   Passes passes{device, entry_for(launch, number)};
   if (unattended->talks) {
     passes.forgo("the kernel shares memory with the running host, through atomics or plain pointers");
+  } else if (Session::get().may_be_waiting(name)) {
+    unattended->talks = true;
+    passes.forgo(kernel_may_wait);
   } else if (const Standstill standstill; standstill.obstacle().empty()) {
     return count(launch, events, kernel, name, std::move(passes), device, is_first);
   } else {
@@ -174,11 +180,10 @@ cl_int release_context(cl_context context) {
 }  // namespace
 }  // namespace opencl
 
-void hook_opencl(void* table, counters::ListWorkers workers) {
+void hook_opencl(void* table) {
   using namespace opencl;
   auto& hooks = *static_cast<cl_icd_dispatch*>(table);
   real = hooks;
-  list_workers = workers;
   hook_objects(hooks);
   hook_traffic(hooks);
   hooks.clEnqueueNDRangeKernel = enqueue_range;

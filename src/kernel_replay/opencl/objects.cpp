@@ -204,6 +204,16 @@ std::optional<Svm> svm_around(const void* pointer) {
   return std::less_equal<const void*>{}(pointer, svm.begin + svm.bytes) ? std::optional{svm} : std::nullopt;
 }
 
+std::vector<Svm> svm_of(cl_context context) {
+  const std::scoped_lock lock{objects.mutex};
+  std::vector<Svm> all;
+  for (const auto& [begin, memory] : objects.shared) {
+    if (memory.context == context)
+      all.push_back({static_cast<char*>(const_cast<void*>(begin)), memory.bytes, memory.flags, memory.maps});
+  }
+  return all;
+}
+
 std::size_t bytes_in_use(cl_context context) {
   const std::scoped_lock lock{objects.mutex};
   std::size_t bytes = 0;

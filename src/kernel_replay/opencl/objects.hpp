@@ -41,6 +41,8 @@ bool is_first_launch(cl_program program, const std::string& kernel, std::vector<
 
 /// The allocation that holds it. None for other memory of the host.
 std::optional<Svm> svm_around(const void* pointer);
+/// From the highest address to the lowest.
+std::vector<Svm> svm_of(cl_context context);
 /// Of the context's buffers, images and shared memory.
 std::size_t bytes_in_use(cl_context context);
 

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "kernel_replay/addresses.hpp"
+#include "kernel_replay/opencl/waiting.hpp"
+#include "kernel_replay/threads.hpp"
 
 namespace hetscope::kernel_replay::opencl {
 namespace {
@@ -54,6 +56,12 @@ bool is_read_only(cl_kernel kernel, cl_uint index) {
 /// Whether it may lead to memory of which we know nothing.
 bool is_foreign(cl_kernel kernel, cl_uint index, const Argument& argument) {
   if (argument.kind != Kind::value) return argument.kind == Kind::unseen;
+  if (argument.value.size() > sizeof(void*)) {
+    const auto is_the_hosts = [](std::uintptr_t word) {
+      return looks_like_pointer(word) && !svm_around(std::bit_cast<void*>(word));
+    };
+    return std::ranges::any_of(words_in(argument.value), is_the_hosts);
+  }
   if (argument.object == nullptr || !looks_like_pointer(std::bit_cast<std::uintptr_t>(argument.object)))
     return false;
   const auto get = real.clGetKernelArgInfo;
@@ -77,6 +85,45 @@ std::vector<void*> shared_pointers(const Kernel& kernel) {
   }
   std::erase(pointers, nullptr);
   return pointers;
+}
+
+bool is_fine_grained(const Region& region) {
+  return region.shared != nullptr &&
+         (svm_around(region.shared).value_or(Svm{}).flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0;
+}
+
+/// The shared memory that a kernel can reach through pointers in its data. OpenCL wants to be told of it, but
+/// runtimes that share all memory do not need that, and programs leave it out.
+std::vector<void*> undeclared_pointers(const Launch& launch, const Kernel& kernel) {
+  std::vector<Svm> unreached = svm_of(launch.context());
+  std::vector<Region> to_search;
+  std::vector<void*> found;
+  const auto reach = [&](std::uintptr_t word) {
+    const auto svm = std::ranges::find_if(unreached, [&](const Svm& one) {
+      return word - std::bit_cast<std::uintptr_t>(one.begin) <= one.bytes;
+    });
+    if (svm == unreached.end()) return;
+    to_search.emplace_back(*svm);
+    found.push_back(svm->begin);
+    unreached.erase(svm);
+  };
+  for (void* pointer : shared_pointers(kernel)) reach(std::bit_cast<std::uintptr_t>(pointer));
+  found.clear();
+  for (const Argument& argument : kernel.arguments) {
+    if (argument.kind == Kind::value) std::ranges::for_each(words_in(argument.value), reach);
+    if (argument.kind == Kind::memory && !unreached.empty())
+      to_search.emplace_back(static_cast<cl_mem>(argument.object));
+  }
+  while (!to_search.empty() && !unreached.empty()) {
+    const std::vector<std::uint8_t> content = to_search.back().read(launch.queue);
+    to_search.pop_back();
+    const auto lowest = std::bit_cast<std::uintptr_t>(unreached.back().begin);
+    const auto highest = std::bit_cast<std::uintptr_t>(unreached.front().begin) + unreached.front().bytes;
+    for (const std::uintptr_t word : words_in(content)) {
+      if (lowest <= word && word <= highest) reach(word);
+    }
+  }
+  return found;
 }
 
 }  // namespace
@@ -114,14 +161,21 @@ std::string Shadowed::obstacle() {
     if (is_foreign(launch_.kernel, index, kernel_.arguments[index]))
       return "an argument is a pipe, a queue, or memory of an extension, which cannot be restored";
   }
-  if (std::ranges::any_of(writable_regions(), is_mapped))
-    return "the host has mapped memory that the kernel can write";
+  try {
+    undeclared_ = undeclared_pointers(launch_, kernel_);
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+  const std::vector<Region> regions = writable_regions();
+  if (std::ranges::any_of(regions, is_mapped)) return "the host has mapped memory that the kernel can write";
+  if (std::ranges::any_of(regions, is_fine_grained) && has_other_threads()) return shared_with_threads;
   return obstacle_in(launch_.program(), launch_.device());
 }
 
 std::vector<Region> Shadowed::writable_regions() const {
   std::set<cl_mem> memories;
   std::vector<void*> pointers = kernel_.indirect;
+  pointers.insert(pointers.end(), undeclared_.begin(), undeclared_.end());
   for (cl_uint index = 0; index < kernel_.arguments.size(); ++index) {
     const Argument& argument = kernel_.arguments[index];
     if ((argument.kind != Kind::memory && argument.kind != Kind::svm) || is_read_only(launch_.kernel, index))
@@ -190,7 +244,7 @@ std::optional<Duration> Shadowed::run() {
   cl_event event = nullptr;
   if (launch_.enqueue(0, nullptr, &event) != CL_SUCCESS) return std::nullopt;
   const OwnedEvent owned{event};
-  return real.clWaitForEvents(1, &event) == CL_SUCCESS ? time_of(event) : std::nullopt;
+  return time_to_end(event, launch_.queue);
 }
 
 }  // namespace hetscope::kernel_replay::opencl

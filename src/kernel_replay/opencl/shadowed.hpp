@@ -30,6 +30,7 @@ class Shadowed : public Replayable {
 
   const Launch& launch_;
   const Kernel& kernel_;
+  std::vector<void*> undeclared_;
   std::vector<Shadow> shadows_;
 };
 

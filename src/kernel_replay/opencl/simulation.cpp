@@ -148,23 +148,29 @@ Simulation::Simulation(const Launch& launch, const Kernel& kernel, const counter
   };
   if (!Session::get().request().simulates || std::ranges::none_of(plan.metrics, is_wanted)) return;
   try {
-    const Json answer = ask_simulator(Describer{launch}.describe(kernel));
-    if (answer.contains("fault")) throw std::runtime_error(answer["fault"]);
-    counts_ = answer.at("counts");
+    description_ = Describer{launch}.describe(kernel);
   } catch (const std::exception& error) {
-    fault_ = std::string{"it could not be simulated: "} + error.what();
+    fault_ = error.what();
   }
 }
 
-void Simulation::fill_in(counters::Entry& entry) const {
+void Simulation::fill_in(counters::Entry& entry) {
+  std::map<std::string, double> counts;
+  try {
+    const Json answer = description_.is_null() ? Json::object() : ask_simulator(description_);
+    if (answer.contains("fault")) throw std::runtime_error(answer["fault"]);
+    counts = answer.value("counts", counts);
+  } catch (const std::exception& error) {
+    fault_ = error.what();
+  }
   for (counters::Reading& reading : entry.readings) {
     if (reading.refusal.empty() || !can_simulate(reading.metric)) continue;
     if (!Session::get().request().simulates) reading.refusal += "; or give --simulate";
-    if (!fault_.empty()) reading.refusal = fault_;
-    if (counts_.empty()) continue;
+    if (!fault_.empty()) reading.refusal = "it could not be simulated: " + fault_;
+    if (counts.empty()) continue;
     reading = {.metric = reading.metric, .is_simulated = true};
     for (const auto& [event, factor] : counters::formula_of(reading.metric, Family::simulator))
-      reading.value += factor * counts_.at(event);
+      reading.value += factor * counts.at(event);
   }
 }
 

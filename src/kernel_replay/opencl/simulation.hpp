@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include "counters/plan.hpp"
 #include "counters/result.hpp"
 #include "kernel_replay/opencl/launch.hpp"
@@ -12,11 +14,12 @@ class Simulation {
  public:
   Simulation(const Launch& launch, const Kernel& kernel, const counters::Plan& plan);
 
-  /// Replaces the refusals that it has a value for, and adds to the others what it knows.
-  void fill_in(counters::Entry& entry) const;
+  /// Simulates, once the kernel is known to end by itself. Replaces the refusals that it has a value for, and
+  /// adds to the others what it knows.
+  void fill_in(counters::Entry& entry);
 
  private:
-  std::map<std::string, double> counts_;  ///< by the simulator's events
+  nlohmann::json description_;  ///< null if nothing is to be simulated
   std::string fault_;
 };
 

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <deque>
 #include <map>
 #include <set>
 #include <thread>
 #include <utility>
 
 #include "kernel_replay/opencl/objects.hpp"
+#include "kernel_replay/opencl/waiting.hpp"
+#include "kernel_replay/session.hpp"
 
 namespace hetscope::kernel_replay::opencl {
 namespace {
@@ -42,15 +45,33 @@ struct Traffic {
   std::set<cl_event> open_user_events;           ///< likewise
   std::map<std::uintptr_t, Callback> callbacks;  ///< by a rising number
   std::uintptr_t last_callback = 0;
+  std::mutex launches_mutex;
+  std::deque<std::pair<OwnedEvent, Patience>> launches;  ///< that nobody has waited for, the oldest first
 };
 Traffic& traffic = *new Traffic;
 
 /// A callback runs on the runtime's own thread, which must never wait.
 thread_local bool is_in_callback = false;
 
+/// On the oldest launch that has not ended.
+Patience::Verdict look_at_launches() {
+  const std::scoped_lock lock{traffic.launches_mutex};
+  for (; !traffic.launches.empty(); traffic.launches.pop_front()) {
+    auto& [event, own_patience] = traffic.launches.front();
+    if (const auto verdict = own_patience.look_at(event.get()); verdict != Patience::Verdict::ended)
+      return verdict;
+  }
+  return Patience::Verdict::ended;
+}
+
+bool has_launches() {
+  return look_at_launches() != Patience::Verdict::ended;
+}
+
 std::string obstacle_now() {
   if (is_in_callback) return "it was launched from a callback, which must not wait";
   if (traffic.talkers > 0) return "a kernel that shares memory with the running host has not ended";
+  if (look_at_launches() == Patience::Verdict::give_up) return earlier_work_may_wait;
   const std::scoped_lock lock{traffic.mutex};
   // One that only we hold can neither be set nor be waited for.
   const auto is_in_use = [](cl_event event) {
@@ -87,7 +108,7 @@ std::string drain() {
     const std::uintptr_t last = traffic.last_callback;
     lock.unlock();
     for (cl_command_queue queue : queues) real.clFlush(queue);  // one may wait for another
-    for (auto nap = 20us; has_callbacks(last); nap = std::min(nap + nap / 4, 2000us)) {
+    for (auto nap = 20us; has_callbacks(last) || has_launches(); nap = std::min(nap + nap / 4, 2000us)) {
       if (std::string obstacle = obstacle_now(); !obstacle.empty()) return obstacle;
       std::this_thread::sleep_for(nap);
     }
@@ -119,7 +140,7 @@ void hook_commands(cl_icd_dispatch& table) {
 /// Where it may, it lets the queue go now, as the program expects.
 cl_int release_queue(cl_command_queue queue) {
   const Passage passage{queue};  // or a standstill might be about to use it
-  const bool may_wait = obstacle_now().empty() && !has_callbacks();
+  const bool may_wait = obstacle_now().empty() && !has_callbacks() && !has_launches();
   std::unique_lock lock{traffic.mutex};
   const bool is_held = may_wait && traffic.used_queues.erase(queue) > 0;
   lock.unlock();
@@ -248,6 +269,12 @@ Standstill::Standstill() : lock_(traffic.gate, std::defer_lock) {
   --traffic.waiting_standstills;
   if (obstacle_.empty()) obstacle_ = drain();
   if (!obstacle_.empty() && lock_.owns_lock()) lock_.unlock();
+}
+
+void note_launch(cl_event event) {
+  look_at_launches();  // which forgets those that have ended
+  const std::scoped_lock lock{traffic.launches_mutex};
+  if (real.clRetainEvent(event) == CL_SUCCESS) traffic.launches.emplace_back(event, Patience{});
 }
 
 void count_talkers(int change) {

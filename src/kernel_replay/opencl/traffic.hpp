@@ -34,6 +34,9 @@ class Standstill {
   std::string obstacle_;
 };
 
+/// For a kernel that is left to run: a standstill waits for it only as long as it has patience.
+void note_launch(cl_event event);
+
 /// The number of unfinished kernels that may be waiting for the host.
 void count_talkers(int change);
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 #include <numeric>
 
+#include "base/output_rules.hpp"
 #include "output/export/layout.hpp"
 #include "output/export/otf2_mpi.hpp"
 
@@ -451,9 +451,7 @@ bool is_otf2_export(const fs::path& folder) {
     const bool is_ours = is_part || file == anchor || file == (fs::path{parts} += ".def");
     if (entry.is_symlink() || !(is_ours ? entry.is_regular_file() : file == parts)) return false;
   }
-  std::string start(256, '\0');
-  std::ifstream{anchor, std::ios::binary}.read(start.data(), std::ssize(start));
-  return start.find(Otf2Archive::creator) != std::string::npos;
+  return start_of(anchor, 256).find(Otf2Archive::creator) != std::string::npos;
 }
 
 }  // namespace hetscope

@@ -32,26 +32,21 @@ Json sentences(const std::function<void(Page&)>& write) {
   return lines;
 }
 
-/// A trace may name any file, and a page gets passed on. So only what looks like code is quoted.
-Json excerpt(const Frame& source) {
-  static const std::set<fs::path> extensions{".c",   ".cc",  ".cpp", ".cxx", ".C",   ".h", ".hh",
-                                             ".hpp", ".cu",  ".cuh", ".cl",  ".hip", ".f", ".F",
-                                             ".f90", ".F90", ".f03", ".f08", ".py",  ".rs"};
+Json excerpt(const Frame& source, const Disclosure& disclosure, RunPage& page) {
   Json lines = Json::array();
-  std::error_code unreachable;
-  if (!extensions.contains(fs::path{source.file}.extension()) ||
-      !fs::is_regular_file(source.file, unreachable))
-    return lines;
-  std::ifstream file{source.file};
+  const fs::path path = disclosure.find_source(source.file);
+  std::ifstream file{path};
   std::string line;
   for (std::uint32_t number = 1; number <= source.line + lines_around && std::getline(file, line); ++number) {
     if (number + lines_around >= source.line)
       lines.push_back({number, line.substr(0, std::min(line.find('\r'), longest_line))});
   }
-  return lines.empty() || lines.back()[0] < source.line ? Json::array() : lines;
+  if (lines.empty() || lines.back()[0] < source.line) return Json::array();
+  page.quoted_files.insert(path);
+  return lines;
 }
 
-Json findings(const Report& report, const FunctionTree& tree) {
+Json findings(const Report& report, const FunctionTree& tree, const Disclosure& disclosure, RunPage& page) {
   Json list = Json::array();
   for (const Finding& finding : report.findings) {
     std::set<std::size_t> nodes{tree.fold(finding.path).index()};
@@ -74,7 +69,7 @@ Json findings(const Report& report, const FunctionTree& tree) {
                                                  : Json{{"function", source->name},
                                                         {"file", source->file},
                                                         {"line", source->line},
-                                                        {"lines", excerpt(*source)}}}});
+                                                        {"lines", excerpt(*source, disclosure, page)}}}});
   }
   return list;
 }
@@ -161,8 +156,8 @@ Json patterns(const Report& report) {
   return list;
 }
 
-std::string title_of(const Analysed& analysed) {
-  if (!analysed.report.command.empty()) return fmt::to_string(fmt::join(analysed.report.command, " "));
+std::string title_of(const Analysed& analysed, bool shows_command) {
+  if (shows_command) return fmt::to_string(fmt::join(analysed.report.command, " "));
   const std::vector<Shard>& shards = analysed.run.trace.shards;
   const fs::path source = shards.empty() ? "" : shards.front().source;
   const fs::path named = source.filename().empty() || source.filename() == "traces.otf2" ||
@@ -174,21 +169,24 @@ std::string title_of(const Analysed& analysed) {
 
 }  // namespace
 
-std::string page_of(const Analysed& analysed) {
+RunPage page_of(const Analysed& analysed, const Disclosure& disclosure) {
   const Report& report = analysed.report;
   const FunctionTree tree{report};
   Timeline timeline = make_timeline(analysed, tree);
+  RunPage result{.has_command = disclosure.shows_command && !report.command.empty()};
   Json content = summary_to_json(report);
+  if (!result.has_command) content["command"] = Json::array();
   content.update({{"headline", sentences([&](Page& page) { sections::verdict(report, page); })},
                   {"trust", sentences([&](Page& page) { sections::trust(report, {.paths = true}, page); })},
                   {"remarks", sentences([&](Page& page) { sections::remarks(report, page); })},
                   {"rank_groups", sentences([&](Page& page) { sections::ranks(report, page); })},
-                  {"findings", findings(report, tree)},
+                  {"findings", findings(report, tree, disclosure, result)},
                   {"causes", causes(report, tree)},
                   {"patterns", patterns(report)},
                   {"tree", columns_of(report, tree)},
                   {"timeline", std::move(timeline.outline)}});
-  return wrap("run", title_of(analysed), std::move(content), timeline.tracks);
+  result.text = wrap("run", title_of(analysed, result.has_command), std::move(content), timeline.tracks);
+  return result;
 }
 
 }  // namespace hetscope::html

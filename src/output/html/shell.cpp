@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "base/embedded.hpp"
+#include "base/output_rules.hpp"
 #include "output/html/page.hpp"
 
 #ifdef HETSCOPE_EXPLORER
@@ -40,6 +41,12 @@ void require_explorer() {
   if (*static_cast<const char*>(explorer_script) == '\0')
     throw std::runtime_error(
         "--html: this hetscope was built without its page; install Node.js and npm, and build again");
+}
+
+bool is_page(const std::filesystem::path& file) {
+  const std::string start = start_of(file, 512);
+  return start.starts_with("<!doctype html>") && start.find(policy) != std::string::npos &&
+         start.find("<title>hetscope</title>") != std::string::npos;
 }
 
 std::string packed(std::string_view bytes) {

@@ -1,6 +1,5 @@
 #include "probe/energy/powercap.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 
 #include <algorithm>
@@ -59,18 +58,8 @@ void Powercap::start() {
 }
 
 void Powercap::find_packages(std::string_view folder) {
-  const int listing = open((PathBuffer{} << folder).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (listing < 0) return;
-  // opendir would call malloc, which the program may have replaced and not yet set up.
-  alignas(dirent64) std::array<char, 2048> room{};
-  for (ssize_t size = 0; (size = getdents64(listing, room.data(), room.size())) > 0;) {
-    for (const char* at = room.data(); at < room.data() + size;) {
-      const auto* item = reinterpret_cast<const dirent64*>(at);
-      add_package(folder, static_cast<const char*>(item->d_name));
-      at += item->d_reclen;
-    }
-  }
-  close(listing);
+  for_each_name((PathBuffer{} << folder).c_str(),
+                [&](std::string_view zone, int /*listing*/) { add_package(folder, zone); });
 }
 
 /// A zone with two colons is part of a package, the mmio zones repeat packages, and psys holds them all.

@@ -1,5 +1,7 @@
-// Programs reset or block all signals at once. These hooks keep the sampler's out of that.
+// Programs reset, block or await all signals at once, and give their handlers stacks with no room for a
+// sample. These hooks keep the sampler out of that.
 
+#include <atomic>
 #include <utility>
 
 #include "probe/libc.hpp"
@@ -18,12 +20,38 @@ sighandler_t swap_handler(sighandler_t handler) {
   return std::exchange(sampler::program_action(), action).sa_handler;
 }
 
+sigset_t without_ours(sigset_t set) {
+  if (sampler::is_set_up()) sigdelset(&set, sampler::own_signal);
+  return set;
+}
+
+/// Our signal is blocked exactly while a handler uses the program's alternate stack.
 template <class Change>
 int change_mask(Change change, int how, const sigset_t* set, sigset_t* old) {
-  if (set == nullptr || how == SIG_UNBLOCK || !sampler::is_set_up()) return change(how, set, old);
-  sigset_t without_ours = *set;
-  sigdelset(&without_ours, sampler::own_signal);
-  return change(how, &without_ours, old);
+  if (set == nullptr || !sampler::is_set_up()) return change(how, set, old);
+  const bool must_block = own_log != nullptr && own_log->signal_stacks.is_on_programs_stack();
+  sigset_t amended = without_ours(*set);
+  if (must_block != (how == SIG_UNBLOCK)) sigaddset(&amended, sampler::own_signal);
+  return change(how, &amended, old);
+}
+
+/// By signal: whether its action blocks ours only because we made it.
+constinit std::array<std::atomic<bool>, NSIG> is_amended{};
+
+int change_action(int signal, const struct sigaction* action, struct sigaction* old) {
+  if (signal <= 0 || signal >= NSIG) return libc().sigaction(signal, action, old);
+  const bool amends = action != nullptr && (action->sa_flags & SA_ONSTACK) != 0 &&
+                      sigismember(&action->sa_mask, sampler::own_signal) == 0;
+  struct sigaction amended{};
+  if (amends) {
+    amended = *action;
+    sigaddset(&amended.sa_mask, sampler::own_signal);
+  }
+  if (libc().sigaction(signal, amends ? &amended : action, old) != 0) return -1;
+  std::atomic<bool>& mark = is_amended[static_cast<std::size_t>(signal)];
+  if (old != nullptr && mark) sigdelset(&old->sa_mask, sampler::own_signal);
+  if (action != nullptr) mark = amends;
+  return 0;
 }
 
 }  // namespace
@@ -31,7 +59,7 @@ int change_mask(Change change, int how, const sigset_t* set, sigset_t* old) {
 extern "C" {
 
 int sigaction(int signal, const struct sigaction* action, struct sigaction* old) noexcept {
-  if (!is_ours(signal)) return libc().sigaction(signal, action, old);
+  if (!is_ours(signal)) return change_action(signal, action, old);
   const struct sigaction before = sampler::program_action();
   if (action != nullptr) sampler::program_action() = *action;
   if (old != nullptr) *old = before;
@@ -57,6 +85,33 @@ int sigprocmask(int how, const sigset_t* set, sigset_t* old) noexcept {
 
 int pthread_sigmask(int how, const sigset_t* set, sigset_t* old) noexcept {
   return change_mask(libc().pthread_sigmask, how, set, old);
+}
+
+int sigaltstack(const stack_t* wanted, stack_t* old) noexcept {
+  if (own_log == nullptr) return libc().sigaltstack(wanted, old);
+  const NoSignals quiet;  // for a moment, the kernel may have a stack that is too small
+  return own_log->signal_stacks.change(wanted, old);
+}
+
+// Before Linux 5.10, a thread's timer can fire inside these calls.
+
+int sigwait(const sigset_t* set, int* signal) {
+  const sigset_t others = without_ours(*set);
+  return libc().sigwait(&others, signal);
+}
+
+int sigwaitinfo(const sigset_t* set, siginfo_t* info) {
+  return sigtimedwait(set, info, nullptr);
+}
+
+int sigtimedwait(const sigset_t* set, siginfo_t* info, const timespec* limit) {
+  const sigset_t others = without_ours(*set);
+  return libc().sigtimedwait(&others, info, limit);
+}
+
+int signalfd(int file, const sigset_t* set, int flags) noexcept {
+  const sigset_t others = without_ours(*set);
+  return libc().signalfd(file, &others, flags);
 }
 
 }  // extern "C"

@@ -117,7 +117,7 @@ int wait_for_end(std::string_view name, pthread_t thread, Wait wait) {
 extern "C" {
 
 int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
-  if (!is_plain(mutex)) return libc().pthread_mutex_lock(mutex);
+  if (own_log == nullptr || !is_plain(mutex)) return libc().pthread_mutex_lock(mutex);
   if (pthread_mutex_trylock(mutex) == 0) return 0;
   return wait_for_mutex("pthread_mutex_lock", mutex, ETIMEDOUT,
                         [=] { return libc().pthread_mutex_lock(mutex); });
@@ -210,7 +210,7 @@ int thrd_join(thrd_t thread, int* result) {
 }
 
 int mtx_lock(mtx_t* mutex) {
-  if (mtx_trylock(mutex) == thrd_success) return thrd_success;
+  if (own_log != nullptr && mtx_trylock(mutex) == thrd_success) return thrd_success;
   return wait_for_mutex("mtx_lock", as_posix(mutex), thrd_timedout, [=] { return libc().mtx_lock(mutex); });
 }
 

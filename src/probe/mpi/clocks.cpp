@@ -104,7 +104,7 @@ RollCall::RollCall() {
   place_ = format::place_in_job().value_or(format::PlaceInJob{});
   clock_ = identify_clock();
   const char* recording = std::getenv(format::folder_variable);
-  if (place_.job == 0 || place_.size < 2 || recording == nullptr) return;
+  if (place_.job == 0 || place_.size == 1 || recording == nullptr) return;
   PathBuffer folder;
   folder << recording << "/" << format::roll_prefix << as_name(place_.job) << "/";
   mkdir(folder.c_str(), 0777);
@@ -127,7 +127,7 @@ bool RollCall::has_all_and_several_clocks() const {
     has_other_clock |= !name.ends_with(own_clock.view());
   }
   closedir(folder);
-  return ranks == place_.size && has_other_clock;
+  return ranks == library.size_of(library.world.value) && has_other_clock;
 }
 
 /// Ranks may see the folder differently. So the first to make the link decides for all: that is atomic, also
@@ -145,8 +145,8 @@ bool RollCall::agree_to_compare() const {
 }
 
 void RollCall::compare_clocks() const {
-  if (folder_.view().empty() || library.size_of(library.world.value) != place_.size || !agree_to_compare())
-    return;
+  const bool is_launchers_world = place_.size == 0 || place_.size == library.size_of(library.world.value);
+  if (folder_.view().empty() || !is_launchers_world || !agree_to_compare()) return;
   wall_clock_lead = read_clock(CLOCK_REALTIME) - now().time_since_epoch();
   choose_delegates(clock_);
   measure();

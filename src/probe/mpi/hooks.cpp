@@ -1,6 +1,7 @@
 // One set of hooks serves every MPI, since it passes the arguments on as they came. Each function is hooked
 // by both its names: the Fortran bindings, and another tool's wrappers, call PMPI_...
 
+#include "probe/libc.hpp"
 #include "probe/mpi/calls.hpp"
 #include "probe/mpi/library.hpp"
 
@@ -12,23 +13,12 @@ struct OnStack {
   std::array<Word, 6> words;
 };
 
-/// An error in every MPI.
-constexpr int no_such_function = 15;
-
-/// A program may take a hook for a sign that its MPI has large counts.
-void* without_large_counts(const Invocation& call) {
-  std::string_view name = call.function.profiling_name;
-  if (!call.function.has_large_counts ||
-      std::max(call[Argument::count], call[Argument::other_count]) > INT_MAX)
-    return nullptr;
-  name.remove_suffix(2);
-  return find_next((PathBuffer{} << name).c_str());
-}
-
-[[gnu::noinline]] void* look_up(const Invocation& call, bool is_profiling_name) {
-  void* found = find_next(is_profiling_name ? call.function.profiling_name : call.function.name());
-  call.function.next[is_profiling_name ? 1 : 0].store(found, std::memory_order_relaxed);
-  return found != nullptr ? found : without_large_counts(call);
+[[gnu::noinline]] void* look_up(Function& function, bool is_profiling_name) {
+  const char* name = is_profiling_name ? function.profiling_name : function.name();
+  void* found = find_next(name);
+  if (found == nullptr) end_for_lack_of(name);
+  function.next[is_profiling_name ? 1 : 0].store(found, std::memory_order_relaxed);
+  return found;
 }
 
 int enter(Word a, Word b, Word c, Word d, Word e, Word f, const OnStack& rest, Function& function,
@@ -36,8 +26,8 @@ int enter(Word a, Word b, Word c, Word d, Word e, Word f, const OnStack& rest, F
   const auto more = [&](std::size_t i) { return 6 + i < function.arity ? rest.words[i] : 0; };
   Invocation call{function, {a, b, c, d, e, f, more(0), more(1), more(2), more(3), more(4), more(5), 0}};
   call.target = call.function.next[is_profiling_name ? 1 : 0].load(std::memory_order_relaxed);
-  if (call.target == nullptr) call.target = look_up(call, is_profiling_name);
-  return call.target != nullptr ? run(call) : no_such_function;
+  if (call.target == nullptr) call.target = look_up(function, is_profiling_name);
+  return run(call);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "format/layout.hpp"
+#include "probe/dynamic_section.hpp"
 #include "probe/libraries.hpp"
 
 namespace hetscope::probe::mpi {
@@ -17,41 +18,24 @@ void* hold(const void* address) {
   return dladdr(address, &info) != 0 ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
 }
 
-bool is_ours(void* address) {
-  dl_find_object object;
-  return _dl_find_object(address, &object) == 0 && object.dlfo_link_map->l_ld == _DYNAMIC;
-}
-
 void* find_in_plugins(const char* name) {
   for (int index = 1; const std::optional<PathBuffer> path = path_of_library(index); ++index) {
     void* plugin = dlopen(path->c_str(), RTLD_LAZY | RTLD_NOLOAD);
     if (plugin == nullptr) continue;
     void* found = dlsym(plugin, name);
     dlclose(plugin);
-    if (found != nullptr && !is_ours(found)) return found;
+    if (found != nullptr && !is_in_probe(found)) return found;
   }
   return nullptr;
 }
 
-std::string_view soname_of(void* handle) {
-  link_map* module = nullptr;
-  if (handle == nullptr || dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&module)) != 0) return {};
-  Address strings = 0;
-  Address name = 0;
-  for (const Elf64_Dyn* entry = module->l_ld; entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag == DT_STRTAB) strings = entry->d_un.d_ptr;
-    if (entry->d_tag == DT_SONAME) name = entry->d_un.d_val;
-  }
-  // The loader relocates these entries unless they are read-only.
-  if (strings < module->l_addr) strings += module->l_addr;
-  return pointer_to<char>(strings + name);
-}  /// By the wrapper that hetscope-build-mpi made for the library of that name, if there is one.
+/// By the wrapper that hetscope-build-mpi made for the library of that name, if there is one.
 bool describe_site(std::string_view soname, hetscope_mpi_site_1& site) {
   PathBuffer path;
   if (const char* chosen = std::getenv(format::mpi_wrappers_variable)) {
     path << chosen << "/";
-  } else if (Dl_info probe{}; dladdr(&site, &probe) != 0) {
-    std::string_view folder = probe.dli_fname;
+  } else {
+    std::string_view folder = path_of_probe();
     folder.remove_suffix(folder.size() - (folder.rfind('/') + 1));
     path << folder << "mpi/";
   }
@@ -82,7 +66,7 @@ Abi abi_of(const hetscope_mpi_site_1& site) {
 void* find_next(const char* name) {
   const KeepErrno keep;
   void* found = dlsym(RTLD_NEXT, name);
-  if (found == nullptr) found = find_in_plugins(name);
+  if (found == nullptr && is_defined_by_program(name)) found = find_in_plugins(name);
   if (found != nullptr) hold(found);
   dlerror();
   return found;
@@ -92,7 +76,7 @@ Library::Found Library::find() {
   const void* known_to_all = find_next("PMPI_Comm_rank");
   if (known_to_all == nullptr) return Found::none;
   void* own = hold(known_to_all);
-  const std::string_view soname = soname_of(own);
+  const std::string_view soname = DynamicSection{*module_at(known_to_all)}.soname();
   const bool is_open_mpi = dlsym(own, open_mpi_abi.world.symbol) != nullptr;
   bool is_known = soname.ends_with(is_open_mpi ? ".so.40" : ".so.12");
   static_cast<Abi&>(*this) = is_open_mpi ? open_mpi_abi : mpich_abi;

@@ -53,7 +53,7 @@ std::atomic<const cl_icd_dispatch*> below = nullptr;
 
 /// Puts the counters, if they are wanted, between the hooks and the table.
 void count_below(cl_icd_dispatch& table) {
-  if (const counters::Module* module = counting()) module->hook_opencl(&table, list_workers);
+  if (const counters::Module* module = counting()) module->hook_opencl(&table);
 }
 
 /// Looked up with no lock of ours, since dlsym takes the loader's. Of racing threads, the first stores its

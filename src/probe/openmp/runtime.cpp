@@ -2,9 +2,9 @@
 
 #include <link.h>
 
-#include <cstdio>
 #include <span>
 
+#include "probe/dynamic_section.hpp"
 #include "probe/libc.hpp"
 #include "probe/libraries.hpp"
 #include "probe/unwind/code.hpp"
@@ -17,16 +17,14 @@ constexpr std::array names{HETSCOPE_OPENMP_FUNCTIONS(HETSCOPE_NAME)};
 #undef HETSCOPE_NAME
 
 /// Null for the probe, so that no hook can be taken for the function behind it.
-const link_map* module_at(const void* address) {
-  dl_find_object object;
-  if (_dl_find_object(const_cast<void*>(address), &object) != 0) return nullptr;
-  return object.dlfo_link_map->l_ld == _DYNAMIC ? nullptr : object.dlfo_link_map;
+const link_map* library_at(const void* address) {
+  return is_in_probe(address) ? nullptr : module_at(address);
 }
 
 void* find_symbol(void* scope, const char* name) {
   void* address = dlsym(scope, name);
   if (address == nullptr) dlerror();  // the failure is not the program's
-  return module_at(address) != nullptr ? address : nullptr;
+  return library_at(address) != nullptr ? address : nullptr;
 }
 
 /// Searches the library and those that it needs.
@@ -67,23 +65,14 @@ const Runtime* runtime_in(const link_map* module) {
 /// Where the loader has bound the module's other OpenMP functions. Asking it now could give a runtime that
 /// was made global since.
 const link_map* bound_runtime(const link_map& module) {
-  std::array<Address, DT_NUM> dynamic{};
-  for (const Elf64_Dyn* entry = module.l_ld; entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag < DT_NUM) dynamic[entry->d_tag] = entry->d_un.d_val;
-  }
-  // The loader relocates these entries unless they are read-only.
-  const auto at = [&](int tag) {
-    return dynamic[tag] < module.l_addr ? dynamic[tag] + module.l_addr : dynamic[tag];
-  };
-  for (const auto& [table, size] : {std::pair{DT_JMPREL, DT_PLTRELSZ}, std::pair{DT_RELA, DT_RELASZ}}) {
-    for (const Elf64_Rela& slot :
-         std::span{pointer_to<Elf64_Rela>(at(table)), dynamic[size] / sizeof(Elf64_Rela)}) {
-      const auto type = ELF64_R_TYPE(slot.r_info);
+  const DynamicSection section{module};
+  for (const std::span relocations : {section.call_relocations(), section.data_relocations()}) {
+    for (const Elf64_Rela& relocation : relocations) {
+      const auto type = ELF64_R_TYPE(relocation.r_info);
       if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) continue;
-      const Elf64_Sym& symbol = pointer_to<Elf64_Sym>(at(DT_SYMTAB))[ELF64_R_SYM(slot.r_info)];
-      const std::string_view name = pointer_to<char>(at(DT_STRTAB) + symbol.st_name);
+      const std::string_view name = section.name_of(section.symbol_of(relocation));
       if (!name.starts_with("omp_") && !name.starts_with("GOMP_") && !name.starts_with("__kmpc_")) continue;
-      const link_map* target = module_at(*pointer_to<const void*>(module.l_addr + slot.r_offset));
+      const link_map* target = library_at(*section.slot_of(relocation));
       if (target != nullptr && target != &module) return target;
     }
   }
@@ -112,10 +101,9 @@ const Runtime& search(Function function, const link_map* caller) {
   const void* address = find_symbol(RTLD_NEXT, name);
   if (address == nullptr && caller != nullptr) address = find_symbol_from(caller->l_name, name);
   if (address == nullptr) address = find_symbol_anywhere(name);
-  runtime = runtime_in(module_at(address));
-  if (has(runtime, function)) return *runtime;
-  std::fprintf(stderr, "hetscope: the program calls %s, which none of its libraries defines\n", name);
-  _exit(127);
+  runtime = runtime_in(library_at(address));
+  if (!has(runtime, function)) end_for_lack_of(name);
+  return *runtime;
 }
 
 struct Caller {
@@ -130,7 +118,7 @@ constinit thread_local std::array<Caller, 4> last_callers [[gnu::tls_model("init
   const KeepErrno keep;
   const std::uint32_t generation = code_generation();
   // A region's last call may be a jump, which leaves the probe as the caller.
-  const link_map* module = module_at(code);
+  const link_map* module = library_at(code);
   const Runtime& runtime = search(function, module);
   if (dl_find_object object; module != nullptr && _dl_find_object(const_cast<void*>(code), &object) == 0) {
     const Address begin = address_of(object.dlfo_map_start);

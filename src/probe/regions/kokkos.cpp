@@ -1,12 +1,6 @@
 // The tool that Kokkos loads; see its Kokkos_Profiling_C_Interface.h.
 
-#include "probe/regions/kokkos.hpp"
-
-#include <cstdlib>
-
 #include "probe/counting.hpp"
-#include "probe/libc.hpp"
-#include "probe/libraries.hpp"
 #include "probe/regions/marks.hpp"
 
 namespace hetscope::probe {
@@ -31,15 +25,6 @@ void label_for_counters(std::string_view label) {
 }
 
 }  // namespace
-
-void invite_old_kokkos() {
-  if (!is_loaded("libkokkoscore") && !is_loaded("libtrilinos_kokkoscore")) return;
-  const char* tool = std::getenv("KOKKOS_TOOLS_LIBS");
-  void (*function)() = nullptr;
-  const bool is_new =
-      find_function(RTLD_DEFAULT, "_ZN6Kokkos10initializeERKNS_22InitializationSettingsE", function);
-  if (tool != nullptr && !is_new) setenv("KOKKOS_PROFILE_LIBRARY", tool, 0);
-}
 
 #define HETSCOPE_KERNEL(kind)                                                                          \
   void kokkosp_begin_parallel_##kind(const char* label, std::uint32_t /*device*/, std::uint64_t* id) { \

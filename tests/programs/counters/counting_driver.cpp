@@ -26,6 +26,8 @@ struct State {
   std::uint32_t correlation = 0;
   std::map<char*, std::size_t> device_memory;
   std::map<char*, std::size_t> managed_memory;
+  std::map<char*, std::size_t> pinned_memory;
+  const int* awaited = nullptr;
   Memory checkpoint;
   CUstream captured = nullptr;
   std::size_t passes = 0;  ///< of the configuration; zero if there is none
@@ -70,11 +72,18 @@ void put_back(const Memory& copy) {
   for (const auto& [begin, content] : copy) std::ranges::copy(content, begin);
 }
 
+bool is_waiting() {
+  return state.awaited != nullptr && *state.awaited == 0;
+}
+
 CUresult run(CUfunction kernel, void** arguments, unsigned threads, CUstream stream) {
   if (threads > 1024) return CUDA_ERROR_INVALID_VALUE;
   if (stream != nullptr && stream == state.captured) return CUDA_SUCCESS;
+  if (kernel->awaited != nullptr) state.awaited = kernel->awaited;
+  if (state.is_profiling && is_waiting()) std::abort();  // in place of a hang
   Memory before = copy_of(state.device_memory);
   before.merge(copy_of(state.managed_memory));
+  before.merge(copy_of(state.pinned_memory));
   for (std::size_t pass = 1; state.is_profiling && pass < state.passes; ++pass) {
     kernel->run(arguments);
     put_back(before);
@@ -113,7 +122,7 @@ SUCCEEDS(cuCtxSetCurrent, CUcontext)
 SUCCEEDS(cuCtxGetDevice, CUdevice*)
 SUCCEEDS(cuDevicePrimaryCtxRetain, CUcontext*, CUdevice)
 SUCCEEDS(cuEventCreate, CUevent*, unsigned)
-SUCCEEDS(cuEventQuery, CUevent)
+SUCCEEDS(cuEventDestroy, CUevent)
 SUCCEEDS(cuEventRecord, CUevent, CUstream)
 
 CUresult cuInit(unsigned) {
@@ -126,7 +135,7 @@ CUresult cuDeviceGetName(char* name, int room, CUdevice) {
   return CUDA_SUCCESS;
 }
 CUresult cuCtxSynchronize() {
-  if (state.captured != nullptr) std::abort();
+  if (state.captured != nullptr || is_waiting()) std::abort();
   return CUDA_SUCCESS;
 }
 CUresult cuEventElapsedTime(float* milliseconds, CUevent, CUevent) {
@@ -143,6 +152,34 @@ CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
 CUresult cuMemAllocManaged(CUdeviceptr* address, std::size_t bytes, unsigned flags) {
   return call(CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged, cuMemAllocManaged_params{address, bytes, flags},
               [&] { return allocate(state.managed_memory, address, bytes); });
+}
+CUresult cuMemHostAlloc(void** address, std::size_t bytes, unsigned flags) {
+  return call(CUPTI_DRIVER_TRACE_CBID_cuMemHostAlloc, cuMemHostAlloc_params{address, bytes, flags},
+              [&] { return allocate(state.pinned_memory, reinterpret_cast<CUdeviceptr*>(address), bytes); });
+}
+CUresult cuEventQuery(CUevent) {
+  return is_waiting() ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+}
+CUresult cuStreamWaitValue32(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned flags) {
+  state.awaited = std::bit_cast<const int*>(address);
+  return call(CUPTI_DRIVER_TRACE_CBID_cuStreamWaitValue32_v2,
+              cuStreamWaitValue32_v2_params{stream, address, value, flags}, [] { return CUDA_SUCCESS; });
+}
+CUresult cuFuncGetParamInfo(CUfunction, std::size_t index, std::size_t* offset, std::size_t* size) {
+  *size = sizeof(void*);
+  *offset = index * *size;
+  return index < 2 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute, CUdevice) {
+  *value = has_fault("pageable_access") ? 1 : 0;
+  return CUDA_SUCCESS;
+}
+CUresult cuPointerGetAttribute(void*, CUpointer_attribute, CUdeviceptr address) {
+  char* const begin = std::bit_cast<char*>(address);
+  return state.device_memory.contains(begin) || state.managed_memory.contains(begin) ||
+                 state.pinned_memory.contains(begin)
+             ? CUDA_SUCCESS
+             : CUDA_ERROR_INVALID_VALUE;
 }
 CUresult cuCtxEnablePeerAccess(CUcontext, unsigned) {
   return call(CUPTI_DRIVER_TRACE_CBID_cuCtxEnablePeerAccess, 0, [] { return CUDA_SUCCESS; });

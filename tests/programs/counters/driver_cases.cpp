@@ -1,8 +1,10 @@
 // Launches on the counting driver. The first argument names a case; each prints two values that its kernel
-// flips, one in device memory and one in managed memory, and how often it ran.
+// flips, one in device memory and one that the host shares, and how often it ran.
 
 #include <array>
 #include <bit>
+#include <future>
+#include <thread>
 
 #include "../scenario.h"
 #include "counting_driver.hpp"
@@ -20,8 +22,9 @@ void flip_both(void** arguments) {
   }
 }
 
-CUresult launch(const char* symbol, CUstream stream = nullptr, unsigned threads = 32) {
-  CUfunc_st kernel{symbol, flip_both};
+CUresult launch(const char* symbol, CUstream stream = nullptr, unsigned threads = 32,
+                const int* awaited = nullptr) {
+  CUfunc_st kernel{symbol, flip_both, awaited};
   std::array<void*, 2> arguments{memory.data(), &memory[1]};
   return cuLaunchKernel(&kernel, 4, 2, 1, threads, 1, 1, 0, stream, arguments.data(), nullptr);
 }
@@ -45,6 +48,44 @@ void collective() {
   launch("ncclDevKernel_AllReduce");
 }
 
+void on_device() {
+  cuMemAlloc(&memory[1], sizeof(int));
+  launch("flip");
+}
+
+void pinned() {
+  cuMemHostAlloc(reinterpret_cast<void**>(&memory[1]), sizeof(int), 0);
+  launch("flip");
+}
+
+void pageable() {
+  static int value = 0;
+  memory[1] = std::bit_cast<CUdeviceptr>(&value);
+  launch("flip");
+}
+
+void neighbour() {
+  std::promise<void> end;
+  const std::jthread other{[&] { end.get_future().wait(); }};
+  for (int turn = 0; turn < 3; ++turn) launch("flip");
+  end.set_value();
+}
+
+int flag = 0;
+
+void waiting() {
+  launch("ask", nullptr, 32, &flag);
+  launch("beside");
+  flag = 1;
+  launch("after");
+}
+
+void held_stream() {
+  cuStreamWaitValue32(nullptr, std::bit_cast<CUdeviceptr>(&flag), 1, 0);
+  launch("beside");
+  flag = 1;
+}
+
 void capture() {
   auto* stream = reinterpret_cast<CUstream>(&runs);
   cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
@@ -65,6 +106,12 @@ int main(int argc, char** argv) {
   SCENARIO(printing);
   SCENARIO(peers);
   SCENARIO(collective);
+  SCENARIO(on_device);
+  SCENARIO(pinned);
+  SCENARIO(pageable);
+  SCENARIO(neighbour);
+  SCENARIO(waiting);
+  SCENARIO(held_stream);
   SCENARIO(capture);
   printf("%d %d in %d\n", *std::bit_cast<int*>(memory[0]), *std::bit_cast<int*>(memory[1]), runs);
 }

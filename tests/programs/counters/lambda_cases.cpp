@@ -1,7 +1,9 @@
 // Uses of launch.hpp. The first argument names one.
 
+#include <sys/mman.h>
 #include <sys/wait.h>
 
+#include <csignal>
 #include <hetscope/launch.hpp>
 #include <numeric>
 
@@ -42,6 +44,39 @@ void unmanaged() {
   REQUIRE(sum == 1 && plain[0] == 1 && cells[0] == 1);
 }
 
+int total = 0;
+int* in_shared_memory = nullptr;
+
+/// No capture tells of what these kernels write to.
+void side_effects() {
+  static std::vector<int> on_heap(1);
+  launch("global", {}, [](Item /*unused*/) { total += ++on_heap[0]; });
+  launch("printing", {}, [](Item /*unused*/) { std::fputs("once\n", stdout), std::fflush(stdout); });
+  in_shared_memory = static_cast<int*>(
+      mmap(nullptr, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+  launch("shared", {}, [](Item /*unused*/) { ++*in_shared_memory; });
+  std::printf("%d %d %d %d\n", total, on_heap[0], *in_shared_memory, wait(nullptr));
+}
+
+/// Another thread counts in the kernel's buffer, and answers one of the kernels.
+void neighbour() {
+  std::signal(SIGCHLD, [](int /*signal*/) { std::abort(); });
+  const Buffer<int> cells(4);
+  const auto cell = [cells](std::size_t index) { return std::atomic_ref{cells[index]}; };
+  int counted = 0;
+  std::thread other{[&] {
+    for (; cell(0) < 20; ++counted) ++cell(1);
+    while (cell(2) == 0) std::this_thread::yield();
+    cell(3) = 1;
+  }};
+  for (int turn = 0; turn < 20; ++turn) launch("add", {}, [=](Item /*unused*/) { ++cell(0); });
+  launch("ask", {}, [=](Item /*unused*/) {
+    for (++cell(2); cell(3) == 0;) std::this_thread::yield();
+  });
+  other.join();
+  std::printf("%d %d %d\n", cells[0], counted - cells[1], cells[2]);
+}
+
 /// As a daemon does.
 void closing() {
   grid();
@@ -70,6 +105,8 @@ void forking() {
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   SCENARIO(grid);
   SCENARIO(unmanaged);
+  SCENARIO(side_effects);
+  SCENARIO(neighbour);
   SCENARIO(closing);
   SCENARIO(forking);
 }

@@ -31,6 +31,7 @@ kernel void gather(global int* sum, global const int* restrict a, constant int* 
   sum[get_global_id(0)] += a[0] + b[0] + c[0];
 }
 kernel void follow(global ulong* address) { ++((global int*)*address)[get_global_id(0)]; }
+kernel void follow_twice(global ulong* address) { ++((global int*)*(global ulong*)*address)[get_global_id(0)]; }
 kernel void answer(global volatile int* flag) { while (atomic_add(flag, 0) == 0) {} flag[1] += 42; }
 kernel void paint(write_only image2d_t to, read_only image2d_t from, sampler_t sampler, global int* turn) {
   const int2 place = (int2)(get_global_id(0) + turn[get_global_id(0)]++, 0);
@@ -145,6 +146,49 @@ void talking(const OpenCl& cl) {
   std::atomic_ref{* flag} = 1;
   print(cl, x);
   print({flag, 2});
+}
+
+/// It tells OpenCL nothing of the pointers in its data, which lead to a pointer to the values.
+void undeclared(const OpenCl& cl) {
+  int* values = shared(cl, CL_MEM_SVM_FINE_GRAIN_BUFFER);
+  int** link = reinterpret_cast<int**>(shared(cl, CL_MEM_SVM_FINE_GRAIN_BUFFER));
+  *link = values;
+  launch(cl.queue, cl.kernel("follow_twice", cl.buffer(sizeof link, static_cast<void*>(&link))), items);
+  check(clFinish(cl.queue));
+  print({values, items});
+}
+
+/// Another thread counts in the allocation that the kernel works on.
+void neighbour(const OpenCl& cl) {
+  int* values = shared(cl, CL_MEM_SVM_FINE_GRAIN_BUFFER, 2 * items);
+  std::atomic<bool> is_done = false;
+  int counted = 0;
+  std::thread other{[&] {
+    for (; !is_done; ++counted) ++std::atomic_ref{values[items]};
+  }};
+  cl_kernel add = cl.kernel("add");
+  check(clSetKernelArgSVMPointer(add, 0, values));
+  for (int turn = 0; turn < 20; ++turn) launch(cl.queue, add, items);
+  check(clFinish(cl.queue));
+  is_done = true;
+  other.join();
+  print(std::array{values[0], counted - values[items]});
+}
+
+/// Nothing tells that the kernel waits for the host: its memory has no flag for atomics.
+void waiting(const OpenCl& cl) {
+  int* flag = shared(cl, CL_MEM_SVM_FINE_GRAIN_BUFFER);
+  cl_kernel answer = cl.kernel("answer");
+  check(clSetKernelArgSVMPointer(answer, 0, flag));
+  cl_mem x = counting_up(cl);
+  cl_event answered = nullptr;
+  const std::size_t one = 1;
+  check(clEnqueueNDRangeKernel(cl.queue, answer, 1, nullptr, &one, nullptr, 0, nullptr, &answered));
+  launch(cl.queue, cl.kernel("add", x), items);
+  std::atomic_ref{* flag} = 1;
+  check(clWaitForEvents(1, &answered));
+  print({flag, 2});
+  print(cl, x);
 }
 
 void user_event(const OpenCl& cl) {
@@ -367,6 +411,9 @@ int main(int /*argc*/, char** argv) {
       {"images", images},
       {"svm", svm},
       {"talking", talking},
+      {"undeclared", undeclared},
+      {"neighbour", neighbour},
+      {"waiting", waiting},
       {"user_event", user_event},
       {"from_callback", from_callback},
       {"locked_callback", locked_callback},

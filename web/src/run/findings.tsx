@@ -86,7 +86,8 @@ export function SpeedupCurves({ run, findings }: { run: Run; findings: Finding[]
 }
 
 function Source({ source }: { source: NonNullable<Finding["source"]> }): VNode {
-  if (source.lines.length === 0) return <p class="faint">That file was not at hand when this page was made.</p>;
+  if (source.lines.length === 0)
+    return <p class="faint">This page does not quote that file. Give its folder with --sources to see its lines.</p>;
   return (
     <pre class="source" aria-label="Source lines">
       {source.lines.map(([line, text]) => {

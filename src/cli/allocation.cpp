@@ -1,0 +1,56 @@
+// Linux promises memory that it does not have, and kills the process that then uses it. So `new` looks what
+// is left, and throws in time for a message. It also asks for huge pages: a large trace's tables take
+// gigabytes, and in small pages, faults and TLB misses cost a fifth of its analysis.
+
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)  // which have their own
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <memory>
+#include <new>
+#include <utility>
+
+#include "base/memory.hpp"
+
+namespace {
+
+constexpr std::size_t batch = std::size_t{1} << 20U;
+/// For what libraries take without `new`, and for the message.
+constexpr std::size_t reserve = 32 * batch;
+
+/// What may be allocated before the next look.
+std::atomic<std::int64_t> allowance = reserve;
+thread_local std::size_t uncounted = 0;
+
+void require_room(std::size_t size) {
+  if ((uncounted += size) < batch) return;
+  if ((allowance -= static_cast<std::int64_t>(std::exchange(uncounted, 0))) > 0) return;
+  const std::uint64_t available = hetscope::available_memory();
+  if (available < reserve || available - reserve < size) throw hetscope::OutOfMemory{};
+  allowance = static_cast<std::int64_t>((available - reserve - size) / 4);
+}
+
+}  // namespace
+
+void* operator new(std::size_t size) {
+  require_room(size);
+  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  void* const memory = std::malloc(std::max<std::size_t>(size, 1));
+  if (memory == nullptr) throw hetscope::OutOfMemory{};
+  if (void* aligned = memory; std::align(huge_page, huge_page, aligned, size) != nullptr)
+    madvise(aligned, size / huge_page * huge_page, MADV_HUGEPAGE);
+  return memory;
+}
+
+void operator delete(void* memory) noexcept {
+  std::free(memory);
+}
+
+void operator delete(void* memory, std::size_t /*size*/) noexcept {
+  std::free(memory);
+}
+
+#endif

@@ -1,0 +1,141 @@
+#include "kernel_replay/forked_launch.hpp"
+
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <bit>
+#include <csignal>
+#include <fstream>
+#include <span>
+
+#include "base/error.hpp"
+
+namespace hetscope::kernel_replay {
+namespace {
+
+enum class Order : char { run, reset };
+
+/// A fork does not copy these.
+std::vector<std::span<char>> shared_mappings() {
+  std::vector<std::span<char>> mappings;
+  std::ifstream maps{"/proc/self/maps"};
+  if (!maps) throw std::runtime_error("without /proc, no copy of the process can be kept apart from it");
+  for (std::string line; std::getline(maps, line);) {
+    if (const std::size_t mode = line.find(' ') + 1; line[mode + 1] != 'w' || line[mode + 3] != 's') continue;
+    const std::uintptr_t begin = std::stoul(line, nullptr, 16);
+    mappings.emplace_back(std::bit_cast<char*>(begin),
+                          std::stoul(line.substr(line.find('-') + 1), nullptr, 16) - begin);
+  }
+  return mappings;
+}
+
+/// Before Linux 5.12, a fork can part such pages from the network card that writes to them.
+bool has_pinned_memory() {
+  std::ifstream status{"/proc/self/status"};
+  for (std::string word; status >> word;) {
+    if (word == "VmPin:") return status >> word && word != "0";
+  }
+  return false;
+}
+
+void isolate(int socket, std::span<const std::span<char>> shared) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  for (const std::span<char> mapping : shared) {
+    if (mprotect(mapping.data(), mapping.size(), PROT_READ) != 0) _exit(1);
+  }
+  for (int file = 0; file < socket; ++file) close(file);
+  closefrom(socket + 1);
+  constexpr rlimit no_files{0, 0};
+  constexpr rlimit no_core{1, 1};  // unlike zero, it also holds where cores go to a program
+  setrlimit(RLIMIT_NOFILE, &no_files);
+  setrlimit(RLIMIT_CORE, &no_core);
+}
+
+[[noreturn]] void serve(int socket, const HetscopeLaunch& launch, const std::function<void()>& reset) try {
+  const int* ids = nullptr;
+  const std::size_t count = launch.list_workers(&ids);  // which starts them
+  reset();                                              // so that no pass counts the copying of pages
+  send(socket, &count, sizeof count, 0);
+  send(socket, ids, count * sizeof *ids, 0);
+  for (Order order{}; recv(socket, &order, sizeof order, 0) > 0;) {
+    const auto begin = std::chrono::steady_clock::now();
+    order == Order::run ? launch.run(launch.job) : reset();
+    const Duration time = std::chrono::steady_clock::now() - begin;
+    send(socket, &time, sizeof time, 0);
+  }
+  _exit(0);
+} catch (...) {
+  _exit(1);
+}
+
+}  // namespace
+
+ForkedLaunch::ForkedLaunch(const HetscopeLaunch& launch, const std::function<void()>& reset,
+                           Duration patience)
+    : patience_(patience) {
+  if (has_pinned_memory())
+    throw std::runtime_error("the process has pinned memory, which a copy of it could spoil");
+  const std::vector<std::span<char>> shared = shared_mappings();
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    throw std::runtime_error("no copy of the process could be made: " + describe_errno(errno));
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  // Unlike fork, this runs none of the program's handlers, sends no SIGCHLD, and is hidden from its waits.
+  process_ = static_cast<pid_t>(syscall(SYS_clone, 0, 0, 0, 0, 0));
+  if (process_ == 0) {
+    isolate(ends[1], shared);
+    serve(ends[1], launch, reset);
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  close(ends[1]);
+  socket_ = ends[0];
+  if (std::size_t count = 0; receive(&count, sizeof count)) {
+    workers_.resize(count);
+    receive(workers_.data(), count * sizeof(pid_t));
+  }
+}
+
+ForkedLaunch::~ForkedLaunch() {
+  close(socket_);
+  if (process_ <= 0) return;
+  kill(process_, SIGKILL);
+  while (waitpid(process_, nullptr, __WALL) < 0 && errno == EINTR) {
+  }
+}
+
+bool ForkedLaunch::receive(void* bytes, std::size_t size) {
+  using namespace std::chrono;
+  pollfd answer{socket_, POLLIN};
+  for (const auto deadline = steady_clock::now() + patience_; !is_overdue_;) {
+    const auto left = ceil<milliseconds>(deadline - steady_clock::now());
+    is_overdue_ = left <= 0ms;
+    if (!is_overdue_ && poll(&answer, 1, static_cast<int>(left.count())) > 0)
+      return recv(socket_, bytes, size, MSG_WAITALL) == static_cast<ssize_t>(size);
+  }
+  return false;
+}
+
+void ForkedLaunch::reset() {
+  constexpr Order order = Order::reset;
+  if (Duration time{}; send(socket_, &order, sizeof order, MSG_NOSIGNAL) > 0) receive(&time, sizeof time);
+}
+
+std::optional<Duration> ForkedLaunch::run() {
+  constexpr Order order = Order::run;
+  Duration time{};
+  return send(socket_, &order, sizeof order, MSG_NOSIGNAL) > 0 && receive(&time, sizeof time)
+             ? std::optional{time}
+             : std::nullopt;
+}
+
+}  // namespace hetscope::kernel_replay

@@ -1,0 +1,141 @@
+// The probe exports hooks for libraries that a program may lack, or may have in an older release. A program
+// that asks for such a function, by dlsym or by a weak reference, must get the answer that it gets
+// unrecorded.
+
+#include <dlfcn.h>
+
+#include "probe/dynamic_section.hpp"
+
+// What dlsym finds depends on who calls it, so the hook leaves the caller's return address in place.
+asm(R"(
+  .pushsection .text
+  .globl dlsym
+  .type dlsym, @function
+dlsym:
+  .cfi_startproc
+  mov (%rsp), %rdx
+  sub $24, %rsp
+  .cfi_adjust_cfa_offset 24
+  mov %rdi, (%rsp)
+  mov %rsi, 8(%rsp)
+  call hetscope_choose_dlsym
+  mov (%rsp), %rdi
+  mov 8(%rsp), %rsi
+  add $24, %rsp
+  .cfi_adjust_cfa_offset -24
+  jmp *%rax
+  .cfi_endproc
+  .size dlsym, . - dlsym
+  .popsection)");
+
+namespace hetscope::probe {
+namespace {
+
+using Dlsym = void* (*)(void* scope, const char* name);
+
+/// Sanitizers call dlsym before they can run strlen or memcmp, which they replace.
+[[gnu::no_sanitize_thread]] bool begins_with(const char* name, const char* prefix) {
+  for (; *prefix != '\0'; ++name, ++prefix) {
+    if (*name != *prefix) return false;
+  }
+  return true;
+}
+
+/// As opposed to glibc's functions, and to those by which a runtime finds its tool.
+[[gnu::no_sanitize_thread]] bool is_of_optional_library(const char* name) {
+  for (const char* prefix : {"MPI_", "PMPI_", "GOMP_", "omp_", "GOACC_", "acc_wait", "acc_async_"}) {
+    if (begins_with(name, prefix)) return true;
+  }
+  return begins_with(name, "cl") && name[2] >= 'A' && name[2] <= 'Z';
+}
+
+[[gnu::no_sanitize_thread]] Dlsym real_dlsym() {
+  static constinit void* known = nullptr;
+  if (__atomic_load_n(&known, __ATOMIC_RELAXED) == nullptr)
+    __atomic_store_n(&known, dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"), __ATOMIC_RELAXED);
+  return reinterpret_cast<Dlsym>(__atomic_load_n(&known, __ATOMIC_RELAXED));
+}
+
+/// If it fails, it sets dlerror as the program expects.
+[[gnu::noinline]] void* find_behind_probe(void* /*scope*/, const char* name) {
+  void* found = real_dlsym()(RTLD_NEXT, name);
+  asm volatile("");  // no tail call, or the search would begin behind our caller
+  return found;
+}
+
+bool would_find_only_hook(void* scope, const char* name, const void* caller) {
+  const bool is_global = scope == &executable();  // dlopen's handle for a null
+  if (!is_global && scope != RTLD_DEFAULT && scope != RTLD_NEXT) return false;
+  if (is_in_probe(caller) || !is_in_probe(real_dlsym()(const_cast<link_map*>(&executable()), name)))
+    return false;
+  if (is_global || module_at(caller) == &executable()) return find_behind_probe(scope, name) == nullptr;
+  return !is_defined_by_program(name);  // a plugin also sees the libraries that came with it
+}
+
+/// The loader has made most such slots read-only by now.
+void clear_slot(void** slot, const dl_phdr_info& module) {
+  const auto page_size = static_cast<Address>(getpagesize());
+  const Address page = std::bit_cast<Address>(slot) / page_size * page_size;
+  bool is_writable = false;
+  bool is_protected = false;
+  for (const Elf64_Phdr& segment : std::span{module.dlpi_phdr, module.dlpi_phnum}) {
+    const Address begin = module.dlpi_addr + segment.p_vaddr;
+    if (std::bit_cast<Address>(slot) - begin >= segment.p_memsz) continue;
+    is_writable |= segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0;
+    is_protected |= segment.p_type == PT_GNU_RELRO && page + page_size <= begin + segment.p_memsz;
+  }
+  if (!is_writable) return;
+  if (is_protected && mprotect(std::bit_cast<void*>(page), page_size, PROT_READ | PROT_WRITE) != 0) return;
+  *slot = nullptr;
+  if (is_protected) mprotect(std::bit_cast<void*>(page), page_size, PROT_READ);
+}
+
+void unbind_weak_references(const dl_phdr_info& module) {
+  const DynamicSection section{module};
+  for (const Elf64_Rela& relocation : section.data_relocations()) {
+    const auto type = ELF64_R_TYPE(relocation.r_info);
+    if (type != R_X86_64_GLOB_DAT && type != R_X86_64_64) continue;
+    const Elf64_Sym& symbol = section.symbol_of(relocation);
+    if (ELF64_ST_BIND(symbol.st_info) != STB_WEAK || symbol.st_shndx != SHN_UNDEF) continue;
+    const std::string_view name = section.name_of(symbol);
+    void** slot = section.slot_of(relocation);
+    if (is_of_optional_library(name.begin()) && is_in_probe(*slot) && !is_defined_by_program(name))
+      clear_slot(slot, module);
+  }
+}
+
+/// For modules that lack glibc's start-up code, and for a program that is built for gprof.
+[[gnu::constructor]] void unbind_in_all_modules() {
+  const KeepErrno keep;
+  dl_iterate_phdr(
+      [](dl_phdr_info* module, std::size_t /*size*/, void* /*unused*/) {
+        unbind_weak_references(*module);
+        return 0;
+      },
+      nullptr);
+}
+
+}  // namespace
+
+extern "C" [[gnu::used, gnu::no_sanitize_thread]] Dlsym hetscope_choose_dlsym(void* scope, const char* name,
+                                                                              const void* caller) {
+  return is_of_optional_library(name) && would_find_only_hook(scope, name, caller) ? find_behind_probe
+                                                                                   : real_dlsym();
+}
+
+/// glibc's start-up code in each module calls this, for gprof, after its relocation and before its
+/// constructors.
+extern "C" void __gmon_start__() {  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+  const KeepErrno keep;
+  const link_map* caller = module_at(__builtin_return_address(0));
+  if (caller == nullptr) return;
+  dl_iterate_phdr(
+      [](dl_phdr_info* module, std::size_t /*size*/, void* wanted_name) {
+        if (module->dlpi_name != wanted_name) return 0;
+        unbind_weak_references(*module);
+        return 1;
+      },
+      caller->l_name);
+}
+
+}  // namespace hetscope::probe
