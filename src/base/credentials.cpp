@@ -25,7 +25,8 @@ class Pattern {
     for (std::size_t at = 0;
          regexec(&compiled_, &text[at], groups.size(), groups.data(), at > 0 ? REG_NOTBOL : 0) == 0;) {
       at += static_cast<std::size_t>(groups.back().rm_so);
-      text.replace(at, static_cast<std::size_t>(groups.back().rm_eo - groups.back().rm_so), mask);
+      if (text.compare(at, mask.size(), mask) != 0)
+        text.replace(at, static_cast<std::size_t>(groups.back().rm_eo - groups.back().rm_so), mask);
       at += mask.size();
     }
   }
@@ -45,18 +46,20 @@ std::list<Pattern> make_patterns() {
   };
   add(R"((bearer|authorization: *basic|authorization: *token) +([^ "'{s}]{{8,}}))");
   // The second kind of name also has harmless values, as in --key=2 and --pad-token=0.
-  for (const auto& [names, least] :
-       {std::pair{"(password|passwd|passphrase|secret|api[-_]?key|access[-_]?key|[-_]pwd|[-_]pw)", 1},
-        std::pair{"(token|key|auth|pass|credentials?|cookie|signature)", 8}}) {
+  for (const auto& [names, least] : {std::pair{"(password|passwd|passphrase|secret|(api|access|secret|"
+                                               "private)[-_]?key(_base)?|[-_;](pwd|pw)|_pass)",
+                                               1},
+                                     std::pair{"(token|key|auth|pass|credentials?|cookie|signature)", 8}}) {
     add(R"((^|{s})([-a-z0-9_.+]*{names})=([^{s}]{{{least},}}))", names, least);
-    add(R"((^|{s})-[-a-z0-9_.]*{names}{s}([^-{s}][^{s}]{{{rest},}}))", names, least);
-    add(R"({names}["']? *[=:] *("[^"{s}]{{{least},}}"|'[^'{s}]{{{least},}}'|[^ &;"'*{s}][^ &;"'{s}]{{{rest},}}))",
+    add(R"((^|{s})-[-a-z0-9_.]*{names}{s}([^-{s}][^{s}]{{{rest},}}|-[^-{s}][^{s}]{{4,}}))", names, least);
+    add(R"({names}(\\?["'])? *[=:] *(\\?"[^"{s}]{{{least},}}"|'[^'{s}]{{{least},}}'|[^ &;"'{s}]{{{least},}}))",
         names, least);
     add(R"([ {s}]-[-a-z0-9_.]*{names} +("[^"{s}]{{{least},}}"|'[^'{s}]{{{least},}}'|[^- {s}][^ ;{s}]{{{rest},}}))",
         names, least);
   }
-  add(R"(://[^/:@ {s}]*:([^/ {s}]+)@)");
-  add(R"([ {s}](-u|--user)[ ={s}][^ :{s}]+:([^ {s}]+))");
+  add(R"(://[^/:@ {s}]*:([^/ {s}]+|[0-9]*[^0-9/ {s}][^@ {s}]*)@)");  // but a port may have a path with an @
+                                                                     // behind it
+  add(R"([ {s}](-u[ {s}]?|--(proxy-)?user[ ={s}])[^- :{s}][^ :{s}]*:([^ {s}]+))");
   all.emplace_back(fmt::format("(mysql|mariadb|sshpass)[^;|&]*[ {0}]-p[ {0}]?([^- {0}][^ {0}]*)", separator),
                    0);
   // Services begin their tokens with a mark, so that scanners can find them.
@@ -68,25 +71,42 @@ std::list<Pattern> make_patterns() {
   return all;
 }
 
-}  // namespace
-
-std::string without_credentials(std::string word) {
+std::string mask_in(std::string word) {
   static const std::list<Pattern> patterns = make_patterns();
   for (const Pattern& pattern : patterns) pattern.mask_in(word);
   return word;
 }
 
+}  // namespace
+
 std::vector<std::string> without_credentials(std::vector<std::string> command) {
   if (command.empty()) return command;
   std::string line;
-  for (const std::string& word : command) line.append(word).push_back(separator);
-  const std::string masked = without_credentials(line);
+  // The blank keeps a shell's line that begins with NAME=VALUE from being taken for one value.
+  const auto is_for_shell = [&](std::size_t index) {
+    return index > 0 && command[index - 1].starts_with('-') && command[index - 1].ends_with('c') &&
+           command[index - 1].size() <= 4;
+  };
+  for (std::size_t index = 0; index < command.size(); ++index)
+    line.append(is_for_shell(index) ? " " : "").append(command[index]).push_back(separator);
+  const std::string masked = mask_in(line);
   if (masked == line) return command;
-  command.clear();
+  std::vector<std::string> words;
   for (std::size_t begin = 0, end = 0; (end = masked.find(separator, begin)) != std::string::npos;
-       begin = end + 1)
-    command.push_back(masked.substr(begin, end - begin));
-  return command;
+       begin = end + 1) {
+    if (words.size() < command.size() && masked[begin] == ' ' && is_for_shell(words.size())) ++begin;
+    words.push_back(masked.substr(begin, end - begin));
+  }
+  return words;
+}
+
+std::map<std::string, std::string> without_credentials(std::map<std::string, std::string> values) {
+  for (auto& [name, value] : values) {
+    const std::string masked = mask_in(fmt::format("{}={}", name, value));
+    const bool is_number = value.find_first_not_of("0123456789.e+-") == std::string::npos;
+    if (!is_number) value = masked.substr(masked.find('=') + 1);
+  }
+  return values;
 }
 
 }  // namespace hetscope

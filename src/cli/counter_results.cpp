@@ -5,8 +5,10 @@
 
 #include "base/error.hpp"
 #include "cli/destination.hpp"
+#include "cli/terminal.hpp"
 #include "counters/result.hpp"
 #include "counters/variables.hpp"
+#include "format/job.hpp"
 #include "launch/counting.hpp"
 
 namespace hetscope::cli {
@@ -18,17 +20,30 @@ CounterResults::CounterResults(const fs::path& output, bool is_forced, std::vect
       is_forced_(is_forced),
       inputs_(std::move(inputs)),
       earlier_(result_files(name_)) {
+  const fs::path spare_name = fmt::format("{}.new-{}", output.string(), getpid());
+  fs::path base = earlier_.empty() ? output : spare_name;
+  try {
+    check();
+  } catch (const FileError& error) {
+    // If one rank were refused, the others would wait for it for ever.
+    if (const auto place = format::place_in_job(); !place || place->size == 1) throw;
+    name_ = own_output(base = spare_name);
+    earlier_.clear();
+    check();
+    say(fmt::format("{}; so this rank writes {}", error.what(), name_.string()));
+  }
+  draft_ = own_output(base);
+  setenv(counters::output_variable, base.c_str(), 1);
+  setenv(counters::keep_variable, "1", 1);
+}
+
+void CounterResults::check() const {
   std::vector<fs::path> names = earlier_;
   names.push_back(name_);
   for (const fs::path& name : names) {
     if (Destination{name, counters::result_kind, is_forced_, inputs_}.is_stream())
       throw FileError(name, "it is no plain file, which each process of the program must write for itself");
   }
-  const fs::path base =
-      earlier_.empty() ? output : fs::path{fmt::format("{}.new-{}", output.string(), getpid())};
-  draft_ = own_output(base);
-  setenv(counters::output_variable, base.c_str(), 1);
-  setenv(counters::keep_variable, "1", 1);
 }
 
 std::vector<fs::path> CounterResults::commit() const {

@@ -23,6 +23,7 @@ class CounterResults {
   void commit_empty() const;
 
  private:
+  void check() const;
   void remove_earlier_but(const std::vector<std::filesystem::path>& kept) const;
 
   std::filesystem::path name_;

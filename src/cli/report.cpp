@@ -92,6 +92,7 @@ ExitStatus report(const Options& options) {
     return done;
   }
   print_result(options.input.json ? result.json : result.text);
+  options.html.check({result.page.quoted_files.begin(), result.page.quoted_files.end()});
   if (options.html) options.html.write(result.page.text, describe_contents(result.page));
   return gate.check(result.json);
 }

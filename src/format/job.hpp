@@ -97,7 +97,7 @@ inline std::optional<PlaceInJob> place_by_torch() {
   std::optional<PlaceInJob> place = place_by(
       "RANK", "WORLD_SIZE",
       job_named_by({"MASTER_ADDR", "MASTER_PORT", "TORCHELASTIC_RUN_ID", "TORCHELASTIC_RESTART_COUNT"}));
-  if (!place || place->job == 0) return std::nullopt;
+  if (!place || place->job == 0 || place->size == 1) return std::nullopt;
   place->has_mpi = false;
   place->is_restart = number_in("TORCHELASTIC_RESTART_COUNT") > 0;
   return place;

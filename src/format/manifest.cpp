@@ -13,7 +13,7 @@ void write_manifest(const fs::path& folder, const Manifest& manifest) {
   FileBuilder file;
   for (const std::string& word : without_credentials(manifest.command))
     file.add(ManifestEntry{Topic::argument}, word);
-  for (const auto& [name, value] : manifest.parameters) {
+  for (const auto& [name, value] : without_credentials(manifest.parameters)) {
     file.add(ManifestEntry{Topic::parameter}, (name + '=').append(value));
   }
   if (!manifest.unrecordable.empty()) file.add(ManifestEntry{Topic::unrecordable}, manifest.unrecordable);

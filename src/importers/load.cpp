@@ -85,6 +85,7 @@ Trace load_trace(std::span<const fs::path> inputs, const Progress& progress, con
   correlated::import(std::move(profiled).documents(), intake, trace);
   intake.finish();
   trace.command = without_credentials(std::move(trace.command));
+  trace.parameters = without_credentials(std::move(trace.parameters));
   return trace;
 }
 

@@ -1,5 +1,7 @@
 #include "kernel_replay/forked_launch.hpp"
 
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -52,16 +54,50 @@ void isolate(int socket, std::span<const std::span<char>> shared) {
   }
   for (int file = 0; file < socket; ++file) close(file);
   closefrom(socket + 1);
-  constexpr rlimit no_files{0, 0};
   constexpr rlimit no_core{1, 1};  // unlike zero, it also holds where cores go to a program
-  setrlimit(RLIMIT_NOFILE, &no_files);
   setrlimit(RLIMIT_CORE, &no_core);
+}
+
+/// Any call that could reach beyond the copy ends it. It may write, since it has no file to write to.
+void forbid_system_calls() {
+  std::vector<sock_filter> rules{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
+  for (const std::uint32_t call : {SYS_futex,
+                                   SYS_sendto,
+                                   SYS_recvfrom,
+                                   SYS_write,
+                                   SYS_writev,
+                                   SYS_newfstatat,
+                                   SYS_fstat,
+                                   SYS_mmap,
+                                   SYS_munmap,
+                                   SYS_mremap,
+                                   SYS_mprotect,
+                                   SYS_madvise,
+                                   SYS_brk,
+                                   SYS_clock_gettime,
+                                   SYS_clock_nanosleep,
+                                   SYS_sched_yield,
+                                   SYS_sched_getaffinity,
+                                   SYS_getpid,
+                                   SYS_gettid,
+                                   SYS_getrandom,
+                                   SYS_restart_syscall,
+                                   SYS_exit_group}) {
+    rules.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1));
+    rules.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
+  }
+  rules.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS));
+  const sock_fprog filter{static_cast<unsigned short>(rules.size()), rules.data()};
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+      syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter) != 0)
+    _exit(1);
 }
 
 [[noreturn]] void serve(int socket, const HetscopeLaunch& launch, const std::function<void()>& reset) try {
   const int* ids = nullptr;
   const std::size_t count = launch.list_workers(&ids);  // which starts them
   reset();                                              // so that no pass counts the copying of pages
+  forbid_system_calls();
   send(socket, &count, sizeof count, 0);
   send(socket, ids, count * sizeof *ids, 0);
   for (Order order{}; recv(socket, &order, sizeof order, 0) > 0;) {

@@ -91,10 +91,9 @@ class Lambda : public Replayable {
   }
 
   std::string failure() override {
-    return copy_->is_overdue()
-               ? kernel_may_wait
-               : "the kernel failed in a copy of the process, where it has no files and cannot "
-                 "write to shared memory";
+    return copy_->is_overdue() ? kernel_may_wait
+                               : "the kernel failed in a copy of the process, which has no files and cannot "
+                                 "write to shared memory";
   }
 
  private:

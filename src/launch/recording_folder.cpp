@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 
 /// A link to the folder in which the ranks of the job that owns the recording sign on.
 constexpr std::string_view job_link = ".job";
-/// Holds an entry HOST.PID for each `record` that uses the recording.
+/// Holds an entry HOST-NAMESPACE.PID for each `record` that uses the recording.
 constexpr std::string_view running_folder = ".running";
 /// A job's ranks start within this time of each other, and a network's file system shows a write by then.
 constexpr std::chrono::minutes recently{2};
@@ -43,14 +43,21 @@ bool was_written_recently(const fs::path& folder) {
   });
 }
 
+/// Process ids mean something only within one namespace of one host.
+std::string own_realm() {
+  struct stat space{};
+  stat("/proc/self/ns/pid", &space);
+  return fmt::format("{}-{}", host_name(), space.st_ino);
+}
+
 fs::path own_sign(const fs::path& folder) {
-  return folder / running_folder / fmt::format("{}.{}", host_name(), getpid());
+  return folder / running_folder / fmt::format("{}.{}", own_realm(), getpid());
 }
 
 /// A killed `record` leaves its sign behind.
 bool is_in_use(const fs::path& folder) {
   return std::ranges::any_of(entries_in(folder / running_folder), [&](const fs::path& sign) {
-    if (sign.stem() != host_name()) return was_written_recently(folder);
+    if (sign.stem() != own_realm()) return was_written_recently(folder);
     const pid_t process =
         sign.has_extension() ? static_cast<pid_t>(std::strtol(sign.extension().c_str() + 1, nullptr, 10)) : 0;
     return process > 0 && process != getpid() && (kill(process, 0) == 0 || errno == EPERM);
@@ -103,12 +110,19 @@ Share::Share(const fs::path& wanted, const fs::path& program) try {
   // Where ranks cannot tell their own job's folder from an old one, they might not all be refused alike.
   const bool may_be_refused = rank_.empty() || (is_job_known_ && !place_.is_restart);
   const std::string stem = (wanted / "").parent_path();
+  const auto has_begun_elsewhere = [&] {
+    for (int number = 2; fs::exists(fmt::format("{}-{}", stem, number)); ++number) {
+      if (const fs::path other = fmt::format("{}-{}", stem, number); is_of_own_job(other) && is_in_use(other))
+        return true;
+    }
+    return false;
+  };
   for (int number = 1;; ++number) {
     folder_ = wanted.empty() ? fmt::format("hetscope-{}-{}", program.filename().string(), number)
                              : fmt::format("{}-{}", stem, number);
     if (!wanted.empty() && number == 1) folder_ = wanted;
     if (join(folder_, !wanted.empty())) return;
-    if (folder_ == wanted && may_be_refused && !is_in_use(wanted))
+    if (folder_ == wanted && may_be_refused && !is_in_use(wanted) && !has_begun_elsewhere())
       throw FileError(wanted, "it exists already, and hetscope overwrites nothing; give -o a new folder");
   }
 } catch (const fs::filesystem_error& error) {
@@ -128,20 +142,25 @@ bool Share::join(const fs::path& folder, bool is_wanted) {
   return false;
 }
 
+fs::path Share::folder_of_ranks() const {
+  return fmt::format(".ranks-{:x}-{}", place_.job, place_.size);
+}
+
+bool Share::is_of_own_job(const fs::path& folder) const {
+  std::error_code no_link;
+  return fs::read_symlink(folder / job_link, no_link) == folder_of_ranks();
+}
+
 /// Making a link is atomic, also over NFS, so two jobs that start together never take the same folder.
 bool Share::join_as_rank(const fs::path& folder, bool is_wanted) {
-  const fs::path ranks = fmt::format(".ranks-{:x}-{}", place_.job, place_.size);
-  const auto is_of_own_job = [&] {
-    std::error_code no_link;
-    return fs::read_symlink(folder / job_link, no_link) == ranks;
-  };
+  const fs::path ranks = folder_of_ranks();
   if (is_unused(folder)) {
     sign_on(folder);
     is_first_ = symlink(ranks.c_str(), (folder / job_link).c_str()) == 0;
     if (!is_first_ && errno != EEXIST) throw FileError(folder, describe_errno(errno));
-    if (!is_of_own_job()) sign_off(folder);
+    if (!is_of_own_job(folder)) sign_off(folder);
   }
-  if (!is_of_own_job() || fs::exists(folder / format::profile_name) ||
+  if (!is_of_own_job(folder) || fs::exists(folder / format::profile_name) ||
       !(is_job_known_ || was_written_recently(folder) || is_in_use(folder)))
     return false;
   // A rank that has come before is making its second recording, or has a launcher of its own.

@@ -31,6 +31,8 @@ class Share {
  private:
   bool join(const std::filesystem::path& folder, bool is_wanted);
   bool join_as_rank(const std::filesystem::path& folder, bool is_wanted);
+  [[nodiscard]] std::filesystem::path folder_of_ranks() const;
+  [[nodiscard]] bool is_of_own_job(const std::filesystem::path& folder) const;
 
   std::string rank_;  // empty if it seems to be none
   format::PlaceInJob place_;

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,23 +10,42 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <chrono>
+#include <deque>
 #include <fstream>
 #include <iterator>
-#include <thread>
+#include <utility>
 
 namespace hetscope {
 namespace {
 
 using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
 
 /// Slurm and systemd signal a job's processes one by one.
 constexpr auto time_to_reach_all = 20ms;
 constexpr int patience_ms = 1000;
 
-void take_pending(std::vector<siginfo_t>& taken) {
+struct Arrival {
+  siginfo_t info;
+  Clock::time_point time;  ///< when this process learnt of it
+};
+
+/// What is pending, as of now.
+std::vector<siginfo_t> take_signals() {
   const sigset_t signals = relayed_signals();
   const timespec no_wait{};
+  std::vector<siginfo_t> taken;
   for (siginfo_t info{}; sigtimedwait(&signals, &info, &no_wait) > 0;) taken.push_back(info);
+  return taken;
+}
+
+/// Until a signal is pending or the file can be read; with a negative limit, for ever.
+void await_signal_or(int file, std::chrono::milliseconds limit = -1ms) {
+  const sigset_t signals = relayed_signals();
+  std::array files{pollfd{signalfd(-1, &signals, SFD_CLOEXEC), POLLIN}, pollfd{file, POLLIN}};
+  poll(files.data(), files.size(), static_cast<int>((files[0].fd < 0 ? time_to_reach_all : limit).count()));
+  close(files[0].fd);
 }
 
 /// So that pkill finds the witness where it finds the program, and not where it finds only hetscope.
@@ -40,18 +60,18 @@ void rename_process(std::string_view name, const std::vector<std::string>& comma
 }
 
 /// A signal does not tell whether it was sent to a process or to its whole group. The witness is another
-/// process of the group that nobody means to signal, so what reaches it was sent to all.
+/// process of the group that nobody means to signal, so what reaches it too was sent to all.
 class Witness {
  public:
   explicit Witness(const std::vector<std::string>& command) {
     std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
     process_ = fork();
     socket_ = ends[process_ == 0 ? 0 : 1];
     close(ends[process_ == 0 ? 1 : 0]);
     if (process_ != 0) return;
     rename_process("signal-witness", command);
-    answer_until_orphaned();
+    report_until_orphaned();
   }
   Witness(const Witness&) = delete;
   Witness& operator=(const Witness&) = delete;
@@ -60,33 +80,49 @@ class Witness {
     if (process_ > 0 && kill(process_, SIGKILL) == 0) waitpid(process_, nullptr, 0);
   }
 
-  /// What it has received since it was last asked.
-  [[nodiscard]] sigset_t ask() const {
-    sigset_t received{};
-    pollfd answer{socket_, POLLIN};
-    if (send(socket_, "?", 1, MSG_NOSIGNAL) == 1 && poll(&answer, 1, patience_ms) == 1)
-      recv(socket_, &received, sizeof received, MSG_WAITALL);
-    return received;
+  [[nodiscard]] int socket() const { return socket_; }
+
+  /// Takes the reports that have come. With a limit, it waits for the answer to a question.
+  void listen(int limit_ms = 0) {
+    for (pollfd report{socket_, POLLIN}; socket_ >= 0 && poll(&report, 1, limit_ms) == 1;) {
+      siginfo_t info{};
+      if (recv(socket_, &info, sizeof info, 0) <= 0) close(std::exchange(socket_, -1));
+      if (info.si_signo == 0) return;
+      reports_.push_back({info, Clock::now()});
+    }
+  }
+
+  /// Ask in the order of arrival.
+  bool has_seen(const Arrival& own) {
+    while (!reports_.empty() && reports_.front().time < own.time - time_to_reach_all) reports_.pop_front();
+    const auto is_same = [&](const Arrival& seen) {
+      return seen.info.si_signo == own.info.si_signo && seen.info.si_pid == own.info.si_pid;
+    };
+    if (std::ranges::any_of(reports_, is_same)) return true;
+    // On a busy machine, it may not have run since.
+    if (send(socket_, "?", 1, MSG_NOSIGNAL) == 1) listen(patience_ms);
+    return std::ranges::any_of(reports_, is_same);
   }
 
  private:
-  [[noreturn]] void answer_until_orphaned() const {
-    for (char question = 0; recv(socket_, &question, 1, 0) == 1;) {
-      std::vector<siginfo_t> taken;
-      take_pending(taken);
-      sigset_t received{};
-      for (const siginfo_t& info : taken) sigaddset(&received, info.si_signo);
-      send(socket_, &received, sizeof received, MSG_NOSIGNAL);
+  [[noreturn]] void report_until_orphaned() const {
+    for (ssize_t asked = -1; asked != 0; await_signal_or(socket_)) {
+      char question = 0;
+      asked = recv(socket_, &question, 1, MSG_DONTWAIT);
+      std::vector<siginfo_t> reports = take_signals();
+      if (asked > 0) reports.emplace_back();  // the answer: that was all
+      for (const siginfo_t& info : reports) send(socket_, &info, sizeof info, MSG_NOSIGNAL);
     }
     _exit(0);
   }
 
   pid_t process_ = -1;
   int socket_ = -1;
+  std::deque<Arrival> reports_;
 };
 
-bool is_news_of_child(const siginfo_t& info) {
-  return info.si_signo == SIGCHLD && info.si_code > 0;
+bool is_from(pid_t process, const siginfo_t& info) {
+  return info.si_code <= 0 && info.si_pid == process;
 }
 
 void relay(const siginfo_t& info, bool was_for_group, pid_t child) {
@@ -95,7 +131,7 @@ void relay(const siginfo_t& info, bool was_for_group, pid_t child) {
     if (getpgid(child) == child && getpgrp() == getpid()) kill(-child, info.si_signo);
     return;
   }
-  const pid_t target = info.si_code <= 0 && info.si_pid == child ? getppid() : child;
+  const pid_t target = is_from(child, info) ? getppid() : child;
   if (target == 0) return;  // the parent is in another namespace
   info.si_code == SI_QUEUE ? sigqueue(target, info.si_signo, info.si_value) : kill(target, info.si_signo);
 }
@@ -110,24 +146,27 @@ sigset_t relayed_signals() {
 }
 
 int relay_signals(pid_t child, const std::vector<std::string>& command) {
-  const sigset_t signals = relayed_signals();
-  const Witness witness{command};
+  Witness witness{command};
+  std::deque<Arrival> held;
   for (int status = 0;;) {
+    witness.listen();
+    const auto hold_signals = [&] {
+      for (const siginfo_t& info : take_signals()) {
+        const bool is_news_of_child = info.si_signo == SIGCHLD && info.si_code > 0;
+        if (!is_news_of_child) held.push_back({info, Clock::now()});
+      }
+    };
+    hold_signals();
     const bool has_ended = waitpid(child, &status, WNOHANG) == child;
-    std::vector<siginfo_t> taken;
-    if (siginfo_t first{}; !has_ended && sigwaitinfo(&signals, &first) > 0) taken.push_back(first);
-    take_pending(taken);
-    if (!std::ranges::all_of(taken, is_news_of_child)) {
-      std::this_thread::sleep_for(time_to_reach_all);
-      const sigset_t for_group = witness.ask();
-      take_pending(taken);
+    if (has_ended) hold_signals();
+    for (; !held.empty() && (has_ended || held.front().time + time_to_reach_all <= Clock::now());
+         held.pop_front()) {
       // The id of a child that has ended may be another's by now.
-      std::erase_if(taken, [&](const siginfo_t& info) {
-        return is_news_of_child(info) || (has_ended && (info.si_code > 0 || info.si_pid != child));
-      });
-      for (const siginfo_t& info : taken) relay(info, sigismember(&for_group, info.si_signo) == 1, child);
+      if (!has_ended || is_from(child, held.front().info))
+        relay(held.front().info, witness.has_seen(held.front()), child);
     }
     if (has_ended) return status;
+    await_signal_or(witness.socket(), held.empty() ? -1ms : 1ms);
   }
 }
 

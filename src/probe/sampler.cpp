@@ -16,7 +16,6 @@ Duration sample_period{};
 Duration kernel_tick{};
 bool uses_perf_events = false;
 int perf_error = 0;
-std::atomic<bool> is_paused = false;
 format::SampledEvent counter{};  // with no period, there is none
 struct sigaction action_of_program{};
 
@@ -56,7 +55,6 @@ void take_overflow(ThreadLog& log, const ucontext_t& context) {
 }
 
 void on_own_signal(siginfo_t* info, void* context) {
-  if (is_paused) return;
   const KeepErrno keep;
   const bool is_overflow =
       counts_event() && info->si_code == POLL_IN &&
@@ -164,12 +162,9 @@ void check_mask(ThreadLog& log) {
   log.add(format::Notice{format::Problem::blocked_signal});
 }
 
-void ignore_signals() {
-  is_paused = true;
-}
-
-void heed_signals() {
-  is_paused = false;
+void disarm(const ThreadLog& log) {
+  const itimerspec never{};
+  if (log.state == ThreadLog::State::live && log.timer) timer_settime(*log.timer, 0, &never, nullptr);
 }
 
 bool needs_perf_events() {

@@ -22,9 +22,8 @@ void stop(ThreadLog& log);
 /// At its end: tells the report if the thread has blocked the signal in a way that no hook saw.
 void check_mask(ThreadLog& log);
 
-/// Other threads' timers go on firing, but no sample is taken.
-void ignore_signals();
-void heed_signals();
+/// For any thread.
+void disarm(const ThreadLog& log);
 
 /// Rates above the kernel's tick need a perf event for each thread. The writer opens them, since the program
 /// does not see its files.

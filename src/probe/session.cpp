@@ -48,7 +48,10 @@ StackBounds find_stack() {
 /// Why the process must run without the probe; null if nothing speaks against it.
 const char* find_hazard() {
 #ifndef __SANITIZE_THREAD__
-  if (is_defined_by_program("__tsan_init"))
+  // GCC's static runtime exports only the functions that it replaces, and no other sanitizer replaces these.
+  const DynamicSection program{executable()};
+  if (is_defined_by_program("__tsan_init") ||
+      (program.defines("pthread_once") && program.defines("pthread_spin_lock")))
     return "it is built with ThreadSanitizer, which cannot bear the probe's thread; record a plain build";
 #endif
   if (is_defined_by_program("__msan_init"))
@@ -108,6 +111,7 @@ void go_live(ThreadLog& log) {
 }
 
 void end_thread(void* value) {
+  if (is_confined) return;
   ThreadLog& log = *static_cast<ThreadLog*>(value);
   sampler::check_mask(log);
   drop_log(log);
@@ -190,7 +194,7 @@ void start_session() {
 }
 
 bool is_recording_process() {
-  return recorded_process == getpid();
+  return recorded_process != 0 && recorded_process == getpid();
 }
 
 bool may_write_recording() {
@@ -228,7 +232,10 @@ ThreadLog* this_thread(Role role) {
   return own_log;
 }
 
-bool stop_recording(const char* reason) {
+namespace {
+
+/// False if nothing was being recorded.
+bool stop_writer(const char* reason) {
   if (!is_recording_process() || own_log == nullptr) return false;
   const KeepErrno keep;
   const Busy busy{own_log};
@@ -236,17 +243,30 @@ bool stop_recording(const char* reason) {
   recorded_process = 0;
   writer::join();
   sampler::stop(*own_log);
-  sampler::ignore_signals();
   return true;
 }
 
+}  // namespace
+
+void leave_for_good(const char* reason) {
+  if (stop_writer(reason)) {
+    for (const ThreadLog* log = ThreadLog::first(); log != nullptr; log = log->next) sampler::disarm(*log);
+    drop_log(*own_log);
+  }
+  is_confined = true;
+}
+
+void end_this_thread() {
+  if (own_log == nullptr || !is_recording_process()) return;
+  pthread_setspecific(end_of_thread, nullptr);
+  end_thread(own_log);
+}
+
 WithoutWriter::WithoutWriter(bool is_needed, const char* reason)
-    : has_stopped_(is_needed && live_threads == 1 && stop_recording(reason)) {}
+    : has_stopped_(is_needed && live_threads == 1 && stop_writer(reason)) {}
 
 WithoutWriter::~WithoutWriter() {
-  if (!has_stopped_) return;
-  sampler::heed_signals();
-  start_over();
+  if (has_stopped_) start_over();
 }
 
 void await_open_tasks() {

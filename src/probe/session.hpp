@@ -25,12 +25,17 @@ void cancel_thread(ThreadLog& log);
 /// Null if nothing is recorded.
 ThreadLog* this_thread(format::Role role = format::Role::program);
 
-/// Writes everything out, and leaves the process without the probe's thread and samples. The report gives the
-/// reason, unless a later file of the process takes over. False if nothing was being recorded.
-bool stop_recording(const char* reason);
+/// Writes everything out, and makes no system call from then on. The report gives the reason.
+void leave_for_good(const char* reason);
+/// After that, the programs that the process starts must go without the probe too.
+inline constinit std::atomic<bool> is_confined = false;
+
+/// Before a raw exit, which skips the thread's destructors.
+void end_this_thread();
 
 /// Some calls fail in a process with several threads. While this lives, a program that has one thread has no
-/// other. Its recording then goes on in a new file, if it can still create one.
+/// other. Its recording then goes on in a new file, if it can still create one; else the report gives the
+/// reason.
 class WithoutWriter {
  public:
   WithoutWriter(bool is_needed, const char* reason);

@@ -30,7 +30,7 @@ class SignalStacks {
   void make_room();
 
   stack_t of_program_;
-  /// The program's handlers run here too if they ask for an alternate stack and the thread has none.
+  /// The program's handlers run here too if they ask for an alternate stack, and only other threads have one.
   alignas(64) std::array<std::byte, std::size_t{1} << 20U> alternate_;
   alignas(64) std::array<std::byte, std::size_t{64} << 10U> for_samples_;
 };

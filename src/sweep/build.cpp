@@ -9,7 +9,6 @@
 #include "base/machine_name.hpp"
 #include "base/output_rules.hpp"
 #include "base/paths.hpp"
-#include "format/layout.hpp"
 #include "importers/recording/import.hpp"
 #include "launch/program.hpp"
 #include "sweep/storage.hpp"
@@ -57,12 +56,68 @@ CodeFile look_at(const fs::path& file, const CodeFile& known = {}) {
                                            name));
 }
 
-void check(const Folder& folder, const Build& build) {
-  for (const auto& [name, known] : build) {
-    const fs::path file = file_named(name);
-    if (!file.empty() && !known.is_made_by_runs && known.contradicts(look_at(file, known)))
-      refuse(folder, name);
+bool has_changed(const std::string& name, const CodeFile& known) {
+  const fs::path file = file_named(name);
+  return !file.empty() && !known.is_made_by_runs && known.contradicts(look_at(file, known));
+}
+
+/// Its words, and those of any line for a shell among them.
+std::set<std::string> names_in(std::span<const std::string> command) {
+  constexpr const char* separators = " \t\n;&|()<>'\"=";
+  std::set<std::string> names{command.begin(), command.end()};
+  for (const std::string& word : command) {
+    for (std::size_t begin = 0, end = 0;
+         (begin = word.find_first_not_of(separators, end)) != std::string::npos;) {
+      end = word.find_first_of(separators, begin);
+      names.insert(word.substr(begin, end - begin));
+    }
   }
+  return names;
+}
+
+bool has_several_points(const Folder& folder) {
+  std::set<fs::path> points;
+  for (const fs::path& profile : folder.profiles()) points.insert(profile.stem().stem());
+  return points.size() > 1;
+}
+
+/// Whether the run went on to use the file as it is now. If not, someone else has written it meanwhile.
+bool was_written_for(const recording::Starts& run, std::span<const std::string> command,
+                     const std::string& name) {
+  const fs::path file = file_named(name);
+  const auto written = std::chrono::file_clock::to_sys(fs::last_write_time(file));
+  if (const auto user = run.by_binary.find(fs::canonical(file)); user != run.by_binary.end())
+    return written <= user->second;
+  // A script that is an argument by itself was there to be read when the run began.
+  return std::ranges::find(command, name) == command.end() && written <= run.last;
+}
+
+/// As after `module swap`: the one library or program of that name now comes from elsewhere.
+bool replaces_namesake(const Build& build, const fs::path& file, const recording::Starts& run) {
+  const auto is_namesake = [&](const auto& entry) {
+    return entry.first.starts_with('/') && fs::path{entry.first}.filename() == file.filename();
+  };
+  const auto namesake = std::ranges::find_if(build, is_namesake);
+  return std::ranges::count_if(build, is_namesake) == 1 && !run.by_binary.contains(namesake->first) &&
+         namesake->second.checksum != look_at(file).checksum;
+}
+
+/// Returns whether any was new.
+bool add(const Folder& folder, const std::set<std::string>& names, Build& build) {
+  // Runs that have noted nothing tell their build only by their age.
+  const std::vector<fs::path> unnoted =
+      fs::exists(folder.build()) ? std::vector<fs::path>{} : folder.profiles();
+  const std::size_t known = build.size();
+  for (const std::string& name : names) {
+    const fs::path file = build.contains(name) ? fs::path{} : file_named(name);
+    if (file.empty() || !is_code(file)) continue;
+    const auto is_older = [&](const fs::path& run) {
+      return fs::last_write_time(run) < fs::last_write_time(file);
+    };
+    if (std::ranges::any_of(unnoted, is_older)) refuse(folder, name);
+    build[name] = look_at(file);
+  }
+  return build.size() > known;
 }
 
 }  // namespace
@@ -72,29 +127,36 @@ Build build_of(const Folder& folder) {
 }
 
 void check_build(const Folder& folder) {
-  check(folder, build_of(folder));
+  for (const auto& [name, known] : build_of(folder)) {
+    if (has_changed(name, known)) refuse(folder, name);
+  }
 }
 
-void note_build(const Folder& folder, std::span<const std::string> words, const fs::path& recording) {
+void note_build(const Folder& folder, std::span<const std::string> command) {
+  check_build(folder);
+  if (Build build = build_of(folder); add(folder, names_in(command), build))
+    save_build(folder.build(), build);
+}
+
+void note_run(const Folder& folder, std::span<const std::string> command, const fs::path& recording,
+              bool is_first_run) {
+  const recording::Starts run = recording::starts_in(recording);
+  const bool must_be_alike = is_first_run && has_several_points(folder);
   Build build = build_of(folder);
-  check(folder, build);
-  std::set<std::string> names{words.begin(), words.end()};
-  if (!recording.empty()) names.merge(recording::binaries_of(recording));
-  // Runs that have noted nothing tell their build only by their age.
-  const std::vector<fs::path> unnoted =
-      fs::exists(folder.build()) ? std::vector<fs::path>{} : folder.profiles();
-  const std::size_t known = build.size();
-  for (const std::string& name : names) {
-    const fs::path file = build.contains(name) ? fs::path{} : file_named(name);
-    if (file.empty() || !is_code(file)) continue;
-    const auto is_older = [&](const fs::path& other) {
-      return fs::last_write_time(other) < fs::last_write_time(file);
-    };
-    const bool is_new = !recording.empty() && is_older(recording / format::manifest_name);
-    if (!is_new && std::ranges::any_of(unnoted, is_older)) refuse(folder, name);
-    (build[name] = look_at(file)).is_made_by_runs = is_new;
+  bool has_news = false;
+  for (auto& [name, known] : build) {
+    if (!has_changed(name, known)) continue;
+    if (must_be_alike || !was_written_for(run, command, name)) refuse(folder, name);
+    has_news = known.is_made_by_runs = true;
   }
-  if (build.size() > known) save_build(folder.build(), build);
+  std::set<std::string> names = names_in(command);
+  for (const auto& [path, start] : run.by_binary) {
+    const bool is_new = !build.contains(path) && !file_named(path).empty();
+    if (must_be_alike && is_new && !names.contains(path) && replaces_namesake(build, path, run))
+      refuse(folder, path);
+    names.insert(path);
+  }
+  if (add(folder, names, build) || has_news) save_build(folder.build(), build);
 }
 
 }  // namespace hetscope::sweep

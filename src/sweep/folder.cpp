@@ -46,7 +46,8 @@ std::string difference(const Recipe& old, const Recipe& wanted) {
   if (!std::ranges::is_permutation(old.metrics, wanted.metrics))
     return old.metrics.empty() ? "no --metrics" : fmt::format("the metrics {}", fmt::join(old.metrics, ", "));
   if (old.simulates != wanted.simulates) return old.simulates ? "--simulate" : "no --simulate";
-  if (old.environment == wanted.environment) return {};
+  if (old.environment == wanted.environment)
+    return old.masked_check == wanted.masked_check ? "" : "other values where it has stored ***";
   std::vector<std::string> options;
   for (const auto& [name, value] : old.environment)
     options.push_back(fmt::format("--env {}={}", name, value));

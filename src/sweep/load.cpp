@@ -57,7 +57,8 @@ class Collector {
   void add_sweep(const Folder& folder) {
     const Recipe recipe = read_recipe(folder.recipe());
     if (first_recipe_.command.empty()) first_recipe_ = recipe;
-    if (recipe.command != first_recipe_.command || recipe.environment != first_recipe_.environment) {
+    if (recipe.command != first_recipe_.command || recipe.environment != first_recipe_.environment ||
+        recipe.masked_check != first_recipe_.masked_check) {
       warnings_.push_back(
           fmt::format("{} has another command or other variables than the first sweep, "
                       "yet their runs are pooled",

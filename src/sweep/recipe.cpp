@@ -10,6 +10,7 @@
 #include <stdexcept>
 
 #include "base/credentials.hpp"
+#include "format/job.hpp"
 
 namespace hetscope::sweep {
 namespace {
@@ -81,8 +82,12 @@ std::vector<std::string> Recipe::check() const {
 Recipe Recipe::masked() const {
   Recipe safe = *this;
   safe.command = without_credentials(command);
-  for (auto& [name, value] : safe.environment)
-    value = without_credentials(fmt::format("{}={}", name, value)).substr(name.size() + 1);
+  safe.environment = without_credentials(environment);
+  if (safe.masked_check == 0 && (safe.command != command || safe.environment != environment)) {
+    const std::string whole =
+        fmt::format("{} {}", fmt::join(command, "\n"), fmt::join(std::views::values(environment), "\n"));
+    safe.masked_check = 1 + static_cast<unsigned>(format::fingerprint(whole) % 0xFFFF);
+  }
   return safe;
 }
 

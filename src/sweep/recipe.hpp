@@ -17,6 +17,9 @@ struct Recipe {
   std::optional<std::string> region;
   std::vector<std::string> metrics;  ///< to count, in one more run at each point
   bool simulates = false;
+  /// Sixteen bits of a hash of what was masked: enough to tell two commands apart, and too few to give a
+  /// secret away.
+  unsigned masked_check = 0;
 
   /// Throws std::invalid_argument for a parameter that is used nowhere, and for a placeholder that looks
   /// mistyped. Returns the other words in braces, which stay as they are.

@@ -292,6 +292,7 @@ void save_recipe(const fs::path& file, const Recipe& recipe) {
       {"parameters", recipe.parameters}, {"command", recipe.command}, {"environment", recipe.environment}};
   if (recipe.region) content["region"] = *recipe.region;
   if (!recipe.metrics.empty()) content.update({{"metrics", recipe.metrics}, {"simulates", recipe.simulates}});
+  if (recipe.masked_check != 0) content["masked_check"] = recipe.masked_check;
   save(file, recipe_format, content);
 }
 
@@ -302,7 +303,8 @@ Recipe read_recipe(const fs::path& file) {
                   content.at("environment"),
                   optional_at<std::string>(content, "region"),
                   content.value("metrics", std::vector<std::string>{}),
-                  content.value("simulates", false)}
+                  content.value("simulates", false),
+                  content.value("masked_check", 0U)}
         .masked();
   });
 }

@@ -1,6 +1,7 @@
 #include "sweep/sweep.hpp"
 
 #include <fstream>
+#include <utility>
 
 #include "base/error.hpp"
 #include "sweep/build.hpp"
@@ -70,7 +71,9 @@ std::string Sweep::attempt(const Setting& setting, const fs::path& profile, cons
   fs::create_directory(workshop);
   std::string cause = measure(recipe_, setting, recorder_, files, signals_);
   try {
-    if (cause.empty()) note_build(folder_, recipe_.filled(setting).command, workshop);
+    if (cause.empty())
+      note_run(folder_, recipe_.filled(setting).command, workshop,
+               !std::exchange(has_run_, true) && folder_.job.empty());
   } catch (const FileError&) {
     fs::remove_all(workshop);
     throw;

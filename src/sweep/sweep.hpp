@@ -44,6 +44,7 @@ class Sweep {
   Recorder recorder_;
 
   std::map<Setting, Pace> paces_;
+  bool has_run_ = false;
 };
 
 }  // namespace hetscope::sweep

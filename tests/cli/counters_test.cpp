@@ -46,7 +46,7 @@ TEST(Counters, ReplacesItsOwnResultsAndNothingElse) {
   EXPECT_EQ(run.scratch.run("hetscope counters --metrics metrics -o out.json -- flip >/dev/null; ls").out,
             "metrics\nout.json\n");
   const Outcome refused = run.scratch.run("hetscope counters --metrics metrics -o metrics -- flip");
-  EXPECT_THAT(refused.err, HasSubstr("metrics: it exists already"));
+  EXPECT_THAT(refused.err, HasSubstr("would destroy metrics"));
   EXPECT_EQ(content_of(run.scratch / "metrics"), "kernelDuration\n");
   run.scratch.write("mine.json", R"({"todo": []})");
   EXPECT_EQ(run.scratch.run("hetscope counters --metrics metrics -o mine.json -- flip").status, 1);

@@ -88,6 +88,24 @@ TEST(Launchers, AnUnknownOnesRanksMayComeLateAndItsNextJobLeavesTheFirstAlone) {
   EXPECT_THAT(outcome.err, HasSubstr("this one is recorded in run-2"));
 }
 
+TEST(Launchers, ALateRankFollowsItsJobThoughTheWantedFolderIsNoLongerInUse) {
+  const Outcome outcome = Scratch{}.run(R"(await() { until [ -e $1 ]; do sleep 0.01; done; }; export -f await
+    hetscope record -o run -- bash -c 'touch other; await first' & other=$!; await other
+    export PALS_APID=a1
+    PALS_RANKID=0 hetscope record -o run -- timeout 20 bash -c 'touch first; await second' & wait $other
+    PALS_RANKID=1 hetscope record -o run -- touch second; wait; hetscope report run-2 --json | jq .ranks)");
+  EXPECT_EQ(outcome.out, "2\n") << outcome.err;
+}
+
+TEST(Launchers, ARankWhoseCountsHaveAFileInTheirWayStillRuns) {
+  Scratch scratch;
+  const Outcome outcome = scratch.run(
+      "echo kernelDuration >m; echo mine >out.rank1;" +
+      job("PALS_APID=a1 PALS_RANKID=$r", "hetscope counters --metrics m -o out --") + "cat out.rank1");
+  EXPECT_EQ(outcome.out, "0\n0\nmine\n");
+  EXPECT_THAT(outcome.err, HasSubstr("so this rank writes out.new-"));
+}
+
 TEST(Launchers, TheFolderOfAKilledRecordingIsNotJoined) {
   const Outcome outcome = Scratch{}.run(
       "hetscope record -o run -- sh -c 'touch up; exec sleep 9' & until [ -e up ]; do sleep 0.01; done; kill "

@@ -113,7 +113,7 @@ TEST_F(ModelCommand, ExportsForExtraPGiveTheSameModels) {
   }
   EXPECT_THAT(content_of(scratch / "out.txt"), testing::StartsWith("PARAMETER"));
   EXPECT_THAT(scratch.run("hetscope export m.csv --to extrap -o m.csv").err,
-              HasSubstr("would destroy the input"));
+              HasSubstr("would destroy m.csv"));
 }
 
 TEST_F(ModelCommand, RecoversThePlantedWorkOfASweep) {

@@ -78,9 +78,15 @@ TEST_F(Privacy, ARecordingFromElsewhereQuotesNothing) {
   EXPECT_THAT(page_of("run --sources ."), HasSubstr("hunter2"));
 }
 
+TEST_F(Privacy, APageNeverReplacesAFileThatItQuotes) {
+  record_own_program();
+  EXPECT_EQ(scratch.run("hetscope report run --html own.c --force").status, 1);
+  EXPECT_THAT(content_of(scratch / "own.c"), HasSubstr("hunter2"));
+}
+
 TEST_F(Privacy, NoFileAndNoAnswerHoldsACredential) {
   const Outcome outcome = scratch.run(R"(set -e
-    hetscope record -o run -- sh -c 'echo $1' sh --password=hunter2
+    hetscope record -o run --param api_key=hunter2 -- sh -c 'echo $1' sh --password=hunter2
     hetscope report run --json | jq -c .command
     sweep="hetscope sweep -o runs --repeat 1 --warm-up 0 --env API_KEY=hunter2"
     $sweep --param n=1 -- true {n} --secret hunter2; $sweep --param n=1,2 -- true {n} --secret hunter2
@@ -103,6 +109,13 @@ TEST(Credentials, AreMasked) {
            {{"sh", "-c", "cd x; SECRET='a b' ./a --password b; ls"},
             {"sh", "-c", "cd x; SECRET=*** ./a --password ***; ls"}},
            {{"a", R"({"user": "me", "password": "x y"})"}, {"a", R"({"user": "me", "password": ***})"}},
+           {{"sh", "-c", "API_KEY=abc ./a 1"}, {"sh", "-c", "API_KEY=*** ./a 1"}},
+           {{"a", "--password", "-Xy7abc", "x password=*ab"}, {"a", "--password", "***", "x password=***"}},
+           {{"a", "db://me:pa/ss@h/x", "Uid=sa;Pwd=x;y"}, {"a", "db://me:***@h/x", "Uid=sa;Pwd=***;y"}},
+           {{"a", R"({\"password\":\"x y\"})"}, {"a", R"({\"password\":***})"}},
+           {{"curl", "-ume:x", "--proxy-user", "me:y"}, {"curl", "-ume:***", "--proxy-user", "me:***"}},
+           {{"DB_PASS=x", "SECRET_KEY_BASE=y", "--secret-key", "z"},
+            {"DB_PASS=***", "SECRET_KEY_BASE=***", "--secret-key", "***"}},
            {{"mysql", "-u", "me", "-psesame"}, {"mysql", "-u", "me", "-p***"}},
            {{"a", "hf_" + letters, "--x=sk-" + letters}, {"a", "***", "--x=***"}}}) {
     EXPECT_EQ(without_credentials(given), masked);

@@ -163,8 +163,31 @@ TEST_F(SweepCommand, StopsAtARebuildWhileItRuns) {
 
 TEST_F(SweepCommand, RunsMayCompileTheirOwnProgram) {
   scratch.write("own.c", "int main(void) { for (volatile long i = 0; i < N * 10000000; ++i); }");
-  const Outcome outcome = run("$sweep -- sh -c 'cc -DN={n} own.c -o own && ./own'");
+  const Outcome outcome = run(R"(set -e; cc -DN=1 own.c -o own; line='cc -DN={n} own.c -o own; ./own'
+    hetscope sweep -o out --param n=1..4 --repeat 1 -- sh -c "$line"; $sweep --point n=7 -- sh -c "$line")");
   EXPECT_EQ(outcome.status, 0) << outcome.err;
+}
+
+TEST_F(SweepCommand, SeesOtherCodeHoweverItIsReached) {
+  scratch.write("own.c", "int main(void) { for (volatile long i = 0; i < 10000000; ++i); }\n");
+  scratch.write("job.py", "pass\n");
+  for (const auto& [line, change, name] :
+       {std::tuple{"cc own.c -o own && ./own {n}", "sed -i s/++i/i+=2/ own.c", "own"},
+        {"true job.py {n}", "echo >>job.py", "job.py"},
+        {"./current {n}", "ln -sf /bin/true current", "./current"},
+        {"./solver {n}",
+         "build 1; mkdir other; mv libwork.so other; build 0; export LD_LIBRARY_PATH=$PWD/other",
+         "other/libwork.so"}}) {
+    const std::string sweep = std::string{" -- sh -c '"} + line + "';";
+    const Outcome outcome = run(compiler + "rm -rf out; ln -sf solver current; $sweep" + sweep + change +
+                                "; $sweep --point n=7" + sweep);
+    EXPECT_THAT(outcome.err, testing::ContainsRegex(std::string{"another build of [^ ]*"} + name)) << line;
+  }
+}
+
+TEST_F(SweepCommand, TellsCommandsApartThatDifferOnlyInWhatIsMasked) {
+  EXPECT_THAT(run("$sweep -- true {n} --sort-key=timestamp; $sweep -- true {n} --sort-key=distance").err,
+              HasSubstr("made with other values where it has stored ***"));
 }
 
 TEST_F(SweepCommand, KnowsARebuildByItsAgeIfTheRunsHaveNotedNone) {

@@ -33,6 +33,7 @@ TEST(Lambdas, HaveTheirSideEffectsOnce) {
   EXPECT_EQ(run.outcome.out, "once\n1 1 1 -1\n");
   EXPECT_EQ(run.first("global")["Passes"], 4);
   EXPECT_EQ(run.first("printing")["Passes"], 4);
+  EXPECT_EQ(run.first("making")["Passes"], 1);
   EXPECT_THAT(run.first("shared").value("Note", ""), HasSubstr("cannot write to shared memory"));
 }
 

@@ -61,7 +61,8 @@ TEST(Harm, SmallStacksHaveNoSampleOnThem) {
   for (const std::string& arguments :
        {std::string{"coroutine 16384 16000"}, std::string{"coroutine_in_thread 4096 3800"},
         std::string{"unused_handler 2048 0"}, std::string{"unused_handler 4096 0"},
-        fmt::format("handler {} 512", frame + 2048), fmt::format("handler 65536 {}", 64000 - frame)}) {
+        std::string{"handler_without_stack 65536 3000000"}, fmt::format("handler {} 512", frame + 2048),
+        fmt::format("handler 65536 {}", 64000 - frame)}) {
     Compared run{"small_stacks " + arguments};
     EXPECT_EQ(run.plain.status, 0) << arguments;
     EXPECT_GT(run.facts().seconds_in({arguments.starts_with("handler") ? "main" : "work"}), 0.02)
@@ -83,6 +84,8 @@ TEST(Harm, TheProbeStaysOutOfThreadSanitizer) {
   EXPECT_EQ(run.plain.out, "child: 0\n");
   EXPECT_THAT(run.report(), HasSubstr("nothing was recorded: it is built with ThreadSanitizer"));
   EXPECT_THAT(content_of(run.scratch / "errors"), HasSubstr("ThreadSanitizer"));
+  EXPECT_THAT(Compared("lives_with_static_tsan work_in_child", "setarch -R").report(),
+              HasSubstr("ThreadSanitizer"));
   EXPECT_THAT(Compared("sh -c 'lives_with_tsan work_in_child; true'", "setarch -R").report(),
               HasSubstr("lives_with_tsan ran unrecorded: it is built with ThreadSanitizer"));
 }
@@ -103,6 +106,10 @@ TEST(Harm, ARawExitEndsTheProcessWithItsStatus) {
     EXPECT_EQ(run.report(), "[]") << scenario;
     EXPECT_GT(run.facts().seconds_in({"work"}), 0.05) << scenario;
   }
+}
+
+TEST(Harm, TheStatusIsThatOfTheLastThreadIfTheKernelSaysSo) {
+  EXPECT_THAT(Compared{"lives raw_exit_of_both"}.plain.status, testing::AnyOf(5, 7));
 }
 
 TEST(Harm, TheParentOfADaemonHasExited) {
@@ -135,7 +142,17 @@ TEST(Harm, TheProbeLeavesBeforeASeccompFilter) {
   Compared run{"lives strict_seccomp"};
   EXPECT_EQ(run.plain.out, "confined\n");
   EXPECT_THAT(run.report(), HasSubstr("stopped early: it installed a seccomp filter"));
-  EXPECT_EQ(Compared{"deny close_range lives work_in_child"}.report(), "[]");
+  for (const char* command : {"lives allows_only_exit", "deny threads echo started"}) {
+    Compared filtered{command};
+    EXPECT_EQ(filtered.plain.status, 0);
+    EXPECT_THAT(filtered.report(), HasSubstr("it installed a seccomp filter"));
+  }
+}
+
+TEST(Harm, TheProbeStaysUnderAFilterThatOnlyFailsItsCalls) {
+  Compared run{"deny close_range lives work_in_child"};
+  EXPECT_EQ(run.report(), "[]");
+  EXPECT_GT(run.facts().seconds_in({"work"}), 0.05);
 }
 
 TEST(Harm, AProcessThatCanStartNoThreadIsNamed) {
@@ -166,6 +183,7 @@ TEST(Harm, ASignalArrivesOnceHoweverItIsSent) {
   EXPECT_EQ(signals_received("kill -USR1 $!"), "1\n");
   EXPECT_EQ(signals_received("for n in 1 2 3; do kill -RTMIN $!; done"), "3\n");
   EXPECT_EQ(signals_received("kill -RTMIN -- -$!"), "1\n");
+  EXPECT_EQ(signals_received("pkill -RTMIN -P $!; sleep 0.5; kill -RTMIN $!"), "2\n");
   EXPECT_EQ(signals_received("kill -RTMIN -- -$!; sleep 0.3; kill -RTMIN $!"), "2\n");
   EXPECT_EQ(signals_received("kill -RTMIN $(pgrep -s $!)"), "1\n");  // as Slurm does
   EXPECT_EQ(signals_received("pkill -RTMIN -s $! -f 'hetscope record'"), "1\n");

@@ -1,7 +1,8 @@
 // Runs a command on what seems a kernel without some system calls, as RHEL 8 or a sandbox is.
-// Usage: deny close_range[,unshare] COMMAND...
+// Usage: deny close_range[,unshare]|threads COMMAND...    The last kills a process that starts a thread.
 
 #include <errno.h>
+#include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
@@ -14,11 +15,16 @@
 int main(int argc, char** argv) {
   REQUIRE(argc > 2);
   const unsigned second = strstr(argv[1], "unshare") != NULL ? SYS_unshare : SYS_close_range;
-  struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-                                BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_close_range, 2, 0),
-                                BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, second, 1, 0),
-                                BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-                                BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS)};
+  const int kills = strcmp(argv[1], "threads") == 0;
+  struct sock_filter rules[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 1, 0),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, kills ? SYS_clone3 : SYS_close_range, 2, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, second, 1, 0),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+      BPF_STMT(BPF_RET | BPF_K, kills ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | ENOSYS)};
   const struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
   REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
           prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);

@@ -1,6 +1,7 @@
 // Unusual ways to start, to confine and to end a process.
 
 #include <linux/capability.h>
+#include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
@@ -32,6 +33,19 @@ static void raw_exit_of_thread(void) {
   REQUIRE(pthread_create(&thread, NULL, leave_raw, NULL) == 0 && pthread_join(thread, NULL) == 0);
   work();
   syscall(SYS_exit, 6);
+}
+
+static void* leave_last(void* unused) {
+  work();
+  syscall(SYS_exit, 7);
+  return unused;
+}
+
+/// Which of the two statuses the process has depends on the kernel.
+static void raw_exit_of_both(void) {
+  pthread_t thread;
+  REQUIRE(pthread_create(&thread, NULL, leave_last, NULL) == 0);
+  syscall(SYS_exit, 5);
 }
 
 static void raw_exit_group(void) {
@@ -95,6 +109,16 @@ static void strict_seccomp(void) {
   syscall(SYS_exit, write(STDOUT_FILENO, "confined\n", 9));
 }
 
+static void allows_only_exit(void) {
+  struct sock_filter rules[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS)};
+  const struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+  REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+          syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter) == 0);
+  for (long i = 0; i < 200000000; ++i) __asm__ volatile("");
+}
+
 static volatile sig_atomic_t received;
 
 static void count(int signal) {
@@ -118,6 +142,8 @@ static void counts_signals_in_own_group(void) {
 int main(int argc, char** argv) {
   SCENARIO(raw_exit);
   SCENARIO(raw_exit_of_thread);
+  SCENARIO(raw_exit_of_both);
+  SCENARIO(allows_only_exit);
   SCENARIO(raw_exit_group);
   SCENARIO(raw_exit_of_child);
   SCENARIO(work_in_child);

@@ -17,6 +17,7 @@ static stack_t stack;
 OPAQUE static void work(void) {
   volatile char locals[used + 1];
   for (long i = 0; i < 200000000; ++i) locals[0] = (char)i;
+  for (size_t at = 0; at < used; at += 1024) locals[at] = 1;
   (void)locals[0];
 }
 
@@ -86,6 +87,15 @@ static void handler(void) {
   printf("on its own stack: %d\n", was_on_own_stack);
 }
 
+/// It asks for an alternate stack and has none, so it may use as much as the thread has. Later it gets one.
+static void handler_without_stack(void) {
+  struct sigaction seen;
+  sigaction(SIGUSR1, &(struct sigaction){.sa_handler = work_in_handler, .sa_flags = SA_ONSTACK}, NULL);
+  REQUIRE(raise(SIGUSR1) == 0 && sigaction(SIGUSR1, NULL, &seen) == 0 && (seen.sa_flags & SA_ONSTACK) != 0);
+  used = 0;
+  REQUIRE(sigaltstack(&stack, NULL) == 0 && raise(SIGUSR1) == 0 && was_on_own_stack);
+}
+
 static jmp_buf outside;
 
 static void jump_out(int signal) {
@@ -108,5 +118,6 @@ int main(int argc, char** argv) {
   SCENARIO(coroutine_in_thread);
   SCENARIO(unused_handler);
   SCENARIO(handler);
+  SCENARIO(handler_without_stack);
   SCENARIO(jump);
 }

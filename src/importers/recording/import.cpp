@@ -209,17 +209,20 @@ std::string why_probe_stayed_out(const fs::path& folder) {
   return reason;
 }
 
-std::set<std::string> binaries_of(const fs::path& folder) {
-  std::set<std::string> binaries;
+Starts starts_in(const fs::path& folder) {
+  Starts starts;
   for (const fs::path& file : format::events_files(folder)) {
+    std::chrono::system_clock::time_point start;
     format::read_records(file, [&](const format::Record& record, std::string_view bytes) {
+      if (record.kind == format::Kind::process) start += to_duration(record.as<format::Process>().wall_time);
       if (record.kind != format::Kind::module) return;
-      const fs::path path = to_module(record, bytes).path;
+      const fs::path path = fs::path{to_module(record, bytes).path}.lexically_normal();
       if (path.is_absolute() && !is_system(path) && !is_launcher(path.filename().native()))
-        binaries.insert(path.lexically_normal());
+        starts.by_binary[path] = std::max(starts.by_binary[path], start);
     });
+    starts.last = std::max(starts.last, start);
   }
-  return binaries;
+  return starts;
 }
 
 bool is_source_of(const fs::path& folder, const std::string& file) {

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
-#include <set>
+#include <map>
 
 #include "base/progress.hpp"
 #include "importers/intake.hpp"
@@ -19,8 +20,13 @@ void store_symbols(const std::filesystem::path& folder, const Progress& progress
 /// Why the probe stayed out of all of a recording's processes; empty if it did not.
 std::string why_probe_stayed_out(const std::filesystem::path& folder);
 
-/// The executables and libraries in a recording's call paths, without the system's and the launchers.
-std::set<std::string> binaries_of(const std::filesystem::path& folder);
+/// When a recording's last process started, by the wall clock; and the same for each executable and library
+/// in its call paths, without the system's and the launchers.
+struct Starts {
+  std::chrono::system_clock::time_point last;
+  std::map<std::string, std::chrono::system_clock::time_point> by_binary;
+};
+Starts starts_in(const std::filesystem::path& folder);
 
 /// Whether the folder is a recording of a binary that is on this machine, and whose debug information names
 /// the file. A recording's own word proves nothing, since it may come from elsewhere.

@@ -137,7 +137,8 @@ void count_damage(const format::Damage& damage, Health& health) {
 
 std::string_view why_stayed_out(const ProcessOutline& log) {
   const auto notice = std::ranges::find(log.notices, format::Problem::stayed_out, &format::Notice::problem);
-  return notice != log.notices.end() ? log.text(notice->detail) : "";
+  const bool is_empty = log.device_tasks == 0 && log.cpu_time == Duration{};
+  return notice != log.notices.end() && is_empty ? log.text(notice->detail) : "";
 }
 
 void count_losses(std::span<const ProcessOutline> logs, Health& health) {

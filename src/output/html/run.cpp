@@ -175,7 +175,7 @@ RunPage page_of(const Analysed& analysed, const Disclosure& disclosure) {
   Timeline timeline = make_timeline(analysed, tree);
   RunPage result{.has_command = disclosure.shows_command && !report.command.empty()};
   Json content = summary_to_json(report);
-  if (!result.has_command) content["command"] = Json::array();
+  if (!result.has_command) content.update({{"command", Json::array()}, {"parameters", Json::object()}});
   content.update({{"headline", sentences([&](Page& page) { sections::verdict(report, page); })},
                   {"trust", sentences([&](Page& page) { sections::trust(report, {.paths = true}, page); })},
                   {"remarks", sentences([&](Page& page) { sections::remarks(report, page); })},

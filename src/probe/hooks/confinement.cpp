@@ -7,6 +7,7 @@
 #include <cstdarg>
 
 #include "probe/libc.hpp"
+#include "probe/seccomp_filter.hpp"
 #include "probe/session.hpp"
 #include "probe/writer.hpp"
 
@@ -45,15 +46,20 @@ std::array<long, Count> take_arguments(va_list list) {
   return arguments;
 }
 
-void before_prctl(long option, long mode, long filter) {
-  if (option == PR_SET_SECCOMP && (mode == SECCOMP_MODE_STRICT || filter != 0)) stop_recording(new_filter);
+/// Libraries also call with no filter, to learn what the kernel has.
+void before_confinement(bool is_strict, long filter) {
+  if (is_confined) return;
+  if (is_strict || (filter != 0 && endangers_probe(*std::bit_cast<const sock_fprog*>(filter))))
+    leave_for_good(new_filter);
 }
 
-/// Libraries also call it with nothing to install, to learn what the kernel has.
+void before_prctl(long option, long mode, long filter) {
+  if (option == PR_SET_SECCOMP) before_confinement(mode == SECCOMP_MODE_STRICT, filter);
+}
+
 void before_seccomp(unsigned operation, unsigned flags, long filter) {
-  if ((operation == SECCOMP_SET_MODE_STRICT && flags == 0) ||
-      (operation == SECCOMP_SET_MODE_FILTER && filter != 0))
-    stop_recording(new_filter);
+  before_confinement(operation == SECCOMP_SET_MODE_STRICT && flags == 0,
+                     operation == SECCOMP_SET_MODE_FILTER ? filter : 0);
 }
 
 }  // namespace
@@ -119,6 +125,7 @@ long syscall(long number, ...) noexcept {
   va_end(list);
   if (number == SYS_unshare) return unshare(static_cast<int>(a));
   if (number == SYS_setns) return setns(static_cast<int>(a), static_cast<int>(b));
+  if (number == SYS_exit) end_this_thread();
   if (number == SYS_exit_group) _exit(static_cast<int>(a));
   if (number == SYS_prctl) before_prctl(static_cast<int>(a), b, c);
   if (number == SYS_seccomp) before_seccomp(static_cast<unsigned>(a), static_cast<unsigned>(b), c);

@@ -31,9 +31,10 @@ void note_shell() {
 }
 
 /// Where the loader could not preload the probe, it would complain on the program's standard error.
+/// A seccomp filter outlasts an exec.
 bool can_load_probe(const char* program) {
   const KeepErrno keep;
-  if (faccessat(AT_FDCWD, path_of_probe(), R_OK, AT_EACCESS) != 0) return false;
+  if (is_confined || faccessat(AT_FDCWD, path_of_probe(), R_OK, AT_EACCESS) != 0) return false;
   struct stat status{};
   if (program == nullptr || stat(program, &status) != 0 || !S_ISREG(status.st_mode)) return true;
   std::array<char, EI_CLASS + 1> start{};

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <utility>
 
+#include "probe/dynamic_section.hpp"
 #include "probe/libc.hpp"
 #include "probe/sampler.hpp"
 
@@ -26,8 +27,8 @@ sigset_t without_ours(sigset_t set) {
 }
 
 /// Our signal is blocked exactly while a handler uses the program's alternate stack.
-template <class Change>
-int change_mask(Change change, int how, const sigset_t* set, sigset_t* old) {
+template <class Function>
+int change_mask(Function change, int how, const sigset_t* set, sigset_t* old) {
   if (set == nullptr || !sampler::is_set_up()) return change(how, set, old);
   const bool must_block = own_log != nullptr && own_log->signal_stacks.is_on_programs_stack();
   sigset_t amended = without_ours(*set);
@@ -35,23 +36,59 @@ int change_mask(Change change, int how, const sigset_t* set, sigset_t* old) {
   return change(how, &amended, old);
 }
 
-/// By signal: whether its action blocks ours only because we made it.
-constinit std::array<std::atomic<bool>, NSIG> is_amended{};
+/// Until the program has an alternate stack, the flag for one would only bring its handlers onto ours.
+constinit std::atomic<bool> has_alternate_stack = false;
+
+/// Go takes over the stack that the kernel has, unseen by our hook, and must be handled there.
+bool is_of_go(const struct sigaction& action) {
+  const link_map* module = module_at(reinterpret_cast<const void*>(action.sa_handler));
+  return module != nullptr && DynamicSection{*module}.defines("crosscall2");
+}
+
+/// What we have changed in the action of each signal that asks for the alternate stack.
+enum class Change : std::uint8_t { none, blocks_ours, lacks_flag };
+constinit std::array<std::atomic<Change>, NSIG> changes{};
+
+void note_alternate_stack();
 
 int change_action(int signal, const struct sigaction* action, struct sigaction* old) {
   if (signal <= 0 || signal >= NSIG) return libc().sigaction(signal, action, old);
-  const bool amends = action != nullptr && (action->sa_flags & SA_ONSTACK) != 0 &&
-                      sigismember(&action->sa_mask, sampler::own_signal) == 0;
+  Change change = Change::none;
   struct sigaction amended{};
-  if (amends) {
+  if (action != nullptr && (action->sa_flags & SA_ONSTACK) != 0) {
     amended = *action;
-    sigaddset(&amended.sa_mask, sampler::own_signal);
+    if (is_of_go(amended)) note_alternate_stack();
+    if (sampler::is_set_up() && !has_alternate_stack) {
+      amended.sa_flags &= ~SA_ONSTACK;
+      change = Change::lacks_flag;
+    } else if (sigismember(&amended.sa_mask, sampler::own_signal) == 0) {
+      sigaddset(&amended.sa_mask, sampler::own_signal);
+      change = Change::blocks_ours;
+    }
   }
-  if (libc().sigaction(signal, amends ? &amended : action, old) != 0) return -1;
-  std::atomic<bool>& mark = is_amended[static_cast<std::size_t>(signal)];
-  if (old != nullptr && mark) sigdelset(&old->sa_mask, sampler::own_signal);
-  if (action != nullptr) mark = amends;
+  if (libc().sigaction(signal, change != Change::none ? &amended : action, old) != 0) return -1;
+  std::atomic<Change>& last = changes[static_cast<std::size_t>(signal)];
+  if (old != nullptr && last == Change::blocks_ours) sigdelset(&old->sa_mask, sampler::own_signal);
+  if (old != nullptr && last == Change::lacks_flag) old->sa_flags |= SA_ONSTACK;
+  if (action != nullptr) last = change;
   return 0;
+}
+
+void note_alternate_stack() {
+  if (has_alternate_stack.exchange(true)) return;
+  for (int signal = 1; signal < NSIG; ++signal) {
+    struct sigaction action{};
+    if (changes[static_cast<std::size_t>(signal)] == Change::lacks_flag &&
+        change_action(signal, nullptr, &action) == 0)
+      change_action(signal, &action, nullptr);
+  }
+}
+
+sighandler_t set_plain_handler(sighandler_t (*set)(int, sighandler_t), int signal, sighandler_t handler) {
+  if (is_ours(signal)) return swap_handler(handler);
+  const sighandler_t old = set(signal, handler);
+  if (old != SIG_ERR) changes[static_cast<std::size_t>(signal)] = Change::none;
+  return old;
 }
 
 }  // namespace
@@ -67,11 +104,11 @@ int sigaction(int signal, const struct sigaction* action, struct sigaction* old)
 }
 
 sighandler_t signal(int signal, sighandler_t handler) noexcept {
-  return is_ours(signal) ? swap_handler(handler) : libc().signal(signal, handler);
+  return set_plain_handler(libc().signal, signal, handler);
 }
 
 sighandler_t sysv_signal(int signal, sighandler_t handler) noexcept {
-  return is_ours(signal) ? swap_handler(handler) : libc().sysv_signal(signal, handler);
+  return set_plain_handler(libc().sysv_signal, signal, handler);
 }
 
 // What `signal` is in a program compiled as strict ISO C.
@@ -88,6 +125,7 @@ int pthread_sigmask(int how, const sigset_t* set, sigset_t* old) noexcept {
 }
 
 int sigaltstack(const stack_t* wanted, stack_t* old) noexcept {
+  if (wanted != nullptr && (wanted->ss_flags & SS_DISABLE) == 0) note_alternate_stack();
   if (own_log == nullptr) return libc().sigaltstack(wanted, old);
   const NoSignals quiet;  // for a moment, the kernel may have a stack that is too small
   return own_log->signal_stacks.change(wanted, old);

@@ -1,6 +1,7 @@
 // Uses of launch.hpp. The first argument names one.
 
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -55,6 +56,7 @@ void side_effects() {
   in_shared_memory = static_cast<int*>(
       mmap(nullptr, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
   launch("shared", {}, [](Item /*unused*/) { ++*in_shared_memory; });
+  launch("making", {}, [](Item /*unused*/) { total += mkdir("made", 0777); });
   std::printf("%d %d %d %d\n", total, on_heap[0], *in_shared_memory, wait(nullptr));
 }
 

@@ -8,6 +8,7 @@
 #include <array>
 #include <csignal>
 #include <map>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -65,7 +66,7 @@ int PAPI_assign_eventset_component(int, int) {
 }
 int PAPI_attach(int set, unsigned long thread) {
   sets.at(set).thread = static_cast<pid_t>(thread);
-  return tgkill(getpid(), static_cast<pid_t>(thread), 0) == 0 ? PAPI_OK : PAPI_ESYS;
+  return access(("/proc/" + std::to_string(thread)).c_str(), F_OK) == 0 ? PAPI_OK : PAPI_ESYS;
 }
 int PAPI_add_named_event(int set, const char* name) {
   if (index_of(name) == names.size()) return PAPI_ENOEVNT;
