@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016
+# shellcheck shell=bash disable=SC2016,SC2028
 # The programs of scripts/differential. Each try_NAME runs in an empty folder, does enough work to be sampled, and must
 # end with status 0. Servers listen on loopback or on a socket in that folder.
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -103,9 +104,17 @@ inline std::optional<PlaceInJob> place_by_torch() {
   return place;
 }
 
-/// The steps that start from the shell of `srun --pty` inherit its variables, but not its terminal.
+/// An interactive shell gives a command a process group, or, in `$(...)`, has it ignore the terminal's stops.
+inline bool is_under_job_control() {
+  struct sigaction on_output{};
+  return getpgrp() != getsid(0) ||
+         (sigaction(SIGTTOU, nullptr, &on_output) == 0 && on_output.sa_handler == SIG_IGN);
+}
+
+/// The steps that start from the shell of `srun --pty` inherit its variables, but not its terminal. Any other
+/// command than an interactive shell runs on all tasks.
 inline bool is_in_slurm_shell() {
-  if (!is_set("SLURM_PTY_PORT") || number_in("SLURM_PROCID") != 0) return false;
+  if (!is_set("SLURM_PTY_PORT") || number_in("SLURM_PROCID") != 0 || !is_under_job_control()) return false;
   const int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   return terminal >= 0 && close(terminal) == 0;
 }

@@ -43,10 +43,24 @@ TEST_P(Launcher, GivesOneRecordingOfAllRanks) {
 
 TEST(Launchers, TheShellOfAnInteractiveStepIsNoRank) {
   Scratch scratch;
+  scratch.write(
+      "typed",
+      "hetscope record -o run -- sleep 0.05\nx=$(hetscope record -o substituted -- sleep 0.05)\nexit\n");
   scratch.run(
-      "SLURM_PTY_PORT=4711 SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=4 "
-      "script -qc 'hetscope record -o run -- sleep 0.05' /dev/null");
+      "SLURM_PTY_PORT=4711 SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=4 HISTFILE= "
+      "script -qc 'exec bash --norc' /dev/null <typed");
   EXPECT_EQ(Facts::of(scratch / "run")["/health/absent_rank"], 0);
+  EXPECT_EQ(Facts::of(scratch / "substituted")["/health/absent_rank"], 0);
+}
+
+TEST(Launchers, TheTaskThatHasTheTerminalIsARank) {
+  Scratch scratch;
+  scratch.run(R"(export SLURM_PTY_PORT=4711 SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=2
+    SLURM_PROCID=1 hetscope record -- sleep 0.1 &
+    SLURM_PROCID=0 script -qc 'hetscope record -- sleep 0.1' /dev/null; wait; mv hetscope-sleep-1 run)");
+  const Facts facts = Facts::of(scratch / "run");
+  EXPECT_EQ(facts["/ranks"], 2);
+  EXPECT_EQ(facts["/health/absent_rank"], 0);
 }
 
 TEST(Launchers, TorchrunsWorkersAreTheRanksAlsoUnderSrun) {
