@@ -26,8 +26,10 @@ std::atomic<std::int64_t> allowance = reserve;
 thread_local std::size_t uncounted = 0;
 
 void require_room(std::size_t size) {
-  if ((uncounted += size) < batch) return;
-  if ((allowance -= static_cast<std::int64_t>(std::exchange(uncounted, 0))) > 0) return;
+  uncounted += size;
+  if (uncounted < batch) return;
+  allowance -= static_cast<std::int64_t>(std::exchange(uncounted, 0));
+  if (allowance > 0) return;
   const std::uint64_t available = hetscope::available_memory();
   if (available < reserve || available - reserve < size) throw hetscope::OutOfMemory{};
   allowance = static_cast<std::int64_t>((available - reserve - size) / 4);

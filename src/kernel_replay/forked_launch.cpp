@@ -161,7 +161,7 @@ bool ForkedLaunch::receive(void* bytes, std::size_t size) {
   return false;
 }
 
-void ForkedLaunch::reset() {
+void ForkedLaunch::restore() {
   constexpr Order order = Order::reset;
   if (Duration time{}; send(socket_, &order, sizeof order, MSG_NOSIGNAL) > 0) receive(&time, sizeof time);
 }

@@ -24,7 +24,7 @@ class ForkedLaunch {
 
   /// Of the copy.
   [[nodiscard]] const std::vector<pid_t>& workers() const { return workers_; }
-  void reset();
+  void restore();
   /// None if the copy has crashed, or has not answered in time.
   std::optional<Duration> run();
   [[nodiscard]] bool is_overdue() const { return is_overdue_; }

@@ -82,7 +82,7 @@ class Lambda : public Replayable {
     host_.workers = copy_->workers();
   }
 
-  void restore() override { copy_->reset(); }
+  void restore() override { copy_->restore(); }
 
   std::optional<Duration> run() override {
     const std::optional<Duration> time = copy_->run();

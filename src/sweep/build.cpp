@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 /// Empty if the name leads to no file.
 fs::path file_named(const std::string& name) try {
   std::error_code unreachable;
-  fs::path file = fs::is_regular_file(name, unreachable) ? fs::path{name} : find_program(name);
+  const fs::path file = fs::is_regular_file(name, unreachable) ? fs::path{name} : find_program(name);
   return fs::is_regular_file(file, unreachable) ? file : fs::path{};
 } catch (const FileError&) {
   return {};

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cctype>
 #include <functional>
+#include <ranges>
 #include <set>
 #include <stdexcept>
 

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "support/scratch.hpp"
@@ -178,9 +179,10 @@ TEST_F(SweepCommand, SeesOtherCodeHoweverItIsReached) {
         {"./solver {n}",
          "build 1; mkdir other; mv libwork.so other; build 0; export LD_LIBRARY_PATH=$PWD/other",
          "other/libwork.so"}}) {
-    const std::string sweep = std::string{" -- sh -c '"} + line + "';";
-    const Outcome outcome = run(compiler + "rm -rf out; ln -sf solver current; $sweep" + sweep + change +
-                                "; $sweep --point n=7" + sweep);
+    const Outcome outcome =
+        run(fmt::format("{0} rm -rf out; ln -sf solver current; $sweep -- sh -c '{1}'; {2}; $sweep --point "
+                        "n=7 -- sh -c '{1}'",
+                        compiler, line, change));
     EXPECT_THAT(outcome.err, testing::ContainsRegex(std::string{"another build of [^ ]*"} + name)) << line;
   }
 }

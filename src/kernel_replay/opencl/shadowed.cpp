@@ -107,7 +107,7 @@ std::vector<void*> undeclared_pointers(const Launch& launch, const Kernel& kerne
     found.push_back(svm->begin);
     unreached.erase(svm);
   };
-  for (void* pointer : shared_pointers(kernel)) reach(std::bit_cast<std::uintptr_t>(pointer));
+  for (const void* pointer : shared_pointers(kernel)) reach(std::bit_cast<std::uintptr_t>(pointer));
   found.clear();
   for (const Argument& argument : kernel.arguments) {
     if (argument.kind == Kind::value) std::ranges::for_each(words_in(argument.value), reach);

@@ -50,10 +50,11 @@ using Dlsym = void* (*)(void* scope, const char* name);
 }
 
 [[gnu::no_sanitize_thread]] Dlsym real_dlsym() {
-  static constinit void* known = nullptr;
+  static constinit Dlsym known = nullptr;
   if (__atomic_load_n(&known, __ATOMIC_RELAXED) == nullptr)
-    __atomic_store_n(&known, dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"), __ATOMIC_RELAXED);
-  return reinterpret_cast<Dlsym>(__atomic_load_n(&known, __ATOMIC_RELAXED));
+    __atomic_store_n(&known, reinterpret_cast<Dlsym>(dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5")),
+                     __ATOMIC_RELAXED);
+  return __atomic_load_n(&known, __ATOMIC_RELAXED);
 }
 
 /// If it fails, it sets dlerror as the program expects.

@@ -175,7 +175,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute, CUdevice) {
   return CUDA_SUCCESS;
 }
 CUresult cuPointerGetAttribute(void*, CUpointer_attribute, CUdeviceptr address) {
-  char* const begin = std::bit_cast<char*>(address);
+  auto* const begin = std::bit_cast<char*>(address);
   return state.device_memory.contains(begin) || state.managed_memory.contains(begin) ||
                  state.pinned_memory.contains(begin)
              ? CUDA_SUCCESS

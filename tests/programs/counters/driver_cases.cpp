@@ -59,7 +59,7 @@ void pinned() {
 }
 
 void pageable() {
-  static int value = 0;
+  static int value = 0;  // NOLINT(misc-const-correctness): the kernel writes to it
   memory[1] = std::bit_cast<CUdeviceptr>(&value);
   launch("flip");
 }
