@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/destination.hpp"
 #include "cli/experiment_input.hpp"
+#include "cli/machine_input.hpp"
 #include "cli/run_input.hpp"
 #include "experiment/write.hpp"
 #include "output/display_text.hpp"
@@ -49,7 +50,8 @@ Health export_run(const Options& options, const Destination& destination) {
   for (const Shard& shard : trace.shards) destination.spare(shard.source);
 
   if (options.format == "folded" || options.format == "csv") {
-    const Report report = analyse(std::move(trace), options.input.region);
+    Hardware hardware{find_machine({}, trace.machine)};
+    const Report report = analyse(std::move(trace), options.input.region, std::move(hardware));
     progress.reset();
     destination.write(options.format == "csv" ? table_of(report, options)
                                               : to_folded(report, options.weight.value_or("time")));

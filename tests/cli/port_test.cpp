@@ -93,6 +93,8 @@ TEST(CrossoverExample, IsFasterButNeedsMoreEnergyAndUsesItsHardwareBetter) {
       "HETSCOPE_MACHINE=node hetscope record -o run -- crossover gpu 100000 && hetscope report run");
   EXPECT_THAT(unwrapped(report.out),
               testing::AllOf(HasSubstr("their roof on node"), HasSubstr("It is compute bound in FP32")));
+  EXPECT_THAT(scratch.run("hetscope export run --to csv --table rooflines -o -").out,
+              HasSubstr("\"compute\""));
 }
 
 }  // namespace
