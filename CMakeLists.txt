@@ -16,6 +16,7 @@ add_compile_options(-Wall -Wextra $<$<COMPILE_LANGUAGE:C,CXX>:-Wshadow>
                     $<$<COMPILE_LANGUAGE:C,CXX>:-Wno-missing-field-initializers>
                     $<$<BOOL:${HETSCOPE_WERROR}>:-Werror>)
 
+find_package(Boost CONFIG REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy 1.0 REQUIRED)

@@ -42,7 +42,7 @@ hetscope_library(experiment USES hetscope_base
                  PRIVATE PkgConfig::libzip nlohmann_json::nlohmann_json pugixml::pugixml simdjson::simdjson ZLIB::ZLIB)
 hetscope_library(sweep USES hetscope_launch hetscope_importers hetscope_analysis hetscope_experiment
                  PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
-hetscope_library(modeling USES hetscope_experiment hetscope_machine)
+hetscope_library(modeling USES hetscope_experiment hetscope_machine PRIVATE Boost::headers)
 target_compile_options(hetscope_modeling PRIVATE $<$<NOT:$<BOOL:${HETSCOPE_SANITIZE}>>:-O3> -fopenmp-simd -fno-math-errno)
 hetscope_library(output USES hetscope_analysis hetscope_modeling hetscope_counters
                  PRIVATE nlohmann_json::nlohmann_json PkgConfig::otf2 ZLIB::ZLIB)
