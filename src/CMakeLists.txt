@@ -37,7 +37,7 @@ hetscope_library(trace USES hetscope_parallel)
 hetscope_library(counters USES hetscope_base PRIVATE nlohmann_json::nlohmann_json)
 include(counters/libraries.cmake)
 hetscope_library(importers USES hetscope_trace hetscope_format hetscope_counters
-                 PRIVATE simdjson::simdjson SQLite::SQLite3 PkgConfig::libdw PkgConfig::otf2)
+                 PRIVATE Boost::headers simdjson::simdjson SQLite::SQLite3 PkgConfig::libdw PkgConfig::otf2 Zydis::Zydis)
 target_include_directories(hetscope_importers SYSTEM PRIVATE ${protozero_include})
 hetscope_library(launch USES hetscope_format hetscope_counters PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(hetscope_launch SYSTEM PRIVATE ${pfm_include})

@@ -56,6 +56,22 @@ inline constexpr int poll_call_part = 10;
 
 /// With fewer samples than this, a stretch's own would bias the shares of what alternates in it.
 inline constexpr int periods_to_stand_alone = 4;
+/// With fewer than this, chance would make threads that do the same differ in a replay. So many stretches
+/// of a like length are taken to be the same code.
+inline constexpr int periods_to_replay_alone = 64;
+inline constexpr std::size_t fewest_pooled_stretches = 8;
+
+// Preemption
+
+/// Code that usually takes less runs without a preemption as a rule, and one shows as an excess of at least
+/// the second time. A call that is shorter than the third holds none.
+inline constexpr Duration shortest_time_slice = 1ms;
+inline constexpr Duration least_preemption = 40us;
+inline constexpr Duration shortest_switch = 5us;
+/// With this share of the steady state's critical path, preemption is named first and savings leave it out.
+inline constexpr double distorting_preemption = 0.1;
+/// A thread competes for a core if it is ready to run for this share of the steady state.
+inline constexpr double competing_share = 0.05;
 
 // The graph
 
@@ -149,6 +165,9 @@ inline constexpr std::size_t findings_with_curves = 5;
 inline constexpr double most_of = 0.8;
 /// A function that has this share of its caller's cost may stand for the caller.
 inline constexpr double nearly_all = 0.9;
+/// A function only leads to its hot spots if most of its time lies in those with this share of the steady
+/// state.
+inline constexpr double hot_share = 0.03;
 /// Comparing functions with each other is quadratic.
 inline constexpr std::size_t most_examined_functions = 400;
 /// Waits cannot be ranked before they are priced, so only those of so many lines take a replay.
@@ -174,6 +193,8 @@ inline constexpr double telling_share = 0.4;
 inline constexpr double majority = 0.5;
 /// An operator that takes longer than this for each call computes; a shorter one is the framework's overhead.
 inline constexpr Duration least_computation = 100us;
+/// So many lines or functions fit in a sentence.
+inline constexpr std::size_t most_named_places = 3;
 /// Tasks are given by their mean if that is this share of the longest.
 inline constexpr double even_share = 0.6;
 /// A kernel shorter than this is mostly its fixed cost.

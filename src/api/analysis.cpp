@@ -5,6 +5,7 @@
 #include "analysis/efficiency/cycles.hpp"
 #include "analysis/efficiency/rank_summary.hpp"
 #include "analysis/efficiency/rooflines.hpp"
+#include "analysis/findings/contention.hpp"
 #include "analysis/findings/findings.hpp"
 #include "analysis/findings/patterns.hpp"
 #include "analysis/findings/phases.hpp"
@@ -32,7 +33,12 @@ class Analysis::Steps {
     return steady_ ? *steady_ : steady_.emplace(find_steady_state(index(), options_.region));
   }
 
-  const Graph& graph() { return graph_ ? *graph_ : graph_.emplace(index(), steady(), trace.health); }
+  const Graph& graph() {
+    if (!graph_)
+      report_.contention =
+          discount_contention(index(), steady(), graph_.emplace(index(), steady(), trace.health));
+    return *graph_;
+  }
 
   const BlameTimeline& timeline() { return timeline_ ? *timeline_ : timeline_.emplace(index(), graph()); }
 

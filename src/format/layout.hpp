@@ -38,6 +38,8 @@ inline constexpr const char* mpi_wrappers_variable = "HETSCOPE_MPI_WRAPPERS";
 
 /// The name of the outermost frame of a stack that could not be unwound to its start.
 inline constexpr std::string_view truncated_frame = "[truncated]";
+/// The only frame of a sample that found the probe's own code at work.
+inline constexpr std::string_view profiler_frame = "[profiler]";
 
 struct FileHeader {
   std::array<char, 8> magic{'H', 'E', 'T', 'S', 'C', 'O', 'P', 'E'};

@@ -59,6 +59,10 @@ enum class Kind : std::uint8_t {
   reading,
   overflow,
   limit,
+  preemption,
+  cores,
+  core_load,
+  loop,
 };
 
 /// A record of any kind, as the probe's rings and the codec hold it.
@@ -134,10 +138,20 @@ struct ThreadEnd {
 
 enum class State : Field { running, blocked, parked, in_call };
 
+/// What the kernel did for a running thread.
+enum class Service : Field {
+  unmeasured,
+  other,  ///< system calls and interrupts, or nothing
+  page_faults,
+  repeated_faults,  ///< the process had held as much memory before
+};
+
 struct Sample {
   static constexpr Kind kind = Kind::sample;
   Field time, stack, weight;
   State state;
+  Field system_time;  ///< a part of the weight
+  Service service;
 };
 
 /// A counter has gone on by `count` events, the last of which happened here.
@@ -290,6 +304,14 @@ struct Symbol {
   Field module, address;
   Field name, file;  ///< texts
   Field line;
+  Field is_unoptimised;
+};
+
+/// In the symbols file: a loop in the function of the last Symbol, around its address. Outer ones come first.
+struct Loop {
+  static constexpr Kind kind = Kind::loop;
+  Field first_line, last_line;
+  Field vector_bits;  ///< of its arithmetic; 0 if that is scalar
 };
 
 enum class Topic : Field { argument = 1, parameter, unrecordable, machine, event };

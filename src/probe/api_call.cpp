@@ -11,8 +11,8 @@ ApiCall::ApiCall(EntryId name, format::Operation operation, EntryId queue)
     : log_(this_thread()), busy_(log_) {
   if (log_ == nullptr) return;
   const KeepErrno keep;
-  const Time begin = now();
   const EntryId stack = log_->unwinder.api_call(name, log_->stack);
+  const Time begin = now();
   call_ = {.begin = field(begin), .stack = field(stack), .operation = operation, .queue = field(queue)};
   outer_call_ = log_->open_call.load(std::memory_order_relaxed);
   log_->open_call_begin.store(begin, std::memory_order_relaxed);
@@ -22,11 +22,11 @@ ApiCall::ApiCall(EntryId name, format::Operation operation, EntryId queue)
 ApiCall::~ApiCall() {
   if (log_ == nullptr) return;
   call_.duration = field(now()) - call_.begin;
+  log_->open_call.store(outer_call_, std::memory_order_release);
   if (log_->errand != 0) log_->add(format::Errand{log_->errand});
   log_->add(call_);
   if (log_->events_in_call.load(std::memory_order_relaxed) != 0)
     log_->add(format::Overflow{call_.begin, call_.stack, log_->events_in_call.exchange(0)});
-  log_->open_call.store(outer_call_, std::memory_order_release);
 }
 
 void record(const format::Record& record) {

@@ -92,7 +92,7 @@ void start_writer() {
   const char* fault = writer::start(folder);
   if (fault == nullptr) {
     recorded_process = getpid();
-    return;
+    return sampler::note_own_wait(*own_log, own_log->started);
   }
   pthread_setspecific(end_of_thread, nullptr);
   drop_log(*own_log);
@@ -133,6 +133,7 @@ void start_over() {
   if (log == nullptr) return;
   live_threads = 1;
   log->ring.clear();
+  log->busy_samples.clear();
   log->watched = {};
   log->lost = 0;
   log->timer.reset();

@@ -61,9 +61,15 @@ const Frame* source_of(const CallTree& paths, PathId path) {
   return in_library;
 }
 
+PathId programs_caller(const CallTree& paths, PathId path) {
+  for (PathId own = path; own != CallTree::root; own = paths.parent(own)) {
+    if (paths.frame(own).origin == Origin::program) return own;
+  }
+  return own_code(paths, path);
+}
+
 PathId users_caller(const CallTree& paths, PathId path) {
   const PathId innermost = own_code(paths, paths.parent(path));
-  // Where the lines are those of the calls, the innermost function is shown beside the program's own line.
   const Frame* source = source_of(paths, path);
   if (source != nullptr && !source->is_first_line) return innermost;
   PathId module;

@@ -11,12 +11,17 @@ namespace hetscope {
 /// What was booked to a call path. All fields merge by addition.
 struct Cost {
   Duration time{};
-  Duration sampled{};     ///< the part of `time` that was assigned to this path by sampling
-  Duration overlapped{};  ///< the part during which the other side was busy too
-  Duration startup{};     ///< the part before the device's first task
-  Duration shutdown{};    ///< the part after its last
-  Duration standby{};     ///< the part that a thread which drives no device spent parked
-  Duration critical{};    ///< the part of some blame that the culprit spent on the critical path
+  Duration sampled{};      ///< the part of `time` that was assigned to this path by sampling
+  Duration overlapped{};   ///< the part during which the other side was busy too
+  Duration startup{};      ///< the part before the device's first task
+  Duration shutdown{};     ///< the part after its last
+  Duration standby{};      ///< the part that a thread which drives no device spent parked
+  Duration critical{};     ///< the part of some blame that the culprit spent on the critical path
+  Duration active{};       ///< of a thread's time, the part that it neither waited nor was preempted
+  Duration system{};       ///< the part in the kernel
+  Duration page_faults{};  ///< part of `system`
+  Duration preempted{};
+  Duration blocked{};
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
 
@@ -28,6 +33,11 @@ struct Cost {
     shutdown += other.shutdown;
     standby += other.standby;
     critical += other.critical;
+    active += other.active;
+    system += other.system;
+    page_faults += other.page_faults;
+    preempted += other.preempted;
+    blocked += other.blocked;
     count += other.count;
     bytes += other.bytes;
     return *this;

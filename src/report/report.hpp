@@ -54,7 +54,33 @@ struct HostSummary {
   Duration blocked{};
   Duration untraced{};
 
-  HETSCOPE_FIELDS(HostSummary, waiting, in_api, working, in_mpi, peer_waiting, blocked, untraced)
+  /// Parts of the fields above.
+  struct Parts {
+    bool has_system_time = false;
+    bool has_preemption = false;
+    Duration system{};
+    Duration preempted{};
+    Duration system_working{};
+    Duration preempted_working{};
+    Duration preempted_in_api{};
+    Duration preempted_in_mpi{};
+
+    HETSCOPE_FIELDS(Parts, has_system_time, has_preemption, system, preempted, system_working,
+                    preempted_working, preempted_in_api, preempted_in_mpi)
+  };
+  Parts parts;
+
+  HETSCOPE_FIELDS(HostSummary, waiting, in_api, working, in_mpi, peer_waiting, blocked, untraced, parts)
+};
+
+/// Why threads waited for a core, where that distorts the run.
+struct Contention {
+  enum class Cause : std::uint8_t { ranks, threads, quota, rival, scheduler };
+  static constexpr auto keys =
+      std::to_array<std::string_view>({"ranks", "threads", "quota", "rival", "scheduler"});
+
+  Cause cause = Cause::rival;
+  std::string advice;
 };
 
 /// What a report says of one of the rules in analysis/rules.
@@ -95,6 +121,7 @@ struct Verdict {
   CostClass bound = CostClass::host;
   Basis basis = Basis::window;
   Duration steady{};
+  Duration preemption{};  ///< what free cores would save, where that distorts the run; all savings are on top
   Duration negligible{};  ///< a saving up to this is not worth a finding
   std::array<Duration, cost_classes.size()> savings{};
   Duration profiler_overhead{};  ///< an estimate of what another tool's profiler added to `steady`
@@ -102,6 +129,9 @@ struct Verdict {
   Duration first_uses{};    ///< the part of `steady` that the run would be shorter without them
   Duration host_spare{};    ///< a rank's mean wait for its devices
   Duration device_spare{};  ///< a device's mean idle time
+
+  /// What savings are shares of.
+  [[nodiscard]] Duration undisturbed() const { return steady - preemption; }
 };
 
 struct Stall {
@@ -217,6 +247,7 @@ struct Report {
   Duration sample_period{};  ///< the longest of any thread; zero if none was sampled
   Totals totals;
   HostSummary host;
+  std::optional<Contention> contention;
   std::vector<DeviceSummary> devices;
 
   CostByPath host_profile;  ///< exclusive time of host paths

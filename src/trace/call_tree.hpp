@@ -45,6 +45,15 @@ constexpr bool is_user_code(Origin origin) {
   return origin == Origin::program || origin == Origin::library;
 }
 
+/// A loop of the binary, by its lines in one function. They are zero if unknown.
+struct Loop {
+  std::uint32_t first_line = 0;
+  std::uint32_t last_line = 0;
+  std::uint32_t vector_bits = 0;  ///< of its arithmetic; zero if that is scalar
+
+  friend auto operator<=>(const Loop&, const Loop&) = default;
+};
+
 /// A function, operator, API call or task, and the line that it was executing, where known.
 struct Frame {
   std::string name;
@@ -56,13 +65,17 @@ struct Frame {
       false;              ///< `line` is where the function begins, which tells it from namesakes in its file
   bool is_range = false;  ///< no function, but a stretch of one that the program or its runtime has named
   bool is_label = false;  ///< a range whose kernels go by its name
+  bool is_inlined = false;
+  bool is_unoptimised = false;
+  std::vector<Loop> loops;  ///< of this function, around `line`; the outermost first
 
   using Function = std::tuple<std::string_view, std::string_view, std::uint32_t>;
   /// The same for all frames of one function.
   [[nodiscard]] Function function() const { return {name, file, is_first_line ? line : 0}; }
 
   friend auto operator<=>(const Frame&, const Frame&) = default;
-  HETSCOPE_FIELDS(Frame, name, file, line, origin, is_named, is_first_line, is_range, is_label)
+  HETSCOPE_FIELDS(Frame, name, file, line, origin, is_named, is_first_line, is_range, is_label, is_inlined,
+                  is_unoptimised, loops)
 };
 
 /// All call paths of a run, each stored once. A parent's id is smaller than its children's.

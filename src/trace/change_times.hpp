@@ -15,6 +15,7 @@ void change_times(Shard& shard, Convert convert) {
     for (Span& span : thread.spans) change(span.time);
     for (Span& range : thread.ranges) change(range.time);
     for (Sample& sample : thread.samples) sample.time = convert(sample.time);
+    for (Preemption& preemption : thread.preemptions) change(preemption.time);
   }
   for (Call& call : shard.calls) change(call.time);
   for (Task& task : shard.tasks) change(task.time);

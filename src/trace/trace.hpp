@@ -36,11 +36,44 @@ enum class ThreadState : std::uint8_t {
   parked,   ///< on a lock, a condition variable or a join
 };
 
+/// What a running thread's time went to.
+enum class CpuUse : std::uint8_t {
+  user,
+  system,           ///< system calls and interrupts
+  page_faults,      ///< also in the kernel
+  repeated_faults,  ///< of as much memory as the process had held before
+  preempted,        ///< it was ready to run, but had no core
+};
+
+constexpr bool is_page_fault(CpuUse use) {
+  return use == CpuUse::page_faults || use == CpuUse::repeated_faults;
+}
+constexpr bool is_system_time(CpuUse use) {
+  return use == CpuUse::system || is_page_fault(use);
+}
+
+/// Within this time, a thread waited for a core for `delay`.
+struct Preemption {
+  Interval time;
+  Duration delay;
+};
+
+/// What became of a rank's cores while its threads waited for them.
+struct CoreLoad {
+  Duration time{};
+  Duration idle{};          ///< of all those cores together
+  Duration throttled{};     ///< by a CPU quota
+  std::uint64_t quota = 0;  ///< in thousandths of a core
+
+  HETSCOPE_FIELDS(CoreLoad, time, idle, throttled, quota)
+};
+
 struct Sample {
   Time time;
   Duration weight;  ///< the time that it stands for
   PathId path;
   ThreadState state = ThreadState::running;
+  CpuUse use = CpuUse::user;
 };
 
 using TallyId = Id<struct TallyTag>;
@@ -65,9 +98,12 @@ struct Thread {
   std::vector<Span> ranges;     ///< likewise, but what runs inside them is sampled
   std::vector<Sample> samples;  ///< in time order
   Table<TallyId, Tally> tallies;
+  bool has_system_time = false;         ///< whether its samples tell that from user time
+  std::vector<std::uint32_t> cores;     ///< that it may use; empty if its preemptions are unknown
+  std::vector<Preemption> preemptions;  ///< by their end
 
   HETSCOPE_FIELDS(Thread, process, os_id, is_main, creator, life, sample_period, profiler_cost, spans, ranges,
-                  samples, tallies)
+                  samples, tallies, has_system_time, cores, preemptions)
 };
 
 /// What a call does, whatever its vendor calls it.
@@ -295,14 +331,16 @@ struct Shard {
   std::vector<std::pair<PathId, std::uint64_t>> events;      ///< of the sampled counter
   Migrations migrations;
   std::vector<Meter> meters;
-  RankId place;  ///< none if it is its index
+  CoreLoad core_load;
+  std::uint32_t vector_bits = 0;  ///< of its processor's widest registers; zero if unknown
+  RankId place;                   ///< none if it is its index
 
   /// Adds a marker that completes with the last of `before`, and not earlier than `at`.
   TaskId add_marker(Time at, std::span<const TaskId> before);
 
   HETSCOPE_FIELDS(Shard, rank, source, host, threads, calls, tasks, needs, awaits, devices, profiler,
                   messages, collectives, wakeups, barriers, steps, shapes, declared, task_work, task_counts,
-                  task_items, events, migrations, meters, place)
+                  task_items, events, migrations, meters, core_load, vector_bits, place)
 };
 
 struct Device {

@@ -21,7 +21,8 @@ class SampledTime : public testing::Test {
 
   Duration time_of(std::string_view name, Interval range = {Time{0s}, Time{1h}}) {
     Timeline timeline = exact_timeline(thread.spans);
-    add_sampled_time(thread, std::array<const IntervalSet*, 1>{&busy}, paths, timeline);
+    PoolIds pools;
+    add_sampled_time(thread, std::array<const IntervalSet*, 1>{&busy}, paths, pools, timeline);
     Duration total{};
     for (const Slice& slice : timeline) {
       if (slice.path == path(name)) total += slice.time.clip(range).length();

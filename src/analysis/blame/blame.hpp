@@ -52,7 +52,9 @@ inline Cost cost_of(const Piece& piece) {
   const Duration time = piece.time.length();
   return {.time = time,
           .sampled = piece.is_sampled ? time : Duration{},
-          .critical = piece.is_critical ? time : Duration{}};
+          .critical = piece.is_critical ? time : Duration{},
+          .page_faults = is_page_fault(piece.use) ? time : Duration{},
+          .preempted = piece.use == CpuUse::preempted ? time : Duration{}};
 }
 
 }  // namespace hetscope

@@ -18,15 +18,15 @@ void sort_by(Members members, std::size_t use) {
                     [use](const Member& one) { return std::pair{one.shares.at(use), one.rank}; });
 }
 
-struct Cut {
+struct Division {
   double gap = 0;
   std::size_t use = 0;
   std::size_t place = 0;
 };
 
 /// At the widest gap in any use, of those twice as wide as the middle half of the ranks on its larger side.
-Cut find_cut(Members members) {
-  Cut best;
+Division find_cut(Members members) {
+  Division best;
   for (std::size_t use = 0; use < use_keys.size(); ++use) {
     sort_by(members, use);
     const auto scatter = [use](Members side) {
@@ -48,7 +48,7 @@ std::vector<Members> split(Members all) {
   std::vector<Members> groups{all};
   for (std::size_t next = 0; next < groups.size() && groups.size() < thresholds::most_groups;) {
     const Members members = groups[next];
-    const Cut cut = find_cut(members);
+    const Division cut = find_cut(members);
     if (cut.place == 0) {
       ++next;
       continue;

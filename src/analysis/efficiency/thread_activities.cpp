@@ -76,7 +76,9 @@ std::vector<ThreadActivity> ThreadActivities::waits_of(Site waiter) const {
 }
 
 std::optional<ThreadActivity> ThreadActivities::describe(const Rank& rank, const Slice& slice) const {
-  const auto as = [&](State state, Use use) { return ThreadActivity{slice.time, slice.path, state, use}; };
+  const auto as = [&](State state, Use use) {
+    return ThreadActivity{slice.time, slice.path, state, slice.use == CpuUse::preempted ? Use::control : use};
+  };
   if (rank.standby_calls.contains(slice.path)) return {};
   switch (run_.trace.paths.frame(slice.path).origin) {
     case Origin::mpi:
@@ -150,7 +152,7 @@ void ThreadActivities::add_timeline(const Rank& rank, ThreadId thread, bool has_
   const auto add = [&](const ThreadActivity& next) {
     if (next.time.empty()) return;
     if (next.time.begin == last.time.end && next.state == last.state && next.state == State::works &&
-        !has_paths) {
+        next.use == last.use && !has_paths) {
       last.time.end = next.time.end;
       return;
     }

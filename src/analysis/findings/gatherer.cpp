@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "analysis/blame/blame.hpp"
 #include "analysis/findings/gatherer.hpp"
@@ -101,6 +102,17 @@ std::map<PathId, Cost> sum_migrations(const TraceIndex& run, const SteadyState& 
   return costs;
 }
 
+std::size_t count_cores(const TraceIndex& run) {
+  std::set<std::pair<std::string, std::uint32_t>> cores;
+  for (const Shard& shard : run.trace.shards) {
+    std::set<std::uint32_t> own;
+    for (const Thread& thread : shard.threads) own.insert(thread.cores.begin(), thread.cores.end());
+    for (const std::uint32_t core : own) cores.emplace(shard.host, core);
+  }
+  run.group.sum(cores);
+  return cores.size();
+}
+
 }  // namespace
 
 Gatherer::Gatherer(const TraceIndex& run, const Graph& graph, const SteadyState& steady, const Report& report)
@@ -114,6 +126,10 @@ Gatherer::Gatherer(const TraceIndex& run, const Graph& graph, const SteadyState&
   evidence_.longest = find_longest_tasks(run, steady);
   evidence_.launches_tasks = find_launchers(run.trace.paths, report);
   evidence_.migrating = sum_migrations(run, steady);
+  evidence_.cores = count_cores(run);
+  for (const Shard& shard : run.trace.shards)
+    evidence_.vector_bits = std::max(evidence_.vector_bits, shard.vector_bits);
+  evidence_.vector_bits = run.group.most(evidence_.vector_bits);
   sum_pieces();
 }
 
@@ -121,6 +137,7 @@ void Gatherer::sum_pieces() {
   const std::size_t paths = evidence_.paths.size();
   evidence_.all = evidence_.critical = evidence_.blocked = evidence_.stalled = evidence_.fixed =
       ByCost<Duration>{paths};
+  evidence_.in_system = evidence_.repeated_faults = Table<PathId, Duration>(paths);
   ByCost<std::size_t> rows_until_last{paths};  // a rank's pieces come together
   for (const Piece& piece : graph_.pieces()) {
     if (!piece.is_steady) continue;
@@ -128,6 +145,8 @@ void Gatherer::sum_pieces() {
     evidence_.all(piece.path, piece.activity) += time;
     evidence_.fixed(piece.path, piece.activity) += std::min(time, thresholds::longest_fixed_cost);
     if (piece.is_blocked) evidence_.blocked(piece.path, piece.activity) += time;
+    if (piece.use == CpuUse::system) evidence_.in_system[piece.path] += time;
+    if (piece.use == CpuUse::repeated_faults) evidence_.repeated_faults[piece.path] += time;
     for (const Stall& stall : evidence_.report.phases.stalls)
       evidence_.stalled(piece.path, piece.activity) += stall.time.clip(piece.time).length();
     if (piece.rank == Node::no_rank) continue;
@@ -141,7 +160,8 @@ void Gatherer::sum_pieces() {
   graph_.trace_back(graph_.steady_end(), run_.window, [&](const Piece& piece, const Node&) {
     if (piece.is_steady) evidence_.critical(piece.path, piece.activity) += piece.time.length();
   });
-  run_.group.sum(evidence_.all, evidence_.critical, evidence_.blocked, evidence_.stalled, evidence_.fixed);
+  run_.group.sum(evidence_.all, evidence_.critical, evidence_.blocked, evidence_.stalled, evidence_.fixed,
+                 evidence_.in_system, evidence_.repeated_faults);
 }
 
 rules::Facts::Peak Gatherer::peak_of(Table<RankId, Duration> own_times) const {

@@ -43,8 +43,9 @@ Change without_profiler(const TraceIndex& run, const Graph& graph, const SteadyS
     }
   }
   Table<PathId, Duration> times(paths);
-  for (const PathId path : times.ids())
-    graph.costs().visit(path, Activity::host, true, [&](NodeId, Duration time) { times[path] += time; });
+  for (const Piece& piece : graph.pieces()) {
+    if (piece.is_steady && piece.activity == Activity::host) times[piece.path] += piece.time.length();
+  }
   run.group.sum(costs, times);
 
   Change change;

@@ -12,8 +12,10 @@ Savings find_savings(const TraceIndex& run, const Graph& graph, const Change& ba
   run.group.in_parallel(savings.size(), [&](std::size_t i) {
     Change change = base;
     cut_everywhere(run.trace.paths, static_cast<Activity>(i), 1, change);
-    if (static_cast<Activity>(i) == Activity::host)
+    if (static_cast<Activity>(i) == Activity::host) {
       cut_everywhere(run.trace.paths, Activity::first_use, 1, change);
+      cut_everywhere(run.trace.paths, Activity::page_fault, 1, change);
+    }
     savings.at(i) = Replay{graph, run.trace.paths, change, Replay::Scope::steady_state}.saving();
   });
   return savings;
@@ -63,9 +65,10 @@ Verdict find_verdict(const TraceIndex& run, const Graph& graph, const SteadyStat
                 Activity::communication == Activity{cost_classes.size() - 1});
   Verdict verdict{.basis = steady.basis,
                   .steady = steady.time.length(),
-                  .negligible = steady.time.length() / thresholds::negligible_part,
+                  .preemption = graph.baseline.saving,
+                  .negligible = (steady.time.length() - graph.baseline.saving) / thresholds::negligible_part,
                   .savings = find_savings(run, graph, {})};
-  for (Duration& saving : verdict.savings) saving = std::min(saving, verdict.steady);
+  for (Duration& saving : verdict.savings) saving = std::min(saving, verdict.undisturbed());
   verdict.bound = verdict.bound_without_profiler = bound_of(verdict.savings);
   const auto saving_of = [&](const Change& change) {
     return std::min(Replay{graph, run.trace.paths, change, Replay::Scope::steady_state}.saving(),

@@ -13,8 +13,13 @@ void add_speedup(const TraceIndex& run, const Graph& graph, Speedup& speedup, Ch
   ByCost<std::uint8_t> is_cut{paths.size()};
   for (const NodeId node : graph.order()) {
     for (const Piece& piece : graph.pieces(node)) {
-      const bool is_task_or_mpi = piece.activity <= Activity::communication && is_named[piece.path];
-      if (!(is_host_work(piece.activity) ? is_inside[piece.path] : is_task_or_mpi)) continue;
+      // Less time on a core is as much less time waiting for one.
+      const bool is_preempted = piece.activity == Activity::preempted;
+      const bool is_host =
+          is_preempted ? paths.frame(piece.path).origin != Origin::mpi : is_host_work(piece.activity);
+      const bool is_task_or_mpi =
+          (piece.activity <= Activity::communication || is_preempted) && is_named[piece.path];
+      if (!(is_host ? is_inside[piece.path] : is_task_or_mpi)) continue;
       speedup.time += piece.time.length();
       if (graph[node].is_critical) speedup.on_path += piece.time.length();
       if (std::exchange(is_cut(piece.path, piece.activity), 1) == 0)
@@ -37,7 +42,7 @@ Prediction predict(const TraceIndex& run, const Graph& graph, const SteadyState&
           .baseline = run.window.length(),
           .predicted = after(run.window.length(), Replay::Scope::run),
           .steady_baseline = steady.time.length(),
-          .steady_predicted = after(steady.time.length(), Replay::Scope::steady_state)};
+          .steady_predicted = after(steady.time.length(), Replay::Scope::recorded_steady_state)};
 }
 
 }  // namespace hetscope

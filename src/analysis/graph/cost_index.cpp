@@ -17,6 +17,7 @@ CostIndex::CostIndex(const Graph& graph, std::size_t paths) : firsts_(2 * paths 
     for (std::size_t index = 0; index < graph.size(); ++index) {
       const NodeId node{index};
       for (const Piece& piece : graph.pieces(node)) {
+        if (piece.pool != PoolId::none) continue;
         const std::size_t key = key_of(piece.path, piece.activity, piece.is_steady);
         take(key, std::exchange(last[key], node) != node, node, piece.time.length());
       }
@@ -32,6 +33,24 @@ CostIndex::CostIndex(const Graph& graph, std::size_t paths) : firsts_(2 * paths 
     nodes_[end - 1] = node;
     times_[end - 1] += time;
   });
+  add_pools(graph);
+}
+
+void CostIndex::add_pools(const Graph& graph) {
+  std::map<std::tuple<std::uint32_t, PoolId, bool>, Pool> pools;
+  for (std::size_t index = 0; index < graph.size(); ++index) {
+    const NodeId node{index};
+    for (const Piece& piece : graph.pieces(node)) {
+      if (piece.pool == PoolId::none) continue;
+      Pool& pool = pools[{piece.rank, piece.pool, piece.is_steady}];
+      pool.is_steady = piece.is_steady;
+      pool.time += piece.time.length();
+      pool.costs[{piece.path, piece.activity}] += piece.time.length();
+      if (pool.nodes.empty() || pool.nodes.back().first != node) pool.nodes.emplace_back(node, Duration{});
+      pool.nodes.back().second += piece.time.length();
+    }
+  }
+  for (auto& [key, pool] : pools) pools_.push_back(std::move(pool));
 }
 
 }  // namespace hetscope

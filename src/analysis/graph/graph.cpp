@@ -25,6 +25,11 @@ Activity activity_of(const Task& task) {
   return task.computes() ? Activity::kernel : Activity::transfer;
 }
 
+Activity activity_of(const Slice& slice, const CallTree& paths) {
+  if (paths.frame(slice.path).origin == Origin::mpi) return Activity::communication;
+  return is_page_fault(slice.use) ? Activity::page_fault : Activity::host;
+}
+
 Activity delay_of(const Link& link) {
   return link.kind == Link::Kind::launch ? Activity::latency : Activity::gap;
 }
@@ -464,10 +469,9 @@ class GraphBuilder {
       const Interval time = slice.time.clip(range);
       untraced.time.end = time.begin;
       add_piece(untraced);
-      const bool is_mpi = run_.trace.paths.frame(slice.path).origin == Origin::mpi;
       add_thread_piece(
-          owner, {time, slice.path, owner.rank, is_mpi ? Activity::communication : Activity::host, false,
-                  slice.is_sampled, slice.state != ThreadState::running});
+          owner, {time, slice.path, owner.rank, activity_of(slice, run_.trace.paths), false, slice.is_sampled,
+                  slice.state != ThreadState::running, false, slice.use, slice.pool});
       untraced.time = {time.end, range.end};
     }
     add_piece(untraced);
@@ -516,6 +520,13 @@ class GraphBuilder {
 Graph::Graph(const TraceIndex& run, const SteadyState& steady, Health& health) {
   GraphBuilder{*this, run, steady, health}.build();
   costs_ = CostIndex{*this, run.trace.paths.size()};
+}
+
+void Graph::set_preemption_apart(std::size_t paths) {
+  for (Piece& piece : pieces_) {
+    if (piece.is_steady && piece.use == CpuUse::preempted) piece.activity = Activity::preempted;
+  }
+  costs_ = CostIndex{*this, paths};
 }
 
 NodeId Graph::ThreadNodes::at_or_before(Time time) const {

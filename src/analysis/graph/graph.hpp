@@ -40,12 +40,21 @@ enum class Activity : std::uint8_t {
   latency,    ///< from a launch to its task
   gap,        ///< from a task to the next
   first_use,  ///< host work that a program does only once; see index/first_uses.hpp
+  page_fault,
+  preempted,  ///< only where that distorts the run; else the time is the interrupted activity's
 };
-inline constexpr std::size_t activity_count = 7;
+inline constexpr std::size_t activity_count = 9;
 
 constexpr bool is_host_work(Activity activity) {
-  return activity == Activity::host || activity == Activity::first_use;
+  return activity == Activity::host || activity == Activity::first_use || activity == Activity::page_fault;
 }
+
+/// Takes time off one activity on one call path.
+struct Cut {
+  PathId path;
+  Activity activity;
+  double share = 1;  ///< of its time that is gone; negative if it takes longer
+};
 
 /// A stretch of one activity on one call path. A latency or gap has the path of the task that follows it.
 struct Piece {
@@ -57,6 +66,8 @@ struct Piece {
   bool is_sampled = false;
   bool is_blocked = false;
   bool is_critical = false;
+  CpuUse use = CpuUse::user;
+  PoolId pool = PoolId::none;
 };
 
 /// A dependency that did not hold its node in the run, but may in a replay.
@@ -107,6 +118,15 @@ class Graph {
 
   [[nodiscard]] const CostIndex& costs() const { return costs_; }
   [[nodiscard]] const Boundary& boundary() const { return boundary_; }
+
+  /// Makes the steady state's preempted time an activity of its own.
+  void set_preemption_apart(std::size_t paths);
+  /// What every replay of the steady state takes away, and what that saves by itself.
+  struct Baseline {
+    std::vector<Cut> cuts;
+    Duration saving{};
+  };
+  Baseline baseline;
 
   /// Every member has these two, or ghost nodes.
   [[nodiscard]] NodeId end() const { return end_; }

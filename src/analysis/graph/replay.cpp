@@ -28,9 +28,10 @@ Replay::Replay(const Graph& graph, const CallTree& paths, const Change& change, 
       is_dropped_(paths.size()),
       times_(graph.size()),
       binding_predecessors_(graph.size()) {
-  for (const auto& [path, activity, share] : change.cuts) {
-    double& all = shares_(path, activity);
-    all = 1 - (1 - all) * (1 - share);
+  add_cuts(change.cuts);
+  if (scope == Scope::steady_state) {
+    add_cuts(graph.baseline.cuts);
+    saved_anyway_ = graph.baseline.saving;
   }
   for (const PathId path : change.dropped_waits) is_dropped_[path] = true;
   Table<NodeId, Duration> delays(change.delays.empty() ? 0 : graph.size());
@@ -42,6 +43,7 @@ Replay::Replay(const Graph& graph, const CallTree& paths, const Change& change, 
     graph.costs().visit(path, activity, !is_whole_run_,
                         [&](NodeId node, Duration time) { times_[node] += gain(time, share); });
   });
+  gain_in_pools();
   if (!change.rank_delays.empty()) sum_rank_delays(change);
   // The first node has no link to order it by, but holds all others that have none.
   times_[NodeId{0}] = graph[NodeId{0}].time;
@@ -51,6 +53,23 @@ Replay::Replay(const Graph& graph, const CallTree& paths, const Change& change, 
     times_[id] = delays.empty() ? binding.time : binding.time + delays[id];
     binding_predecessors_[id] = binding.by;
   });
+}
+
+void Replay::add_cuts(std::span<const Cut> cuts) {
+  for (const auto& [path, activity, share] : cuts) {
+    double& all = shares_(path, activity);
+    all = 1 - (1 - all) * (1 - share);
+  }
+}
+
+void Replay::gain_in_pools() {
+  for (const CostIndex::Pool& pool : graph_.costs().pools()) {
+    if (!pool.is_steady && !is_whole_run_) continue;
+    Duration gained{};
+    for (const auto& [cost, time] : pool.costs) gained += gain(time, shares_(cost.first, cost.second));
+    if (gained == Duration{}) continue;
+    for (const auto& [node, time] : pool.nodes) times_[node] += gain(time, ratio(gained, pool.time));
+  }
 }
 
 void Replay::sum_rank_delays(const Change& change) {
@@ -114,6 +133,12 @@ ByCost<Duration> Replay::critical_path() const {
                          [&](NodeId node, Duration time) { sum += counts[node] * time; });
     if (sum != Duration{}) sums.emplace_hint(sums.end(), std::pair{path, activity}, sum);
   });
+  for (const CostIndex::Pool& pool : graph_.costs().pools()) {
+    Duration sum{};
+    for (const auto& [node, time] : pool.nodes) sum += counts[node] * time;
+    if (sum == Duration{} || (!pool.is_steady && !is_whole_run_)) continue;
+    for (const auto& [cost, time] : pool.costs) sums[cost] += scaled(time, ratio(sum, pool.time));
+  }
   graph_.boundary().group.sum(sums);
   ByCost<Duration> times{shares_.paths()};
   for (const auto& [cost, sum] : sums)

@@ -40,11 +40,7 @@ class ByCost {
 
 /// How a program might be different. It is the same for all members, but for the delays of their own nodes.
 struct Change {
-  struct Cut {
-    PathId path;
-    Activity activity;
-    double share = 1;  ///< of its time that is gone; negative if it takes longer
-  };
+  using Cut = hetscope::Cut;
 
   std::vector<Cut> cuts;                            ///< of the same cost, they multiply
   std::vector<PathId> dropped_waits;                ///< calls that no longer wait for a device
@@ -61,12 +57,16 @@ inline void cut_everywhere(const CallTree& paths, Activity activity, double shar
 /// Replays a run's graph with changes. With none, each node keeps its time exactly.
 class Replay {
  public:
-  enum class Scope : std::uint8_t { run, steady_state };
+  enum class Scope : std::uint8_t {
+    run,
+    steady_state,  ///< on top of the graph's baseline
+    recorded_steady_state,
+  };
 
   Replay(const Graph& graph, const CallTree& paths, const Change& change, Scope scope);
 
   /// How much earlier the scope ends.
-  [[nodiscard]] Duration saving() const { return graph_[goal_].time - times_[goal_]; }
+  [[nodiscard]] Duration saving() const { return graph_[goal_].time - times_[goal_] - saved_anyway_; }
   /// The time that each cost now takes on the new critical path, within the scope.
   [[nodiscard]] ByCost<Duration> critical_path() const;
 
@@ -76,6 +76,8 @@ class Replay {
     NodeId by;
   };
 
+  void add_cuts(std::span<const Cut> cuts);
+  void gain_in_pools();
   void sum_rank_delays(const Change& change);
   [[nodiscard]] Duration rank_delay_between(NodeId from, NodeId to) const;
   [[nodiscard]] Binding time_of(NodeId id, Duration gained) const;
@@ -83,6 +85,7 @@ class Replay {
   const Graph& graph_;
   bool is_whole_run_;
   NodeId goal_;
+  Duration saved_anyway_{};
   ByCost<double> shares_;
   Table<PathId, bool> is_dropped_;
   Table<NodeId, Time> times_;

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <iterator>
 #include <map>
 #include <ranges>
 #include <tuple>
 
+#include "analysis/index/preemption.hpp"
 #include "analysis/thresholds.hpp"
 #include "base/sort_runs.hpp"
 
@@ -16,6 +18,7 @@ namespace {
 struct Pool {
   std::vector<Interval> short_stretches;
   std::vector<Interval> long_stretches;
+  Duration time{};  ///< of both, without preemptions
   std::vector<Sample> samples_of_short;
   std::vector<Sample> samples_of_long;  ///< stand in if the short stretches caught none
 };
@@ -29,14 +32,11 @@ std::span<const Sample> samples_in(std::span<const Sample> samples, Interval str
           std::ranges::lower_bound(samples, stretch.end, {}, &Sample::time)};
 }
 
-/// A running sample weighs CPU time and a blocked one wall-clock time. What neither saw, the thread spent
-/// waiting for a core, and that belongs to the code that it runs.
+/// A running sample weighs CPU time and a blocked one wall-clock time. What neither saw, such as a
+/// hypervisor's time or preemptions that were not recorded, belongs to the code that the thread runs.
 void add_time_without_core(Pool& pool) {
-  Duration unblocked{};
+  Duration unblocked = pool.time;
   Duration on_cpu{};
-  for (const auto* stretches : {&pool.short_stretches, &pool.long_stretches}) {
-    for (const Interval stretch : *stretches) unblocked += stretch.length();
-  }
   const std::array all_samples{std::span{pool.samples_of_short}, std::span{pool.samples_of_long}};
   for (const Sample& sample : all_samples | std::views::join) {
     if (sample.state == ThreadState::running) {
@@ -52,7 +52,8 @@ void add_time_without_core(Pool& pool) {
 }
 
 /// Lays the stretches end to end, and gives each sample in turn a part as large as its weight.
-void divide(std::span<const Interval> stretches, std::span<const Sample> samples, Timeline& timeline) {
+void divide(std::span<const Interval> stretches, std::span<const Sample> samples, PoolId pool,
+            Timeline& timeline) {
   Duration total{};
   Duration weights{};
   for (const Interval stretch : stretches) total += stretch.length();
@@ -69,7 +70,7 @@ void divide(std::span<const Interval> stretches, std::span<const Sample> samples
     while (given < until) {
       if (now == stretch->end) now = (++stretch)->begin;
       const Duration length = std::min(until - given, stretch->end - now);
-      timeline.push_back({{now, now + length}, sample.path, true, sample.state});
+      timeline.push_back(Slice{{now, now + length}, sample.path, true, sample.use, sample.state, pool});
       now += length;
       given += length;
     }
@@ -78,8 +79,10 @@ void divide(std::span<const Interval> stretches, std::span<const Sample> samples
 
 class Divider {
  public:
-  Divider(const Thread& thread, std::span<const IntervalSet* const> busy_devices, Timeline& timeline)
+  Divider(const Thread& thread, std::span<const IntervalSet* const> busy_devices,
+          const IntervalSet& preempted, Timeline& timeline)
       : thread_(thread),
+        preempted_(preempted),
         busy_devices_(busy_devices),
         timeline_(timeline),
         ranges_(exact_timeline(thread.ranges)) {}
@@ -93,21 +96,34 @@ class Divider {
     add_part(gap, before, after, {});
   }
 
-  void divide_pools(CallTree& paths) {
+  void divide_pools(CallTree& paths, PoolIds& ids) {
     for (auto& [key, pool] : pools_) {
       add_time_without_core(pool);
-      for (const Interval& stretch : pool.long_stretches) {
-        divide({&stretch, 1}, samples_in(pool.samples_of_long, stretch), timeline_);
-      }
+      divide_long_stretches(pool, ids);
       if (pool.short_stretches.empty()) continue;
       std::vector<Sample>& samples =
           pool.samples_of_short.empty() ? pool.samples_of_long : pool.samples_of_short;
       if (samples.empty()) samples.push_back({.path = unsampled_path(key, paths)});
-      divide(pool.short_stretches, samples, timeline_);
+      divide(pool.short_stretches, samples, pool.short_stretches.size() > 1 ? ids.next() : PoolId::none,
+             timeline_);
     }
   }
 
  private:
+  /// Those that recur with a like length, and have few samples each, pool them for replays.
+  void divide_long_stretches(const Pool& pool, PoolIds& ids) {
+    std::map<int, std::vector<Interval>> by_length;
+    for (const Interval stretch : pool.long_stretches)
+      by_length[std::ilogb(ratio(stretch.length(), thread_.sample_period))].push_back(stretch);
+    for (const auto& [power, stretches] : by_length) {
+      const bool is_pooled = stretches.size() >= thresholds::fewest_pooled_stretches &&
+                             std::ldexp(1, power) < thresholds::periods_to_replay_alone;
+      const PoolId id = is_pooled ? ids.next() : PoolId::none;
+      for (const Interval stretch : stretches)
+        divide(preempted_.gaps(stretch), samples_in(pool.samples_of_long, stretch), id, timeline_);
+    }
+  }
+
   void add_part(Interval gap, PathId before, PathId after, PathId range) {
     if (gap.empty()) return;
     std::vector<std::pair<Time, int>> changes{{gap.end, 0}};
@@ -128,9 +144,15 @@ class Divider {
 
   void add_stretch(Interval stretch, Pool& pool) const {
     const std::span<const Sample> samples = samples_in(thread_.samples, stretch);
+    const Duration time = stretch.length() - preempted_.overlap(stretch);
     const bool is_long =
-        !samples.empty() && stretch.length() >= thresholds::periods_to_stand_alone * thread_.sample_period;
-    (is_long ? pool.long_stretches : pool.short_stretches).push_back(stretch);
+        !samples.empty() && time >= thresholds::periods_to_stand_alone * thread_.sample_period;
+    pool.time += time;
+    if (is_long) {
+      pool.long_stretches.push_back(stretch);
+    } else {
+      preempted_.visit_gaps(stretch, [&](Interval part) { pool.short_stretches.push_back(part); });
+    }
     std::ranges::copy(samples, std::back_inserter(is_long ? pool.samples_of_long : pool.samples_of_short));
   }
 
@@ -147,6 +169,7 @@ class Divider {
   }
 
   const Thread& thread_;
+  const IntervalSet& preempted_;
   std::span<const IntervalSet* const> busy_devices_;
   Timeline& timeline_;
   Timeline ranges_;
@@ -156,19 +179,21 @@ class Divider {
 }  // namespace
 
 void add_sampled_time(const Thread& thread, std::span<const IntervalSet* const> busy_devices, CallTree& paths,
-                      Timeline& timeline) {
+                      PoolIds& pools, Timeline& timeline) {
+  const IntervalSet preempted = place_preemptions(thread, timeline);
   Timeline sampled;
-  Divider divider{thread, busy_devices, sampled};
+  Divider divider{thread, busy_devices, preempted, sampled};
   Slice last{.time = {thread.life.begin, thread.life.begin}};
   for (const Slice& slice : timeline) {
     divider.add_gap({last.time.end, slice.time.begin}, last.path, slice.path);
     last = slice;
   }
   divider.add_gap({last.time.end, thread.life.end}, last.path, {});
-  divider.divide_pools(paths);
+  divider.divide_pools(paths, pools);
 
   timeline.insert(timeline.end(), sampled.begin(), sampled.end());
   sort_runs(timeline, {}, [](const Slice& slice) { return slice.time.begin; });
+  mark_preempted(preempted, timeline);
 }
 
 }  // namespace hetscope

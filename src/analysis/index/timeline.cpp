@@ -16,7 +16,7 @@ Timeline exact_timeline(std::span<const Span> spans) {
   const auto advance = [&](Time until) {
     while (!open.empty()) {
       const Interval own{now, std::min(open.back().time.end, until)};
-      if (!own.empty()) timeline.push_back({own, open.back().path});
+      if (!own.empty()) timeline.push_back(Slice{own, open.back().path});
       now = std::max(now, own.end);
       if (open.back().time.end > until) break;
       open.pop_back();

@@ -7,12 +7,18 @@
 
 namespace hetscope {
 
+/// Within a rank, stands for stretches that share their samples. Those tell how much of all the stretches
+/// each call path has, but not how much of each one.
+enum class PoolId : std::uint16_t { none };
+
 /// A piece of a thread's life with one innermost call path.
 struct Slice {
   Interval time;
   PathId path;
-  bool is_sampled = false;
+  bool is_sampled : 1 = false;
+  CpuUse use : 3 = CpuUse::user;
   ThreadState state = ThreadState::running;
+  PoolId pool = PoolId::none;
 };
 
 /// What a thread was doing: disjoint slices in time order. A gap is time that the source did not trace.

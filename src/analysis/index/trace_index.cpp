@@ -92,13 +92,14 @@ void add_timelines(TraceIndex& run, CallTree& paths) {
   Turns turns;
   for (Rank& rank : run.ranks) {
     turns.begin(rank.id.index() + 1, paths.size());
+    PoolIds pools;
     std::vector<const IntervalSet*> busy;
     for (const DeviceId device : rank.shard->devices) busy.push_back(&run.devices[device].busy);
     for (const Thread& thread : rank.shard->threads) {
       Timeline timeline = exact_timeline(thread.spans);
       if (thread.sample_period > Duration{}) {
         // A thread that calls no device API is blamed for no gap, and cutting its time would only cost.
-        add_sampled_time(thread, thread.spans.empty() ? std::span<const IntervalSet*>{} : busy, paths,
+        add_sampled_time(thread, thread.spans.empty() ? std::span<const IntervalSet*>{} : busy, paths, pools,
                          timeline);
       }
       rank.timelines.add(std::move(timeline));

@@ -71,8 +71,9 @@ Duration fit(Entries& entries, Duration time) {
     const Duration share = (seen == sampled ? time : scaled(time, ratio(seen, sampled))) - given;
     given += share;
     const Duration total = cost.time - cost.sampled + share;
-    cost.overlapped = scaled(cost.overlapped, ratio(total, cost.time));
-    cost.standby = scaled(cost.standby, ratio(total, cost.time));
+    for (Duration* part : {&cost.overlapped, &cost.standby, &cost.active, &cost.system, &cost.page_faults,
+                           &cost.preempted, &cost.blocked})
+      *part = scaled(*part, ratio(total, cost.time));
     cost.time = total;
     cost.sampled = share;
   }
@@ -99,7 +100,8 @@ CostByPath ExactProfile::correct(const Thread& thread, const CostByPath& sampled
     Entries& entries = by_owner[owner];
     const Duration unsampled = fit(entries, time);
     const bool is_root = owner == CallTree::root;
-    if (unsampled > Duration{}) exact.book(is_root ? unsampled_ : owner, {.time = unsampled});
+    if (unsampled > Duration{})
+      exact.book(is_root ? unsampled_ : owner, {.time = unsampled, .active = unsampled});
     const bool is_undivided = !is_root && std::ranges::all_of(entries, [&, own = owner](const auto& entry) {
       return entry.second.sampled == Duration{} || by_names_[entry.first] == own;
     });

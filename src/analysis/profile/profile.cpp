@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/profile/anti_patterns.hpp"
+#include "analysis/profile/cpu_use.hpp"
 #include "analysis/profile/exact_profile.hpp"
 
 namespace hetscope {
@@ -19,6 +20,8 @@ struct HostStates {
   IntervalSet peer_waiting;
   IntervalSet traced;
   IntervalSet busy;  ///< with work of its own: some thread has some, or none is waiting
+  IntervalSet preempted;
+  IntervalSet in_system;  ///< outside calls
 };
 
 IntervalSet time_waiting_for_peers(const Rank& rank) {
@@ -53,10 +56,14 @@ HostStates host_states(const TraceIndex& run, const Rank& rank) {
   std::vector<Interval> in_mpi;
   std::vector<Interval> traced;
   std::vector<Interval> busy;
+  std::vector<Interval> preempted;
+  std::vector<Interval> in_system;
   for (const HostWait& wait : rank.waits) waiting.push_back(wait.time);
   for (const ThreadId thread : rank.drivers) {
     for (const Slice& slice : rank.timelines[thread]) {
       const bool is_mpi = run.trace.paths.frame(slice.path).origin == Origin::mpi;
+      if (slice.use != CpuUse::user)
+        extend(slice.use == CpuUse::preempted ? preempted : in_system, slice.time);
       rank.waiting[thread].visit_gaps(slice.time, [&](Interval part) {
         extend(traced, part);
         if (slice.state != ThreadState::parked) extend(busy, part);
@@ -69,6 +76,8 @@ HostStates host_states(const TraceIndex& run, const Rank& rank) {
                     time_waiting_for_peers(rank),    IntervalSet{std::move(traced)}};
   for (const Interval part : states.waiting.unite(states.peer_waiting).gaps(run.window)) busy.push_back(part);
   states.busy = IntervalSet{std::move(busy)};
+  states.preempted = IntervalSet{std::move(preempted)};
+  states.in_system = IntervalSet{std::move(in_system)};
   return states;
 }
 
@@ -79,10 +88,28 @@ void summarise_host(const HostStates& states, Interval window, HostSummary& host
     claimed = claimed.unite(more);
     return claimed.overlap(window) - before;
   };
+  const auto claimed_of = [&](const IntervalSet& set) {
+    Duration time{};
+    for (const Interval part : set.parts()) time += claimed.overlap(part.clip(window));
+    return time;
+  };
+  Duration preempted{};
+  const auto newly_preempted = [&] {
+    const Duration before = std::exchange(preempted, claimed_of(states.preempted));
+    return preempted - before;
+  };
   host.waiting += claim(states.waiting);
+  newly_preempted();
   host.in_api += claim(states.in_api);
+  host.parts.preempted_in_api += newly_preempted();
+  const IntervalSet not_in_user_code = states.preempted.unite(states.in_system);
+  host.parts.system_working -= claimed_of(not_in_user_code) - preempted;
   host.working += claim(states.running);
+  host.parts.preempted_working += newly_preempted();
+  host.parts.system_working += claimed_of(not_in_user_code) - preempted;
   host.in_mpi += claim(states.in_mpi);
+  host.parts.preempted_in_mpi += newly_preempted();
+  host.parts.preempted += states.preempted.overlap(window);
   host.peer_waiting += claim(states.peer_waiting);
   host.blocked += claim(states.traced);
   host.untraced += window.length() - claimed.overlap(window);
@@ -98,8 +125,10 @@ void profile_thread(const TraceIndex& run, const Rank& rank, ThreadId thread, co
     const Interval time = slice.time.clip(run.window);
     Cost cost{.time = time.length(), .sampled = slice.is_sampled ? time.length() : Duration{}};
     if (slice.state != ThreadState::parked && !rank.standby_calls.contains(slice.path)) {
-      rank.waiting[thread].visit_gaps(time,
-                                      [&](Interval part) { cost.overlapped += device_busy.overlap(part); });
+      rank.waiting[thread].visit_gaps(time, [&](Interval part) {
+        cost.overlapped += device_busy.overlap(part);
+        if (slice.use != CpuUse::preempted) cost.active += part.length();
+      });
     } else if (!rank.drives(thread)) {
       cost.standby = cost.time;
     }
@@ -107,19 +136,27 @@ void profile_thread(const TraceIndex& run, const Rank& rank, ThreadId thread, co
   }
 }
 
-void profile_threads(const TraceIndex& run, const Rank& rank, ExactProfile& exact, CostByPath& path_costs) {
+void profile_threads(const TraceIndex& run, const Rank& rank, ExactProfile& exact, Report& report) {
+  CostByPath& path_costs = report.host_profile;
+  HostSummary::Parts& parts = report.host.parts;
+  Duration system{};
   IntervalSet device_busy;
   for (const DeviceId device : rank.shard->devices) device_busy = device_busy.unite(run.devices[device].busy);
   for (const ThreadId id : rank.shard->threads.ids()) {
     const Thread& thread = rank.shard->threads[id];
+    CostByPath sampled = split_cpu_use(rank, id, run.window);
+    if (rank.drives(id)) system += sampled.total().system;
+    parts.has_system_time |= thread.has_system_time;
+    parts.has_preemption |= !thread.cores.empty();
     if (thread.ranges.empty() && thread.tallies.empty()) {
+      path_costs += sampled;
       profile_thread(run, rank, id, device_busy, path_costs);
       continue;
     }
-    CostByPath sampled;
     profile_thread(run, rank, id, device_busy, sampled);
     for (const auto& [path, cost] : exact.correct(thread, sampled)) path_costs.book(path, cost);
   }
+  parts.system += std::min(system, run.window.length());
 }
 
 void add_details(const Shard& shard, Report& report) {
@@ -204,7 +241,7 @@ void profile(const TraceIndex& run, Report& report) {
   for (const Rank& rank : run.ranks) {
     const HostStates states = host_states(run, rank);
     summarise_host(states, run.window, report.host);
-    profile_threads(run, rank, exact, report.host_profile);
+    profile_threads(run, rank, exact, report);
     add_details(*rank.shard, report);
     profile_tasks(*rank.shard, states.busy, report);
     report.totals.messages +=

@@ -3,6 +3,7 @@
 #include "analysis/index/named_paths.hpp"
 #include "analysis/rules/rules.hpp"
 #include "analysis/rules/support/functions.hpp"
+#include "analysis/rules/support/sampled_code.hpp"
 #include "analysis/rules/support/untraced.hpp"
 #include "analysis/thresholds.hpp"
 #include "report/causes.hpp"
@@ -153,9 +154,11 @@ std::string step_for_host_code(const Facts& facts) {
            "does not say for what: sample the host to see it.";
   if (is_call(evidence.paths.frame(facts.candidate.path).origin))
     return "Call it less often, or once before the work that repeats.";
-  if (evidence.paths.frame(facts.candidate.path).name.starts_with("[lib"))
+  if (evidence.paths.frame(facts.candidate.path).name.starts_with("[lib") &&
+      evidence.paths.frame(facts.candidate.path).is_named)
     return "The samples end in this library, so they do not say which of your code calls it: sample whole "
            "call stacks.";
+  if (facts.candidate.spot) return step_for_hot_spot(facts);
   const std::string part = main_part(facts);
   if (evidence.launches_tasks[facts.candidate.path])
     return part +
@@ -177,6 +180,8 @@ std::string advise_on_host_code(const Facts& facts) {
                        format_time(time_cut(candidate.change, evidence.critical)), candidate.remark,
                        how.empty() ? "mark or sample that code" : how);
   }
+  if (candidate.spot)
+    return fmt::format("{} {}{}", describe_hot_spot(facts), step_for_host_code(facts), facts.imbalance());
   std::uint64_t calls = 0;
   for (const PathId path : evidence.paths.ids()) {
     if (evidence.paths.frame(path).function() == evidence.paths.frame(candidate.path).function())

@@ -13,7 +13,7 @@ namespace {
 using KeyId = Id<struct KeyTag>;
 using Places = std::vector<std::size_t>;
 
-struct Loop {
+struct MainLoop {
   Places starts;
   std::size_t last = 0;
   std::size_t regular_keys = 0;
@@ -39,21 +39,24 @@ class LoopFinder {
     for (const Task& task : rank.shard->tasks) end_ = std::max(end_, task.is_work() ? task.time.end : end_);
   }
 
-  [[nodiscard]] std::optional<Loop> find() const {
-    std::vector<Loop> loops;
+  [[nodiscard]] std::optional<MainLoop> find() const {
+    std::vector<MainLoop> loops;
     for (const Places* anchor : anchors()) {
-      if (Loop loop = around(without_early_uses(*anchor)); is_main(loop)) loops.push_back(std::move(loop));
+      if (MainLoop loop = around(without_early_uses(*anchor)); is_main(loop))
+        loops.push_back(std::move(loop));
     }
-    const auto is_pair = [](const Loop& loop) { return loop.starts.size() < thresholds::fewest_repetitions; };
+    const auto is_pair = [](const MainLoop& loop) {
+      return loop.starts.size() < thresholds::fewest_repetitions;
+    };
     const bool has_more = !std::ranges::all_of(loops, is_pair);
-    std::erase_if(loops, [&](const Loop& loop) {
+    std::erase_if(loops, [&](const MainLoop& loop) {
       return is_pair(loop) &&
              (has_more || loop.regular_keys < thresholds::fewest_launches_of_two_repetitions);
     });
     if (loops.empty()) return {};
     const auto most_keys =
-        static_cast<double>(std::ranges::max_element(loops, {}, &Loop::regular_keys)->regular_keys);
-    return std::move(*std::ranges::max_element(loops, {}, [&](const Loop& loop) {
+        static_cast<double>(std::ranges::max_element(loops, {}, &MainLoop::regular_keys)->regular_keys);
+    return std::move(*std::ranges::max_element(loops, {}, [&](const MainLoop& loop) {
       return static_cast<double>(loop.regular_keys) >= thresholds::inner_loop_share * most_keys
                  ? loop.starts.size()
                  : 0;
@@ -130,7 +133,7 @@ class LoopFinder {
     return anchor[0] - first;
   }
 
-  [[nodiscard]] Loop around(const Places& anchor) const {
+  [[nodiscard]] MainLoop around(const Places& anchor) const {
     struct Presence {
       std::size_t repetitions = 0;
       std::size_t latest = 0;
@@ -143,7 +146,7 @@ class LoopFinder {
       }
     }
 
-    Loop loop{.last = anchor.back()};
+    MainLoop loop{.last = anchor.back()};
     const std::size_t lead = lead_of(anchor);
     for (std::size_t i = 0; i < anchor.size(); ++i)
       loop.starts.push_back(std::max(anchor[i] - lead, i == 0 ? 0 : anchor[i - 1] + 1));
@@ -181,13 +184,13 @@ class LoopFinder {
     return count < thresholds::fewest_rounds ? Duration{} : time;
   }
 
-  [[nodiscard]] Time second_begins(const Loop& loop) const {
+  [[nodiscard]] Time second_begins(const MainLoop& loop) const {
     return std::max(sequence_[loop.starts[1] - 1].done, sequence_[loop.starts[1]].time.begin);
   }
 
   /// Whether its repetitions are alike: in their launches, in that no later one has most of the kernels'
   /// time, and in that the first uses come to an end.
-  [[nodiscard]] bool is_regular(const Loop& loop) const {
+  [[nodiscard]] bool is_regular(const MainLoop& loop) const {
     const Duration all = sequence_[loop.last].done - second_begins(loop);
     for (std::size_t i = 1; i < loop.starts.size() && loop.starts.size() > 2; ++i) {
       const std::size_t end = i + 1 < loop.starts.size() ? loop.starts[i + 1] : loop.last + 1;
@@ -201,7 +204,7 @@ class LoopFinder {
   }
 
   /// Whether kernels outside the loop come near its own in both number and time, as another variant's do.
-  [[nodiscard]] bool has_twin(const Loop& loop) const {
+  [[nodiscard]] bool has_twin(const MainLoop& loop) const {
     const auto kernels_in = [](std::span<const Launch> launches) {
       return std::ranges::count_if(launches, &Launch::has_kernel);
     };
@@ -213,7 +216,7 @@ class LoopFinder {
 
   /// Before the loop, only kernels and read-backs count against it: the rest is set-up. Its first repetition
   /// may hold some of that, and so counts as a mean one.
-  [[nodiscard]] bool is_main(const Loop& loop) const {
+  [[nodiscard]] bool is_main(const MainLoop& loop) const {
     const std::size_t first = loop.starts.front();
     const auto count = static_cast<double>(loop.starts.size());
     const Duration inside =
@@ -238,7 +241,7 @@ class LoopFinder {
 
 std::vector<Step> find_repetitions(const Rank& rank, const CallTree& paths,
                                    std::span<const Launch> sequence) {
-  std::optional<Loop> loop = LoopFinder{rank, sequence, [](PathId path) { return path; }}.find();
+  std::optional<MainLoop> loop = LoopFinder{rank, sequence, [](PathId path) { return path; }}.find();
   // Ranges that carry the step's number give each step call paths of its own.
   if (!loop) loop = LoopFinder{rank, sequence, [&](PathId path) { return &paths.frame(path); }}.find();
   if (!loop) return {};

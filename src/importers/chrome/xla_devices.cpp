@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "importers/chrome/calls.hpp"
 #include "importers/chrome/xla.hpp"
 #include "importers/format.hpp"
@@ -21,10 +22,6 @@ constexpr auto tpu_collectives =
 
 /// The core starts a transfer between its memories or from the host's, and waits for it.
 constexpr auto tpu_copies = std::to_array<std::string_view>({"copy-start", "copy-done"});
-
-bool starts_with_any(std::string_view text, std::span<const std::string_view> starts) {
-  return std::ranges::any_of(starts, [&](std::string_view start) { return text.starts_with(start); });
-}
 
 /// From "/device:GPU:2" or "/device:GPU:2 (pid 3)", but not from a name that goes on otherwise.
 std::int64_t ordinal_after(std::string_view process, std::string_view start) {

@@ -13,6 +13,7 @@
 #include "importers/recording/device/directives.hpp"
 #include "importers/recording/device/meters.hpp"
 #include "importers/recording/host/annotations.hpp"
+#include "importers/recording/host/samples.hpp"
 #include "importers/recording/host_clocks.hpp"
 #include "importers/recording/job.hpp"
 #include "importers/recording/limits.hpp"
@@ -97,6 +98,7 @@ Shard make_shard(std::optional<std::int64_t> rank, std::span<const ProcessLog> l
     Teams teams{log, stacks, ranges};
     const AddedThreads added = add_threads(
         log, stacks, teams, main ? main : main_threads[{host, log.process.parent_pid}], shard, trace.health);
+    add_samples(log, added, teams, shard, trace.paths);
     main = added.main;
     shard.host = host;
     Devices devices{log, shard, trace};

@@ -17,7 +17,7 @@ Duration own_cost(const ProcessLog& log) {
   std::ptrdiff_t samples = 0;
   for (const auto& [number, thread] : log.threads) {
     calls += thread.waits.size() + thread.marks.size();
-    samples += std::ranges::count(thread.samples, format::State::running, &format::Sample::state);
+    samples += std::ranges::count_if(thread.samples, is_on_cpu);
   }
   return log.writer_time + (static_cast<Duration::rep>(calls) * per_call) +
          ((std::ssize(log.tasks) + std::ssize(log.activities)) * per_task) + (samples * per_sample);

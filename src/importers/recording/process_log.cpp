@@ -68,7 +68,11 @@ class Reader {
       case Kind::reading: return add_timed(record.as<format::Reading>());
       case Kind::overflow: return add_timed(record.as<format::Overflow>());
       case Kind::limit: return add(record.as<format::Limit>());
+      case Kind::preemption: return add(record.as<format::Preemption>());
+      case Kind::cores: log_.threads[thread_].cores = record.as<format::Cores>(); break;
+      case Kind::core_load: return add(record.as<format::CoreLoad>());
       case Kind::symbol:
+      case Kind::loop:
       case Kind::manifest: ++log_.bad_records;
     }
   }
@@ -143,8 +147,19 @@ class Reader {
   }
 
   void add(const format::Sample& sample) {
-    if (check(sample.weight > 0 && sample.weight <= longest_time))
+    if (check(sample.weight > 0 && sample.weight <= longest_time && sample.system_time <= sample.weight))
       log_.threads[thread_].samples.push_back(sample);
+  }
+
+  void add(const format::Preemption& preemption) {
+    if (check(preemption.begin <= latest_time &&
+              std::max(preemption.duration, preemption.delay) <= longest_time))
+      log_.threads[thread_].preemptions.push_back(preemption);
+  }
+
+  void add(const format::CoreLoad& load) {
+    if (check(std::max({load.duration, load.idle, load.throttled}) <= longest_time))
+      log_.core_loads.push_back(load);
   }
 
   void add(const format::Wait& wait) {

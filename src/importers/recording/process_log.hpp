@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/time.hpp"
+#include "format/core_records.hpp"
 #include "format/energy_records.hpp"
 #include "format/file.hpp"
 #include "format/limits.hpp"
@@ -30,6 +31,11 @@ inline Time to_time(Field nanoseconds) {
 }
 inline Interval to_interval(Field begin, Field duration) {
   return {to_time(begin), to_time(begin + duration)};
+}
+
+/// Whether the thread's own CPU time raised it.
+inline bool is_on_cpu(const format::Sample& sample) {
+  return sample.state == format::State::running || sample.service != format::Service::unmeasured;
 }
 
 /// A call, with the records that came before it to describe it.
@@ -55,6 +61,8 @@ struct LoggedThread {
   std::optional<Time> end;
   std::vector<format::Sample> samples;
   std::vector<format::Overflow> overflows;
+  std::vector<format::Preemption> preemptions;
+  std::optional<format::Cores> cores;  ///< the last
   std::vector<format::Wait> waits;
   std::vector<format::ThreadEvent> events;
   std::vector<format::Mark> marks;
@@ -105,6 +113,7 @@ struct ProcessLog : ProcessOutline {
   std::unordered_map<Field, format::Task> tasks;  ///< by command
   std::vector<LoggedActivity> activities;
   Migrations migrations;
+  std::vector<format::CoreLoad> core_loads;
   std::vector<format::Errand> errand_order;
   std::map<Field, format::Device> devices;
   std::vector<format::Queue> queues;  ///< by time

@@ -10,6 +10,7 @@
 
 #include "base/cpp_names.hpp"
 #include "importers/symbols/dwarf_index.hpp"
+#include "importers/symbols/machine_code.hpp"
 #include "importers/symbols/openmp_names.hpp"
 #include "importers/symbols/origin.hpp"
 
@@ -38,6 +39,13 @@ std::string readable(std::string name) {
   return without_anonymous_scopes(std::move(name));
 }
 
+/// Of the functions at an address, the innermost that holds the loop.
+std::size_t holder_of(std::span<const LoopLines> lines) {
+  std::size_t level = lines.empty() ? 0 : lines.size() - 1;
+  while (level > 0 && !lines[level].holds_loop) --level;
+  return level;
+}
+
 }  // namespace
 
 Binary::Binary() : session_(dwfl_begin(&callbacks), dwfl_end) {}
@@ -60,6 +68,8 @@ std::unique_ptr<Binary> Binary::open(const Module& module) {
   binary->read_functions(elf);
   // Reports fold the system's internals, and unpacking glibc's debug information costs more than all else.
   if (is_system(module.path)) return binary;
+  binary->path_ = module.path;
+  binary->code_ = std::make_unique<MachineCode>(elf);
   if (Dwarf* dwarf = dwfl_module_getdwarf(elf, &binary->dwarf_bias_)) {
     binary->dwarf_ = std::make_unique<DwarfIndex>(dwarf);
   }
@@ -94,10 +104,15 @@ void Binary::add_linkage_tables(Dwfl_Module* module) {
   }
 }
 
-std::string_view Binary::name_at(std::uint64_t address) const {
+const Binary::Function* Binary::function_at(std::uint64_t address) const {
   const auto after = std::ranges::upper_bound(functions_, address, {}, &Function::begin);
-  if (after == functions_.begin() || address >= std::prev(after)->end) return {};
-  const auto aliases = std::ranges::equal_range(functions_, std::prev(after)->begin, {}, &Function::begin);
+  return after == functions_.begin() || address >= std::prev(after)->end ? nullptr : &*std::prev(after);
+}
+
+std::string_view Binary::name_at(std::uint64_t address) const {
+  const Function* function = function_at(address);
+  if (function == nullptr) return {};
+  const auto aliases = std::ranges::equal_range(functions_, function->begin, {}, &Function::begin);
   const auto without_version = [](const Function& f) {
     return std::string_view{f.name, std::strcspn(f.name, "@")};
   };
@@ -107,7 +122,7 @@ std::string_view Binary::name_at(std::uint64_t address) const {
   });
 }
 
-std::vector<Symbol> Binary::lookup(std::uint64_t address) {
+std::vector<Symbol> Binary::functions_at(std::uint64_t address) {
   std::vector<Symbol> symbols;
   if (dwarf_) symbols = dwarf_->lookup(address - dwarf_bias_);
   if (symbols.empty()) symbols.emplace_back();
@@ -123,6 +138,47 @@ std::vector<Symbol> Binary::lookup(std::uint64_t address) {
     name = name_of_region(start, name.starts_with('.') ? "" : readable(name));
   }
   return symbols;
+}
+
+std::vector<Symbol> Binary::lookup(std::uint64_t address) {
+  const Function* function = function_at(address);
+  if (!code_ || function == nullptr || function->name == linkage_stub) return functions_at(address);
+  const std::vector<const MachineLoop*> loops = code_->loops_around(address, function->begin, function->end);
+  std::vector<Symbol> symbols = functions_at(address);
+  // A library's loop, such as Kokkos's, only counts and branches for the program's body.
+  if (!loops.empty() && std::ranges::binary_search(loops.back()->addresses, address) &&
+      !own_level(*loops.back(), address, symbols)) {
+    address = body_of(*loops.back()).value_or(address);
+    symbols = functions_at(address);
+  }
+  for (const MachineLoop* loop : loops) {
+    const std::vector<LoopLines> lines = lines_of(*loop, address);
+    const std::size_t level = own_level(*loop, address, symbols).value_or(holder_of(lines));
+    const LoopLines own = lines.empty() ? LoopLines{} : lines[level];
+    symbols[level].loops.push_back({own.first, own.last, loop->vector_bits});
+  }
+  return symbols;
+}
+
+std::vector<LoopLines> Binary::lines_of(const MachineLoop& loop, std::uint64_t address) {
+  return dwarf_ ? dwarf_->lines_of(loop, address, dwarf_bias_) : std::vector<LoopLines>{};
+}
+
+std::optional<std::size_t> Binary::own_level(const MachineLoop& loop, std::uint64_t address,
+                                             std::span<const Symbol> symbols) {
+  for (std::size_t level = holder_of(lines_of(loop, address)); level < symbols.size(); ++level) {
+    if (origin_of(path_, symbols[level]) == Origin::program) return level;
+  }
+  return {};
+}
+
+std::optional<std::uint64_t> Binary::body_of(const MachineLoop& loop) {
+  constexpr std::size_t most_tries = 64;
+  const auto [body, is_new] = bodies_.try_emplace(&loop);
+  for (const std::uint64_t address : loop.addresses | std::views::take(is_new && dwarf_ ? most_tries : 0)) {
+    if (own_level(loop, address, functions_at(address))) return body->second = address;
+  }
+  return body->second;
 }
 
 }  // namespace hetscope

@@ -38,11 +38,12 @@ std::vector<Dwarf_Die> children_of(Dwarf_Die parent) {
   return children;
 }
 
-std::optional<Dwarf_Die> inner_scope_at(Dwarf_Die scope, Dwarf_Addr address) {
-  for (Dwarf_Die child : children_of(scope)) {
-    if (dwarf_tag(&child) != DW_TAG_subprogram && dwarf_haspc(&child, address) == 1) return child;
-  }
-  return std::nullopt;
+/// GCC lists its options there, of which the last -O counts. Other compilers tell only on request.
+bool is_unoptimised(Dwarf_Die unit) {
+  const std::string_view producer = string_of(unit, DW_AT_producer);
+  const std::size_t level = producer.rfind(" -O");
+  if (level != std::string_view::npos) return producer.substr(level).starts_with(" -O0");
+  return producer.starts_with("GNU") && producer.find(" -g") != std::string_view::npos;
 }
 
 /// The entry that stands in the function's own namespace or class.
@@ -90,26 +91,87 @@ std::vector<Symbol> DwarfIndex::lookup(Dwarf_Addr address) {
   const std::optional<Dwarf_Die> found = unit_at(address);
   if (!found) return {};
   Dwarf_Die unit = *found;
-  Dwarf_Files* files = nullptr;
-  dwarf_getsrcfiles(&unit, &files, nullptr);
+  std::vector<Symbol> symbols;
+  const auto add = [&](std::string name, Position position) {
+    symbols.push_back({.name = std::move(name), .is_unoptimised = is_unoptimised(unit)});
+    set_line(symbols.back(), unit, position.file, position.line);
+  };
+  for (const Dwarf_Die function : functions_at(unit, address))
+    add(name_of(function), position_in(unit, calls_of(function), address));
+  if (symbols.empty()) add("", position_in(unit, {}, address));
+  return symbols;
+}
 
-  std::vector<Symbol> symbols(1);
-  if (const Range* function = find(functions_of(unit), address)) {
-    const Dwarf_Die outermost = function->die;
-    symbols.back().name = name_of(outermost);
-    for (auto scope = inner_scope_at(outermost, address); scope; scope = inner_scope_at(*scope, address)) {
-      if (dwarf_tag(&*scope) != DW_TAG_inlined_subroutine) continue;
-      set_line(symbols.back(), unit,
-               dwarf_filesrc(files, number_of(*scope, DW_AT_call_file), nullptr, nullptr),
-               number_of(*scope, DW_AT_call_line));
-      symbols.push_back({name_of(*scope)});
+std::vector<LoopLines> DwarfIndex::lines_of(const MachineLoop& loop, Dwarf_Addr address, Dwarf_Addr bias) {
+  const std::optional<Dwarf_Die> unit = unit_at(address - bias);
+  if (!unit) return {};
+  std::vector<LoopLines> all;
+  for (const Dwarf_Die function : functions_at(*unit, address - bias)) {
+    const Ranges& calls = calls_of(function);
+    const char* file = position_in(*unit, calls, address - bias).file;
+    const auto [known, is_new] = loop_lines_.try_emplace({&loop, function.addr, file});
+    LoopLines& lines = known->second;
+    if (is_new) {
+      Ranges own;
+      add_ranges(function, own);
+      std::ranges::sort(own, {}, &Range::begin);
+      const auto is_own = [&](Dwarf_Addr at) { return find(own, at - bias) != nullptr; };
+      const auto extent = [&](std::span<const Dwarf_Addr> addresses, LoopLines found) {
+        for (const Dwarf_Addr at : addresses | std::views::filter(is_own)) {
+          const auto [in_file, line] = position_in(*unit, calls, at - bias);
+          if (line == 0 || file == nullptr || in_file == nullptr || std::string_view{in_file} != file)
+            continue;
+          found = {found.first == 0 ? line : std::min(found.first, line), std::max(found.last, line)};
+        }
+        return found;
+      };
+      lines = extent(loop.addresses, {});
+      // Instructions of earlier lines, such as declarations, stray into a loop; its own branches do not.
+      const LoopLines control = extent(loop.entries, extent(loop.exits, {}));
+      lines.holds_loop = std::ranges::any_of(loop.exits, is_own) &&
+                         2 * std::ranges::count_if(loop.addresses, is_own) > std::ssize(loop.addresses);
+      if (lines.holds_loop && control.first != 0) lines.first = control.first;
+    }
+    all.push_back(lines);
+  }
+  return all;
+}
+
+std::vector<Dwarf_Die> DwarfIndex::functions_at(Dwarf_Die unit, Dwarf_Addr address) {
+  std::vector<Dwarf_Die> functions;
+  for (const Range* range = find(functions_of(unit), address); range != nullptr;
+       range = find(calls_of(range->die), address))
+    functions.push_back(range->die);
+  return functions;
+}
+
+const DwarfIndex::Ranges& DwarfIndex::calls_of(Dwarf_Die function) {
+  const auto [entry, is_new] = calls_.try_emplace(function.addr);
+  if (!is_new) return entry->second;
+  for (std::vector<Dwarf_Die> open = children_of(function); !open.empty();) {
+    Dwarf_Die die = open.back();
+    open.pop_back();
+    if (dwarf_tag(&die) == DW_TAG_inlined_subroutine) {
+      add_ranges(die, entry->second);
+    } else if (dwarf_tag(&die) != DW_TAG_subprogram) {
+      std::ranges::copy(children_of(die), std::back_inserter(open));
     }
   }
-  Dwarf_Line* line = row_at(unit, address);
-  if (int number = 0; dwarf_lineno(line, &number) == 0) {
-    set_line(symbols.back(), unit, dwarf_linesrc(line, nullptr, nullptr), static_cast<Dwarf_Word>(number));
+  std::ranges::stable_sort(entry->second, {}, &Range::begin);
+  return entry->second;
+}
+
+DwarfIndex::Position DwarfIndex::position_in(Dwarf_Die unit, const Ranges& calls, Dwarf_Addr address) {
+  if (const Range* call = find(calls, address)) {
+    Dwarf_Files* files = nullptr;
+    dwarf_getsrcfiles(&unit, &files, nullptr);
+    return {dwarf_filesrc(files, number_of(call->die, DW_AT_call_file), nullptr, nullptr),
+            static_cast<std::uint32_t>(number_of(call->die, DW_AT_call_line))};
   }
-  return symbols;
+  Dwarf_Line* row = row_at(unit, address);
+  int line = 0;
+  if (dwarf_lineno(row, &line) != 0) return {};
+  return {dwarf_linesrc(row, nullptr, nullptr), static_cast<std::uint32_t>(line)};
 }
 
 Symbol DwarfIndex::start_of_function_at(Dwarf_Addr address) {

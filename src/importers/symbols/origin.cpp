@@ -1,18 +1,25 @@
 #include "importers/symbols/origin.hpp"
 
 #include <algorithm>
-#include <initializer_list>
 #include <set>
 
 #include "base/cpp_names.hpp"
+#include "base/text.hpp"
 #include "importers/symbols/openmp_names.hpp"
 #include "vendors/runtime_libraries.hpp"
 
 namespace hetscope {
 namespace {
 
-bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
+/// Libraries that are compiled into the program, and that projects often keep a copy of.
+bool is_header_library(const Symbol& symbol) {
+  const std::string file = std::filesystem::path{symbol.file}.filename();
+  return starts_with_any(symbol.file,
+                         {"/usr/include/", "/usr/local/include/", "/usr/local/cuda", "/opt/rocm"}) ||
+         starts_with_any(file, {"cl.hpp", "cl2.hpp", "opencl.hpp", "Kokkos_"}) ||
+         starts_with_any(
+             symbol.name,
+             {"cl::", "sycl::", "Kokkos::", "RAJA::", "thrust::", "cub::", "Eigen::", "boost::", "tbb::"});
 }
 
 bool is_standard_header(std::string_view file) {
@@ -72,7 +79,7 @@ Origin origin_of(const std::filesystem::path& module, const Symbol& symbol) {
   const bool is_installed =
       starts_with_any(module.native(), {"/usr/lib", "/lib", "/usr/local/cuda", "/opt/nvidia"}) ||
       module.native().find("/site-packages/") != std::string::npos;
-  return is_installed || symbol.file.starts_with("/usr/include/") ? Origin::library : Origin::program;
+  return is_installed || is_header_library(symbol) ? Origin::library : Origin::program;
 }
 
 }  // namespace hetscope

@@ -10,14 +10,21 @@ namespace hetscope {
 format::Damage Symbols::load(const std::filesystem::path& file) {
   std::unordered_map<format::Field, std::string> texts;
   std::unordered_map<format::Field, Module> modules;
+  Symbol* last = nullptr;
   return format::read_records(file, [&](const format::Record& record, std::string_view bytes) {
     if (record.kind == format::Kind::text) texts[record.as<format::Text>().id] = bytes;
     if (record.kind == format::Kind::module)
       modules[record.as<format::Module>().id] = to_module(record, bytes);
+    if (record.kind == format::Kind::loop && last != nullptr) {
+      const auto [first_line, last_line, vector_bits] = record.as<format::Loop>();
+      last->loops.push_back({static_cast<std::uint32_t>(first_line), static_cast<std::uint32_t>(last_line),
+                             static_cast<std::uint32_t>(vector_bits)});
+    }
     if (record.kind != format::Kind::symbol) return;
     const auto symbol = record.as<format::Symbol>();
-    known_[modules[symbol.module]][symbol.address].push_back(
-        {texts[symbol.name], texts[symbol.file], static_cast<std::uint32_t>(symbol.line)});
+    last = &known_[modules[symbol.module]][symbol.address].emplace_back(
+        Symbol{texts[symbol.name], texts[symbol.file], static_cast<std::uint32_t>(symbol.line),
+               symbol.is_unoptimised != 0});
   });
 }
 
@@ -34,7 +41,10 @@ void Symbols::save(const std::filesystem::path& file) const {
     builder.add(format::Module{++module_id, module.build_id.size()}, module.build_id + module.path);
     for (const auto& [address, symbols] : addresses) {
       for (const Symbol& symbol : symbols) {
-        builder.add(format::Symbol{module_id, address, id_of(symbol.name), id_of(symbol.file), symbol.line});
+        builder.add(format::Symbol{module_id, address, id_of(symbol.name), id_of(symbol.file), symbol.line,
+                                   format::Field{symbol.is_unoptimised}});
+        for (const Loop& loop : symbol.loops)
+          builder.add(format::Loop{loop.first_line, loop.last_line, loop.vector_bits});
       }
     }
   }

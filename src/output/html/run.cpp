@@ -54,7 +54,7 @@ Json findings(const Report& report, const FunctionTree& tree, const Disclosure& 
     for (const PathId path : finding.paths) nodes.insert(tree.fold(path).index());
     Json curve = Json::array();
     for (const auto& [speedup, saving] : finding.curve)
-      curve.push_back({speedup, (report.verdict.steady - saving).count()});
+      curve.push_back({speedup, (report.verdict.undisturbed() - saving).count()});
     if (const Frame* source = source_of(report.paths, finding.path))
       (*item)["source"]["lines"] = excerpt(*source, disclosure, page);
     (item++)->update(
@@ -186,6 +186,7 @@ RunPage page_of(Analysis& analysis, const Disclosure& disclosure) {
   Json content = json_of(tabulate_summary(report));
   if (!result.has_command) content.update({{"command", Json::array()}, {"parameters", Json::object()}});
   content.update({{"headline", sentences([&](Page& page) {
+                     sections::contention(report, page);
                      sections::verdict(report, page);
                      sections::mostly_outside(report, page);
                    })},

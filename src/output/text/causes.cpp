@@ -29,6 +29,7 @@ CostByPath without_standby(const CostByPath& profile) {
 /// The cause's name, with where in it and when the time goes.
 std::string label(const Cause& cause, std::size_t width) {
   std::string remark = cause.inside.empty() ? "" : " › " + shorten(cause.inside, width / 2);
+  if (2 * cause.cost.preempted > cause.cost.time) remark += " (preempted)";
   if (ratio(cause.cost.startup, cause.cost.time) > 0.9) remark += " (start-up)";
   if (ratio(cause.cost.shutdown, cause.cost.time) > 0.9) remark += " (shutdown)";
   return shorten(cause.name, std::max(width, columns(remark) + 12) - columns(remark)) + remark;
@@ -128,7 +129,7 @@ class CauseWriter {
 
 void causes(const Report& report, const TextOptions& options, Page& page) {
   CauseWriter writer{report, options, page};
-  if (report.devices.empty()) {
+  if (report.devices.empty() && report.sample_period == Duration{}) {
     writer.list("Host time ({} over all threads, idle workers left out):",
                 without_standby(report.host_profile));
   }

@@ -19,8 +19,9 @@ std::string location(const Frame& frame) {
 
 std::string place(const CallTree& paths, PathId caller, PathId path, std::size_t width,
                   std::string_view prefix) {
-  caller = own_code(paths, caller);
   const Frame* source = source_of(paths, path);
+  caller =
+      source != nullptr && !source->is_first_line ? programs_caller(paths, caller) : own_code(paths, caller);
   const std::string line = source != nullptr ? location(*source) : "";
   const std::size_t taken = columns(prefix) + 3 + (line.empty() ? 0 : columns(line) + 2);
   if (caller == CallTree::root || taken + 10 > width) return truncate(line, width);

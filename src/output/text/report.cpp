@@ -9,11 +9,13 @@ namespace hetscope {
 std::string to_text(const Report& report, const TextOptions& options) {
   Page page{options.width, options.colour};
   sections::title(report, page);
+  sections::contention(report, page);
   sections::mostly_outside(report, page);
   sections::verdict(report, page);
   sections::trust(report, options, page);
   sections::findings(report, options, page);
   sections::bars(report, options, page);
+  sections::hot_spots(report, options, page);
   sections::causes(report, options, page);
   sections::events(report, options, page);
   sections::rooflines(report, options, page);

@@ -7,6 +7,8 @@
 namespace hetscope::sections {
 
 void title(const Report& report, Page& page);
+/// Why threads waited for a core, if that distorts the run.
+void contention(const Report& report, Page& page);
 /// What lies outside the steady state, if that is most of the run.
 void mostly_outside(const Report& report, Page& page);
 /// What sets the pace of the steady state.
@@ -21,6 +23,8 @@ void findings(const Report& report, const TextOptions& options, Page& page);
 void remarks(const Report& report, Page& page);
 /// Where host and device time went.
 void bars(const Report& report, const TextOptions& options, Page& page);
+/// The loops, functions and tasks that take most of a sampled run's time.
+void hot_spots(const Report& report, const TextOptions& options, Page& page);
 /// The top causes on either side, and the patterns.
 void causes(const Report& report, const TextOptions& options, Page& page);
 /// Where the sampled counter's events happen.

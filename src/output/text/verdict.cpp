@@ -17,7 +17,8 @@ constexpr double close_call = 0.9;
 
 std::string steady_state(const Report& report) {
   const Phases& phases = report.phases;
-  const std::string time = format_time(report.verdict.steady);
+  const std::string time =
+      format_time(report.verdict.undisturbed()) + (report.contention ? " on free cores" : "");
   if (report.verdict.basis == Basis::window) return fmt::format("The run ({})", time);
   if (report.verdict.basis == Basis::tasks)
     return fmt::format("The time from the first task to the last ({})", time);
@@ -32,7 +33,7 @@ std::string describe_bound(const Report& report) {
   const Verdict& verdict = report.verdict;
   const std::string subject = steady_state(report);
   const Duration most = std::ranges::max(verdict.savings);
-  if (ratio(most, verdict.steady) < least_clear_saving)
+  if (ratio(most, verdict.undisturbed()) < least_clear_saving)
     return fmt::format("{} has no clear bound. The nearest to one is {}.", subject, in_words(verdict.bound));
   for (std::size_t i = 0; i < cost_classes.size(); ++i) {
     const auto other = static_cast<CostClass>(i);
@@ -53,7 +54,7 @@ std::string describe_savings(const Verdict& verdict) {
                 savings.end());
   std::string text;
   for (std::size_t left = savings.size(); const auto& [saving, name] : savings) {
-    const std::string share = format_share(saving, verdict.steady);
+    const std::string share = format_share(saving, verdict.undisturbed());
     --left;
     text += text.empty() ? fmt::format("It would be {} shorter if {} took no time", share, name)
                          : fmt::format(", {}{} if {} did", left == 0 ? "and " : "", share, name);
@@ -75,11 +76,24 @@ void write_profiler_cost(const Report& report, Page& page) {
       format_time((verdict.steady - verdict.profiler_overhead) / steps), format_time(verdict.steady / steps));
   if (is_in_doubt) text += fmt::format(", and {} may be the bound", in_words(verdict.bound_without_profiler));
   if (decides) text += ". The host's part is mostly that cost, so the bound is that of a run without it";
-  text += is_in_doubt || decides ? ". To be sure, profile without with_stack and record_shapes." : ".";
+  const bool is_sampled = report.sample_period > Duration{};
+  text += (is_in_doubt || decides) && !is_sampled
+              ? ". To be sure, profile without with_stack and record_shapes."
+              : ".";
   page.paragraph(text, is_in_doubt || decides ? Style::yellow : Style::plain);
 }
 
 }  // namespace
+
+void contention(const Report& report, Page& page) {
+  if (!report.contention) return;
+  const Verdict& verdict = report.verdict;
+  page.paragraph(
+      fmt::format("{} Waiting for a core costs {} of {}. The savings below are for a run without that, and "
+                  "none is given for a better balance.",
+                  report.contention->advice, format_time(verdict.preemption), format_time(verdict.steady)),
+      Style::yellow);
+}
 
 void verdict(const Report& report, Page& page) {
   const Verdict& verdict = report.verdict;

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "format/core_records.hpp"
 #include "format/energy_records.hpp"
 #include "format/region_records.hpp"
 #include "format/stream_records.hpp"
@@ -46,6 +47,7 @@ std::array<Field, 2> entries_in(const Record& record) {
     case Kind::work: return {record.as<format::Work>().stack};
     case Kind::command: return {record.as<format::Command>().name};
     case Kind::activity: return {record.as<format::Activity>().name};
+    case Kind::cores: return {record.as<format::Cores>().mask};
     case Kind::exec: return {record.as<format::Exec>().program};
     case Kind::notice: return {record.as<format::Notice>().detail};
     case Kind::device: return {record.as<format::Device>().name, record.as<format::Device>().identity};

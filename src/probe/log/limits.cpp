@@ -75,6 +75,8 @@ bool keeps(const format::Record& record) {
     // The range may be another process's, which this one cannot know of. These take little room.
     case Kind::sample:
     case Kind::overflow:
+    case Kind::preemption:
+    case Kind::core_load:
     case Kind::wait:
     case Kind::work:
     case Kind::reading: return !wanted_range.empty();

@@ -10,14 +10,16 @@
 namespace hetscope::probe {
 
 /// Carries records from one thread to the writer. All zeros is its initial state.
+template <std::uint32_t Capacity>
 class Ring {
  public:
-  static constexpr std::uint32_t capacity = 1U << 12U;
+  static constexpr std::uint32_t capacity = Capacity;
 
   /// For the thread.
   [[nodiscard]] std::uint32_t size() const {
     return pushed_.load(std::memory_order_relaxed) - taken_.load(std::memory_order_acquire);
   }
+  [[nodiscard]] bool is_full() const { return size() == capacity; }
   /// For the thread; there must be room.
   template <class Typed>
   void push(const Typed& record) {

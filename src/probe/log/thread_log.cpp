@@ -47,9 +47,9 @@ ThreadLog* ThreadLog::first() {
 }
 
 void ThreadLog::add(const format::Record& record) {
-  const auto has_room = [&] { return ring.size() + 2 <= Ring::capacity; };
+  const auto has_room = [&] { return ring.size() + 2 <= ring_capacity; };
   const bool is_losing = lost.load(std::memory_order_relaxed) != 0;
-  if (ring.size() == Ring::capacity / 2 || !has_room()) {
+  if (ring.size() == ring_capacity / 2 || !has_room()) {
     const KeepErrno keep;
     hurry_writer();
     for (const Time deadline = now() + patience;
@@ -67,6 +67,7 @@ void ThreadLog::add(const format::Record& record) {
 
 void ThreadLog::release() {
   ring.clear();
+  busy_samples.clear();
   busy = 0;
   timer.reset();
   open_call = EntryId::none;

@@ -10,6 +10,7 @@
 #include "probe/openmp/team_state.hpp"
 #include "probe/regions/context.hpp"
 #include "probe/sampling/signal_stacks.hpp"
+#include "probe/sampling/system_time.hpp"
 #include "probe/unwind/unwinder.hpp"
 
 namespace hetscope::probe {
@@ -28,6 +29,16 @@ inline constinit std::atomic<Writing> writing = Writing::off;
 /// The number of threads that have a log.
 inline constinit std::atomic<int> live_threads = 0;
 
+inline constexpr std::uint32_t ring_capacity = 1U << 12U;
+
+/// What the writer remembers of a thread's waits for a core; see preemption_meter.hpp.
+struct RunQueue {
+  bool is_opened = false;
+  int file = -1;
+  Duration delay{};  ///< that has been written
+  EntryId cores = EntryId::none;
+};
+
 /// What the watcher remembers of a thread; see watcher.hpp.
 struct Watched {
   Field thread = 0;  ///< the rest is about the thread with this number
@@ -39,6 +50,7 @@ struct Watched {
   Time ran_until;  ///< at least
   Time still_since;
   std::optional<format::Sample> sample;  ///< since `still_since`; its weight is yet to be written
+  RunQueue run_queue;
 };
 
 /// Everything that the probe keeps for one thread. Logs are pooled and never freed; all zeros is a free one.
@@ -54,7 +66,7 @@ struct ThreadLog {
   /// record.
   template <class Typed>
   void add(const Typed& record) {
-    if (ring.size() < Ring::capacity / 2 && lost.load(std::memory_order_relaxed) == 0)
+    if (ring.size() < ring_capacity / 2 && lost.load(std::memory_order_relaxed) == 0)
       return ring.push(record);
     add(format::Record::of(record));
   }
@@ -86,6 +98,7 @@ struct ThreadLog {
   std::atomic<int> busy;
   std::optional<timer_t> timer;
   Duration sampled_cpu_time;
+  SystemTime system_time;
   std::atomic<Field> events_in_call;  ///< of the sampled counter, during the open call
   Field errand;                       ///< that it carries out for another thread; see format::Errand
   Context context;
@@ -101,7 +114,8 @@ struct ThreadLog {
   TeamState team;
   Watched watched;
   Unwinder unwinder;
-  Ring ring;
+  Ring<ring_capacity> ring;
+  Ring<256> busy_samples;  ///< from the signal handler, which must keep off `ring` while the thread is Busy
   SignalStacks signal_stacks;
 };
 

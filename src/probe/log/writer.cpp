@@ -29,6 +29,7 @@ struct Workspace {
   EventsFile file;
   Unwinder unwinder;
   energy::Powercap powercap;
+  CoreLoadReader core_load;
 };
 
 Workspace* workspace = nullptr;
@@ -87,7 +88,9 @@ class Loop {
 
  private:
   void drain(ThreadLog& log, bool flushes, bool is_last) {
-    log.ring.drain([&](const format::Record& record) { file_.add(log.number, record); });
+    const auto write = [&](const format::Record& record) { file_.add(log.number, record); };
+    log.ring.drain(write);
+    log.busy_samples.drain(write);
     if (is_last && log.lost != 0)
       file_.add(log.number, format::Record::of(format::Lost{log.lost.exchange(0)}));
     FunctionTable* functions = log.functions.load(std::memory_order_acquire);
@@ -120,6 +123,7 @@ class Loop {
       }
       ++threads;
       if (looks) watcher_.look_at(*log, next_look_, slot_.length());
+      if (is_final) watcher_.measure(*log);
       if (flushes) watcher_.settle(*log);
     }
 
@@ -131,13 +135,15 @@ class Loop {
       next_look_ = slot_.begin + scatter(time, slot_.length());
     }
     if (flushes) {
+      preemptions_.flush(time);
       file_.flush(time, is_final);
       next_flush_ = time + flush_period;
     }
   }
 
   EventsFile& file_ = workspace->file;
-  Watcher watcher_{workspace->file, workspace->unwinder};
+  PreemptionMeter preemptions_{workspace->file, workspace->core_load};
+  Watcher watcher_{workspace->file, workspace->unwinder, preemptions_};
   Interval slot_{start_time, start_time + sampler::period()};  // each gets one look, at a random moment
   Time next_look_ = start_time + scatter(start_time, sampler::period());
   Time next_flush_;

@@ -18,6 +18,7 @@ bool uses_perf_events = false;
 int perf_error = 0;
 format::SampledEvent counter{};  // with no period, there is none
 struct sigaction action_of_program{};
+EntryId stack_of_probe = EntryId::none;
 
 void take_sample(ThreadLog& log, const ucontext_t& context) {
   // One signal stands for several periods if they passed in one system call.
@@ -25,10 +26,19 @@ void take_sample(ThreadLog& log, const ucontext_t& context) {
   const Duration weight =
       sample_period * std::max<Duration::rep>(1, (unsampled + sample_period / 2) / sample_period);
   log.sampled_cpu_time += weight;
-  if (log.busy.load(std::memory_order_relaxed) != 0) return;  // an API call is timed exactly
+  format::Sample sample{field(now()), field(stack_of_probe), field(weight), format::State::running};
+  log.system_time.describe(sample, context);
+  if (log.busy.load(std::memory_order_relaxed) != 0) {
+    const EntryId call = log.open_call.load(std::memory_order_relaxed);
+    if (call != EntryId::none)
+      std::tie(sample.stack, sample.state) = std::pair{field(call), format::State::in_call};
+    if (!log.busy_samples.is_full()) log.busy_samples.push(sample);
+    return;
+  }
   const Busy busy{&log};
-  log.add(format::Sample{field(now()), field(log.unwinder.interrupted(context, log.stack).id), field(weight),
-                         format::State::running});
+  if (const Stack stack = log.unwinder.interrupted(context, log.stack); !stack.is_in_probe)
+    sample.stack = field(stack.id);
+  log.add(sample);
 }
 
 void take_overflow(ThreadLog& log, const ucontext_t& context) {
@@ -105,6 +115,7 @@ void choose_source(unsigned rate) {
 void set_up(unsigned rate) {
   counter = format::event_of_environment();
   choose_source(rate);
+  stack_of_probe = intern_frame({.name = intern_text(format::profiler_frame)});
   struct sigaction action{};
   action.sa_sigaction = handle;
   action.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
@@ -121,11 +132,23 @@ Duration period() {
   return sample_period;
 }
 
+EntryId own_stack() {
+  return stack_of_probe;
+}
+
+void note_own_wait(ThreadLog& log, Time begin) {
+  const Busy busy{&log};
+  const Duration time = now() - begin;
+  if (time >= sample_period)
+    log.add(format::Sample{field(begin), field(stack_of_probe), field(time), format::State::blocked});
+}
+
 void start(ThreadLog& log) {
   sigset_t own{};
   sigaddset(&own, own_signal);
   libc().pthread_sigmask(SIG_UNBLOCK, &own, nullptr);
   log.sampled_cpu_time = read_clock(CLOCK_THREAD_CPUTIME_ID);
+  log.system_time.start();
   if (!has_timer() && log.role == format::Role::main)
     log.add(format::Notice{format::Problem::event_for_timer});
   if (uses_perf_events || !has_timer()) return;

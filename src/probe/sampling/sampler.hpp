@@ -15,8 +15,11 @@ inline constexpr int own_signal = SIGSTKFLT;
 void set_up(unsigned rate);
 [[nodiscard]] bool is_set_up();
 [[nodiscard]] Duration period();
+/// Of the samples that find the probe's own code at work.
+[[nodiscard]] EntryId own_stack();
 
 /// For the thread itself.
+void note_own_wait(ThreadLog& log, Time begin);
 void start(ThreadLog& log);
 void stop(ThreadLog& log);
 /// At its end: tells the report if the thread has blocked the signal in a way that no hook saw.

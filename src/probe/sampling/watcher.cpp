@@ -10,6 +10,7 @@ namespace hetscope::probe {
 namespace {
 
 constexpr Duration long_call = 100ms;
+constexpr Duration least_measured = 1ms;
 /// A thread that has lain still for this many times a sample's weight gets no more samples than that.
 constexpr int finest_part = 32;
 
@@ -39,12 +40,11 @@ bool waits_for_other_code(long system_call) {
 }  // namespace
 
 void Watcher::look_at(ThreadLog& log, Time due, Duration weight) {
-  if (log.role == format::Role::device_runtime) return;
+  const Duration ran = measure(log);
+  if (log.role == format::Role::device_runtime || due < log.started) return;
   Watched& watched = log.watched;
-  if (watched.thread != log.number) adopt(log);
-  if (due < log.started) return;
 
-  std::optional<format::Sample> seen = observe(log, due);
+  std::optional<format::Sample> seen = observe(log, due, ran);
   // On a shared core, a look tends to be put off until the thread blocks. What counts is when it was due.
   if (seen && seen->state != format::State::in_call && watched.ran_until > due) seen.reset();
   if (!seen || !watched.sample || seen->stack != watched.sample->stack) {
@@ -58,6 +58,21 @@ void Watcher::look_at(ThreadLog& log, Time due, Duration weight) {
   if (watched.sample->weight >= field((due - watched.still_since) / finest_part)) settle(log);
 }
 
+Duration Watcher::measure(ThreadLog& log) {
+  if (log.role == format::Role::device_runtime) return {};
+  Watched& watched = log.watched;
+  if (watched.thread != log.number) adopt(log);
+  const Duration cpu_time = read_clock(log.cpu_clock);
+  const Duration ran = cpu_time - std::exchange(watched.cpu_time, cpu_time);
+  const Time last_reading = std::exchange(watched.last_reading, now());
+  if (ran <= 0ns) return ran;
+  watched.ran_until = last_reading + ran;
+  // Most threads of a large pool hardly run, and would only use up the descriptors.
+  if (cpu_time >= least_measured || log.role == format::Role::main)
+    preemptions_.read(log, {last_reading, watched.last_reading}, ran);
+  return ran;
+}
+
 void Watcher::settle(ThreadLog& log) {
   std::optional<format::Sample>& sample = log.watched.sample;
   if (!sample || sample->weight == 0) return;
@@ -68,7 +83,8 @@ void Watcher::settle(ThreadLog& log) {
 void Watcher::forget(ThreadLog& log) {
   if (log.watched.thread != log.number) return;
   settle(log);
-  for (const int descriptor : {log.watched.syscall_file, log.watched.perf_event, log.watched.counter_event}) {
+  for (const int descriptor : {log.watched.syscall_file, log.watched.perf_event, log.watched.counter_event,
+                               log.watched.run_queue.file}) {
     if (descriptor >= 0) close(descriptor);
   }
 }
@@ -89,20 +105,16 @@ void Watcher::adopt(ThreadLog& log) {
 }
 
 /// The stack and state of the sample that is due now, if any.
-std::optional<format::Sample> Watcher::observe(ThreadLog& log, Time time) {
+std::optional<format::Sample> Watcher::observe(ThreadLog& log, Time time, Duration ran) {
   if (const EntryId call = log.open_call.load(std::memory_order_acquire); call != EntryId::none) {
     if (time - log.open_call_begin.load(std::memory_order_relaxed) < long_call) return std::nullopt;
     return format::Sample{.stack = field(call), .state = format::State::in_call};
   }
   if (!sampler::has_timer()) return std::nullopt;  // or its sleep would seem to be all that it does
-  Watched& watched = log.watched;
-  const Duration cpu_time = read_clock(log.cpu_clock);
-  const Duration ran = cpu_time - std::exchange(watched.cpu_time, cpu_time);
-  const Time last_reading = std::exchange(watched.last_reading, now());
-  if (ran > 0ns) watched.ran_until = last_reading + ran;
-  if (ran == 0ns && watched.sample)
+  const Watched& watched = log.watched;
+  if (ran == 0ns && watched.sample && watched.sample->state != format::State::in_call)
     return format::Sample{.stack = watched.sample->stack, .state = watched.sample->state};
-  return read_blocked(log, cpu_time);
+  return read_blocked(log, watched.cpu_time);
 }
 
 std::optional<format::Sample> Watcher::read_blocked(ThreadLog& log, Duration cpu_time) {
@@ -117,6 +129,8 @@ std::optional<format::Sample> Watcher::read_blocked(ThreadLog& log, Duration cpu
   if (!blocked || blocked->pc == 0) return std::nullopt;
 
   last_news_ = log.watched.last_reading;
+  if (log.busy.load(std::memory_order_relaxed) != 0 && log.open_call == EntryId::none)
+    return format::Sample{.stack = field(sampler::own_stack()), .state = format::State::blocked};
   const KeepLoaded code;
   if (!code.is_granted()) return std::nullopt;
   const Stack stack = unwinder_.blocked(blocked->stack_pointer, blocked->pc, log.stack);

@@ -64,6 +64,7 @@ BuildId find_build_id(const dl_find_object& object) {
 
 Owner owner_of(const link_map& module) {
   if (module.l_ld == _DYNAMIC) return Owner::probe;
+  if (std::string_view{module.l_name}.starts_with("linux-vdso")) return Owner::vdso;
   return is_device_runtime_library(module.l_name) ? Owner::device_runtime : Owner::program;
 }
 

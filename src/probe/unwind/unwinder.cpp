@@ -76,7 +76,11 @@ struct Unwinder::Here {
 };
 
 Stack Unwinder::interrupted(const ucontext_t& context, StackBounds bounds) {
-  return intern_found(walk_own(Registers{context.uc_mcontext.gregs}, bounds));
+  Stack stack = intern_found(walk_own(Registers{context.uc_mcontext.gregs}, bounds));
+  // Most of a hook's time goes to reading the clock, which glibc leaves to the vDSO.
+  const std::size_t caller = found_[0].owner == Owner::vdso && depth_ > 2 ? 2 : 0;
+  stack.is_in_probe = found_[caller].owner == Owner::probe;
+  return stack;
 }
 
 Stack Unwinder::here(StackBounds bounds) {

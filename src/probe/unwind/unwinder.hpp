@@ -20,6 +20,7 @@ struct Stack {
   EntryId id = EntryId::none;  ///< none if the catalogue is full
   bool is_complete = false;
   bool passes_device_runtime = false;
+  bool is_in_probe = false;  ///< it was interrupted in the probe's own code
 };
 
 /// Turns a thread's state into a stack in the catalogue, without the probe's own frames.

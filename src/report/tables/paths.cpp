@@ -3,6 +3,7 @@
 
 #include "report/causes.hpp"
 #include "report/function_tree.hpp"
+#include "report/hot_spots.hpp"
 #include "report/tables/tables.hpp"
 
 // The tables that list costs by call path.
@@ -49,6 +50,36 @@ ResultTable rating_table(const std::vector<Rating>& ratings) {
       .add("blame_on_path_ns", &Rating::blame_on_path)
       .add_where("paradigm", is_region, &Rating::paradigm)
       .add_where("file", is_region, &Rating::file)
+      .finish();
+}
+
+std::optional<ResultTable> line_table(const Report& report, PathId path) {
+  const Frame* source = source_of(report.paths, path);
+  if (source == nullptr) return {};
+  return ResultTable{}.add("function", source->name).add("file", source->file).add("line", source->line);
+}
+
+std::optional<ResultTable> loop_table(const std::optional<Loop>& loop) {
+  if (!loop) return {};
+  return ResultTable{}
+      .add("first_line", known_if(loop->first_line > 0, loop->first_line))
+      .add("last_line", known_if(loop->first_line > 0, loop->last_line))
+      .add("vector_bits", loop->vector_bits);
+}
+
+ResultTable hot_spot_table(const Report& report) {
+  const std::vector<HotSpot> spots =
+      report.sample_period > Duration{} ? find_hot_spots(report) : std::vector<HotSpot>{};
+  return TableOf{spots}
+      .add("path", [&](const HotSpot& spot) { return report.paths.names(spot.path); })
+      .add("source", [&](const HotSpot& spot) { return line_table(report, spot.path); })
+      .add("loop", [](const HotSpot& spot) { return loop_table(spot.loop); })
+      .add("inlined", [](const HotSpot& spot) { return list_of_values(spot.inlined); })
+      .add("inside", [](const HotSpot& spot) { return known_if(!spot.inside.empty(), spot.inside); })
+      .add("time_ns", [](const HotSpot& spot) { return spot.cost.time; })
+      .add("error_ns", [&](const HotSpot& spot) { return report.sampling_error(spot.cost); })
+      .add("system_ns",
+           [&](const HotSpot& spot) { return known_if(report.host.parts.has_system_time, spot.cost.system); })
       .finish();
 }
 
@@ -103,6 +134,7 @@ class PathTables {
         .add("standby_ns", own([](const Node& node) { return node.own.standby; }))
         .add("host_total_ns", own(&Node::host_total))
         .add("device_total_ns", own(&Node::device_total));
+    add_cpu_use(table);
     add_details(table);
     return table.finish();
   }
@@ -208,6 +240,18 @@ class PathTables {
     return with_costs(largest_first(costs)).finish();
   }
 
+  void add_cpu_use(TableOf<PathEntry>& table) const {
+    const auto add = [&](const char* key, Duration Cost::* part) {
+      table.add(key, [this, part](const PathEntry& entry) { return tree_[entry.node].own.*part; });
+    };
+    if (report_.host.parts.has_system_time) {
+      add("system_ns", &Cost::system);
+      add("page_fault_ns", &Cost::page_faults);
+      add("blocked_ns", &Cost::blocked);
+    }
+    if (report_.host.parts.has_preemption) add("preempted_ns", &Cost::preempted);
+  }
+
   void add_details(TableOf<PathEntry>& table) const {
     const auto of = [&](auto get) {
       return [this, get](const PathEntry& entry) { return std::invoke(get, tree_[entry.node].details); };
@@ -243,15 +287,10 @@ ResultTable tabulate_findings(const Report& report) {
     if (finding.is_own_code) names.emplace_back("[own code]");
     return names;
   };
-  const auto line_of = [&](const Finding& finding) -> std::optional<ResultTable> {
-    const Frame* source = source_of(report.paths, finding.path);
-    if (source == nullptr) return {};
-    return ResultTable{}.add("function", source->name).add("file", source->file).add("line", source->line);
-  };
   return TableOf{report.findings}
       .add("kind", [](const Finding& finding) { return finding.rule->key; })
       .add("path", path_of)
-      .add("source", line_of)
+      .add("source", [&](const Finding& finding) { return line_table(report, finding.path); })
       .add("saving_ns", &Finding::saving)
       .add("advice", &Finding::advice)
       .add("one_off", &Finding::is_one_off)
@@ -281,6 +320,7 @@ ResultTable tabulate(const Report& report) {
   const PathTables tables{report};
   return tabulate_summary(report)
       .add("findings", tabulate_findings(report))
+      .add("hot_spots", hot_spot_table(report))
       .add("phases", tables.phases())
       .add("steps", TableOf{report.phases.all_steps}
                         .add("time_ns", [](const TimedStep& step) { return step.time.length(); })

@@ -16,6 +16,7 @@ ResultTable verdict_table(const Verdict& verdict) {
   return ResultTable{}
       .add("bound", key_of(verdict.bound))
       .add("steady_ns", verdict.steady)
+      .add("preemption_ns", verdict.preemption)
       .add("basis", key_of(verdict.basis))
       .add("savings", std::move(savings))
       .add("profiler_overhead_ns", verdict.profiler_overhead)
@@ -49,7 +50,16 @@ ResultTable host_table(const HostSummary& host) {
       .add("waiting_ns", host.waiting)
       .add("mpi_ns", host.in_mpi)
       .add("peer_waiting_ns", host.peer_waiting)
-      .add("untraced_ns", host.untraced);
+      .add("untraced_ns", host.untraced)
+      .add("system_ns", known_if(host.parts.has_system_time, host.parts.system))
+      .add("preempted_ns", known_if(host.parts.has_preemption, host.parts.preempted));
+}
+
+std::optional<ResultTable> contention_table(const std::optional<Contention>& contention) {
+  if (!contention) return {};
+  return ResultTable{}
+      .add("cause", Contention::keys.at(static_cast<std::size_t>(contention->cause)))
+      .add("advice", contention->advice);
 }
 
 ResultTable device_table(const std::vector<DeviceSummary>& devices) {
@@ -101,6 +111,7 @@ ResultTable tabulate_summary(const Report& report) {
       .add("health", health_table(report.health))
       .add("notes", list_of_values(report.health.notes()))
       .add("hints", list_of_values(report.hints))
+      .add("contention", contention_table(report.contention))
       .add("verdict", verdict_table(report.verdict))
       .add("totals", totals_table(report.totals))
       .add("host", host_table(report.host))

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/rules/support/evidence.hpp"
+#include "report/hot_spots.hpp"
 
 namespace hetscope::rules {
 
@@ -21,6 +22,7 @@ struct Candidate {
   std::string remark;                ///< a sentence of evidence that only `propose` can gather
   Duration waited{};                 ///< in the waits that it drops
   std::optional<WaitKind> balanced;  ///< the waits that it evens out
+  std::optional<HotSpot> spot;       ///< where it is one
 };
 
 using Candidates = std::vector<Candidate>;

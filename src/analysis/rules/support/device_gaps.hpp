@@ -19,7 +19,8 @@ inline void book_gaps(const RuleInput& run, const IntervalSet& busy, const std::
 /// Frees all that can leave a device without a task.
 inline Change without_host_and_delays(const CallTree& paths) {
   Change change;
-  for (const Activity activity : {Activity::host, Activity::first_use, Activity::latency, Activity::gap})
+  for (const Activity activity :
+       {Activity::host, Activity::first_use, Activity::page_fault, Activity::latency, Activity::gap})
     cut_everywhere(paths, activity, 1, change);
   return change;
 }

@@ -46,11 +46,15 @@ struct Evidence : RuleInput {
   ByCost<Duration> critical;
   ByCost<Duration> blocked;
   ByCost<Duration> stalled;
-  ByCost<Duration> fixed;           ///< `all`, without what any one piece takes beyond the longest fixed cost
-  Table<PathId, Cost> visits;       ///< the spans and tasks, with their whole times and their bytes
-  Table<PathId, Duration> longest;  ///< of those tasks
-  Duration without_kernels{};       ///< the most time in which one device runs none
-  Table<PathId, bool> launches_tasks;  ///< itself or in its callees
+  ByCost<Duration> fixed;  ///< `all`, without what any one piece takes beyond the longest fixed cost
+  Table<PathId, Duration> in_system;        ///< of its host work
+  Table<PathId, Duration> repeated_faults;  ///< of its page faults
+  std::size_t cores = 0;                    ///< that the ranks may use; zero if unknown
+  std::uint32_t vector_bits = 0;            ///< of their widest registers
+  Table<PathId, Cost> visits;               ///< the spans and tasks, with their whole times and their bytes
+  Table<PathId, Duration> longest;          ///< of those tasks
+  Duration without_kernels{};               ///< the most time in which one device runs none
+  Table<PathId, bool> launches_tasks;       ///< itself or in its callees
   /// By kernel, how long pages migrated while it ran; at the root, while none did.
   std::map<PathId, Cost> migrating;
   Table<PathId, Meaning> meanings;        ///< `other` where the path is no call

@@ -59,6 +59,15 @@ std::string Facts::imbalance() const {
                      100 * ratio(busiest.time, total));
 }
 
+std::string in_a_row(std::span<const std::string> words) {
+  std::string text;
+  for (const std::string& word : words) {
+    if (&word != words.data()) text += &word == &words.back() ? " and " : ", ";
+    text += word;
+  }
+  return text;
+}
+
 std::string short_name(std::string_view name) {
   return elide_templates(without_signature(name), 0);
 }

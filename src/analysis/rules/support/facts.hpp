@@ -45,6 +45,9 @@ struct Facts {
   Peak latest;
 };
 
+/// As in "a, b and c".
+std::string in_a_row(std::span<const std::string> words);
+
 /// Without its signature and its template arguments.
 std::string short_name(std::string_view name);
 

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "analysis/rules/support/functions.hpp"
+#include "analysis/rules/support/sampled_code.hpp"
 #include "analysis/thresholds.hpp"
 #include "report/causes.hpp"
 #include "vendors/frame_names.hpp"
@@ -12,11 +13,12 @@ namespace {
 using FunctionId = Id<struct FunctionTag>;
 
 struct Function {
-  PathId path;           ///< where it costs the most
-  Duration critical{};   ///< with its callees
-  Duration most{};       ///< the part of that at `path`
-  Duration work{};       ///< of the driving threads, with its callees
-  Duration residence{};  ///< the same with their waits
+  PathId path;              ///< where it costs the most
+  Duration critical{};      ///< with its callees
+  Duration most{};          ///< the part of that at `path`
+  Duration in_hot_spots{};  ///< another part of it
+  Duration work{};          ///< of the driving threads, with its callees
+  Duration residence{};     ///< the same with their waits
   bool has_callees = false;
   bool gives_way = false;
 };
@@ -49,7 +51,7 @@ bool is_inside_package(const Frame& frame, const Frame& caller) {
 class Functions {
  public:
   Functions(const Evidence& evidence, const Exchanges& exchanges)
-      : evidence_(evidence), paths_(evidence.paths) {
+      : evidence_(evidence), paths_(evidence.paths), spots_(costly_hot_spots(evidence)) {
     std::map<Frame::Function, FunctionId> ids;
     for (const PathId path : paths_.ids()) {
       const Frame& frame = paths_.frame(path);
@@ -71,6 +73,7 @@ class Functions {
   [[nodiscard]] Candidates candidates() const {
     Candidates examined;
     for (const FunctionId id : largest()) examined.push_back(candidate_of(id));
+    examined.insert(examined.end(), spots_.begin(), spots_.end());
     const auto cost = [&](const Candidate& candidate) {
       return time_cut(candidate.change, evidence_.critical);
     };
@@ -146,14 +149,27 @@ class Functions {
     }
     exchanges.sum(work, residence, all_work, all_residence);
     sum(std::move(critical), &Function::critical);
+    sum(critical_in_hot_spots(), &Function::in_hot_spots);
     sum(std::move(work), &Function::work);
     sum(std::move(residence), &Function::residence);
     for (Function& function : functions_) {
       const Frame& frame = paths_.frame(function.path);
       const bool is_most = ratio(function.work, all_work) > thresholds::most_of ||
                            ratio(function.residence, all_residence) > thresholds::most_of;
-      function.gives_way = (is_most && !is_unit(frame)) || is_whole(frame);
+      const bool is_layer = ratio(function.in_hot_spots, function.critical) > thresholds::majority;
+      function.gives_way = ((is_most || is_layer) && !is_unit(frame)) || is_whole(frame);
     }
+  }
+
+  [[nodiscard]] Table<PathId, Duration> critical_in_hot_spots() const {
+    Table<PathId, Duration> times(paths_.size());
+    for (const Candidate& spot : spots_) {
+      if (ratio(time_cut(spot.change, evidence_.critical), evidence_.report.verdict.undisturbed()) <
+          thresholds::hot_share)
+        continue;
+      for (const Cut& cut : spot.change.cuts) times[cut.path] = evidence_.critical(cut.path, cut.activity);
+    }
+    return times;
   }
 
   [[nodiscard]] std::vector<FunctionId> largest() const {
@@ -186,6 +202,7 @@ class Functions {
       // A faster caller does not make its messages faster.
       const Activity activity = is_own ? activity_of(path) : Activity::host;
       if (!is_inside[path] || is_wait(path) || evidence_.all(path, activity) == Duration{}) continue;
+      if (function.gives_way && is_sampled_code(evidence_, path)) continue;  // its hot spots stand for that
       candidate.change.cuts.push_back({path, activity});
       if (!candidate.is_own_code || evidence_.critical(path, activity) <= most) continue;
       most = evidence_.critical(path, activity);
@@ -197,6 +214,7 @@ class Functions {
 
   const Evidence& evidence_;
   const CallTree& paths_;
+  Candidates spots_;
   Table<FunctionId, Function> functions_;
   Table<PathId, FunctionId> owners_;  // with the system's internals counted to their caller
 };

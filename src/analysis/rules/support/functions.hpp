@@ -5,7 +5,8 @@
 
 namespace hetscope::rules {
 
-/// Functions over all their callers, each with its callees, without those that lie inside another.
+/// Functions over all their callers, each with its callees, and hot spots; without those that lie inside
+/// another.
 Candidates costly_functions(const Evidence& evidence, const Exchanges& exchanges);
 
 }  // namespace hetscope::rules

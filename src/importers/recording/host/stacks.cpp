@@ -24,9 +24,15 @@ std::vector<Frame> functions_at(const format::Frame& frame, const ProcessLog& lo
   for (const Symbol& symbol : found) {
     functions.push_back(
         {symbol.name, symbol.file, symbol.line, origin_of(path, symbol), !symbol.name.empty()});
+    functions.back().is_inlined = &symbol != found.data();
+    functions.back().is_unoptimised = symbol.is_unoptimised;
+    functions.back().loops = symbol.loops;
     if (!symbol.name.empty()) continue;
+    // Nobody can act on a stripped library's addresses.
     functions.back().name =
-        fmt::format("{}+{:#x}", path.filename().string(), frame.address - frame.into_function);
+        functions.back().origin == Origin::library
+            ? fmt::format("[{}]", path.filename().string())
+            : fmt::format("{}+{:#x}", path.filename().string(), frame.address - frame.into_function);
   }
   return functions;
 }
@@ -60,9 +66,7 @@ Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbol
     if (function.name.starts_with("__libc_start_main")) stack.below_libc_start_main = 0;
     // The outermost frame is the entry point, which is linked into the program but is not its code.
     if (frame.parent == 0) function.origin = Origin::system;
-    // Nobody can act on these, so they count to their caller.
-    const bool is_internal = stack.is_in_device_runtime || (stack.has_begun && !function.is_named);
-    if (is_internal && function.origin == Origin::library) function.origin = Origin::system;
+    if (stack.is_in_device_runtime && function.origin == Origin::library) function.origin = Origin::system;
     if (!stack.has_begun && function.origin != Origin::system) {
       // In a stripped program, main is known only by its place.
       if (stack.below_libc_start_main == 2 && !function.is_named) function.name = "main";
@@ -75,6 +79,7 @@ Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbol
 
 Stacks::Stack Stacks::add_call(Stack stack, const std::string& name) {
   if (name == format::truncated_frame) return truncated_;
+  if (name == format::profiler_frame) return {trace_.paths.child(CallTree::root, name)};
   if (name.starts_with("cu")) stack.path = without_call_machinery(stack.path, name);
   enter(stack, {.name = name, .origin = origin_of_call(name)});
   return stack;
@@ -96,6 +101,7 @@ void Stacks::enter(Stack& stack, Frame function) {
     function.name = paths.frame(stack.path).name;
     stack.path = paths.parent(stack.path);
   }
+  if (function.origin == Origin::library && !function.is_named && paths.frame(stack.path) == function) return;
   stack.path = paths.child(stack.path, paths.intern(function));
 }
 

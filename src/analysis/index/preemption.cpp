@@ -1,0 +1,119 @@
+#include "analysis/index/preemption.hpp"
+
+#include <map>
+
+#include "analysis/thresholds.hpp"
+#include "base/sort_runs.hpp"
+#include "base/statistics.hpp"
+
+namespace hetscope {
+namespace {
+
+/// A call, or the gap between two.
+struct Stretch {
+  Interval time;
+  std::pair<PathId, PathId> place;  ///< the call's path and the root, or the paths before and after
+  Duration usual{};                 ///< the median of those with its place
+  Duration preempted{};
+
+  [[nodiscard]] bool is_call() const { return place.second == CallTree::root; }
+  [[nodiscard]] bool is_short() const { return usual < thresholds::shortest_time_slice; }
+  [[nodiscard]] Duration excess() const {
+    return is_short() && time.length() > 2 * usual + thresholds::least_preemption
+               ? time.length() - usual - preempted
+               : Duration{};
+  }
+};
+
+std::vector<Stretch> stretches_of(const Thread& thread, const Timeline& exact) {
+  std::vector<Stretch> stretches;
+  Slice last{.time = {thread.life.begin, thread.life.begin}};
+  const auto add_gap = [&](Time end, PathId after) {
+    if (last.time.end < end) stretches.push_back({{last.time.end, end}, {last.path, after}});
+  };
+  for (const Slice& slice : exact) {
+    add_gap(slice.time.begin, slice.path);
+    stretches.push_back({slice.time, {slice.path, CallTree::root}});
+    last = slice;
+  }
+  add_gap(thread.life.end, {});
+
+  std::map<std::pair<PathId, PathId>, std::vector<Duration>> lengths;
+  for (const Stretch& stretch : stretches) lengths[stretch.place].push_back(stretch.time.length());
+  for (auto& [place, own] : lengths) own = {median(std::move(own))};
+  for (Stretch& stretch : stretches) stretch.usual = lengths[stretch.place].front();
+  return stretches;
+}
+
+/// Shares `delay` out among the stretches within `time`, and returns what finds no room.
+Duration share_out(Duration delay, Interval time, std::span<Stretch> stretches,
+                   std::vector<Interval>& placed) {
+  std::vector<Interval> free;
+  // The thread ran when it began each.
+  for (const Stretch& stretch : stretches)
+    free.push_back(time.clip({stretch.time.begin + Duration{1}, stretch.time.end}));
+  const auto fill = [&](const auto& wanted) {
+    const auto room = [&](std::size_t i) { return std::clamp(wanted(stretches[i]), {}, free[i].length()); };
+    Duration all{};
+    for (std::size_t i = 0; i < free.size(); ++i) all += room(i);
+    const double share = std::min(ratio(delay, all), 1.0);
+    for (std::size_t i = 0; i < free.size(); ++i) {
+      const Duration taken = std::min(scaled(room(i), share), delay);
+      if (taken == Duration{}) continue;
+      // At the end, since a call that has waited needs a core to return.
+      placed.push_back({free[i].end - taken, free[i].end});
+      free[i].end -= taken;
+      stretches[i].preempted += taken;
+      delay -= taken;
+    }
+  };
+  fill([](const Stretch& own) { return own.is_call() ? Duration{} : own.excess(); });
+  fill([](const Stretch& own) { return own.excess(); });
+  fill([](const Stretch& own) {
+    const bool may_hide = own.is_call() ? own.time.length() >= thresholds::shortest_switch : !own.is_short();
+    return may_hide ? own.time.length() : Duration{};
+  });
+  return delay;
+}
+
+}  // namespace
+
+IntervalSet place_preemptions(const Thread& thread, const Timeline& exact) {
+  if (thread.preemptions.empty()) return {};
+  std::vector<Stretch> stretches = stretches_of(thread, exact);
+  std::vector<Interval> placed;
+  Time reach = Time::max();
+  Duration carried{};
+  // Backwards, since a delay is only counted once it is over.
+  for (const auto& [time, delay] : thread.preemptions | std::views::reverse) {
+    const Interval own = time.clip({Time::min(), reach});
+    const Duration due = (time.end >= reach ? carried : Duration{}) + delay;
+    const auto first = std::ranges::partition_point(
+        stretches, [&](const Stretch& stretch) { return stretch.time.end <= own.begin; });
+    const auto end = std::partition_point(
+        first, stretches.end(), [&](const Stretch& stretch) { return stretch.time.begin < own.end; });
+    carried = share_out(due, own, {first, end}, placed);
+    reach = std::min(reach, time.begin);
+  }
+  return IntervalSet{std::move(placed)};
+}
+
+void mark_preempted(const IntervalSet& preempted, Timeline& timeline) {
+  if (preempted.parts().empty()) return;
+  Timeline marked;
+  for (auto slice = timeline.begin(); slice != timeline.end(); ++slice) {
+    const Time end = slice + 1 != timeline.end() ? slice[1].time.begin : Time::max();
+    Slice part = *slice;
+    preempted.visit_gaps(slice->time, [&](Interval time) {
+      part.time = time;
+      marked.push_back(part);
+    });
+    for (const Interval time : preempted.parts_in({slice->time.begin, end}))
+      marked.push_back(
+          Slice{time.clip({slice->time.begin, end}), slice->path, slice->is_sampled, CpuUse::preempted});
+  }
+  sort_runs(marked, {}, [](const Slice& slice) { return slice.time.begin; });
+  timeline = std::move(marked);
+}
+
+}  // namespace hetscope

@@ -1,0 +1,149 @@
+#include "analysis/rules/support/sampled_code.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/thresholds.hpp"
+#include "base/text.hpp"
+#include "report/causes.hpp"
+
+namespace hetscope::rules {
+namespace {
+
+/// The outermost function of the system that the path calls; empty if there is none.
+std::string_view system_callee(const CallTree& paths, PathId path) {
+  std::string_view name;
+  for (; paths.frame(path).origin == Origin::system; path = paths.parent(path)) {
+    if (!paths.frame(path).is_inlined) name = paths.frame(path).name;
+  }
+  return name;
+}
+
+bool is_maths(std::string_view name) {
+  return starts_with_any(name, {"exp", "log", "pow", "sin", "cos", "tan", "atan", "asin", "acos", "cbrt",
+                                "erf", "fmod", "hypot", "libm.so"});
+}
+
+std::string step_for_callees(const Facts& facts) {
+  const CallTree& paths = facts.evidence.paths;
+  const auto mostly = [&](const auto& test) {
+    return facts.share_where([&](PathId path) { return test(system_callee(paths, path)); }) >
+           thresholds::telling_share;
+  };
+  const auto mostly_in = [&](std::initializer_list<std::string_view> names) {
+    return mostly([&](std::string_view name) { return starts_with_any(name, names); });
+  };
+  if (mostly_in({"malloc", "calloc", "realloc", "free", "cfree", "operator new", "operator delete"}))
+    return "It allocates and frees memory: do that once, outside the work that repeats.";
+  if (mostly_in({"printf", "fprintf", "puts", "fputs", "std::ostream", "std::endl", "_gfortran_st_write",
+                 "_gfortran_transfer"}))
+    return "It formats and writes text: write less of it, or write binary data.";
+  if (mostly_in({"scanf", "fscanf", "sscanf", "__isoc99_", "strto", "std::istream", "_gfortran_st_read"}))
+    return "It parses text: keep the data in a binary file.";
+  if (mostly_in({"rand", "drand48"}))
+    return "It draws random numbers from the C library, which takes a lock for each: use an inline "
+           "generator.";
+  if (mostly(is_maths))
+    return "It calls the maths library for one value at a time: compute fewer values, or compile it with -O3 "
+           "-ffast-math "
+           "-march=native, which allows the library's vector functions.";
+  Duration in_system{};
+  for (const Cut& cut : facts.candidate.change.cuts) in_system += facts.evidence.in_system[cut.path];
+  if (ratio(in_system, facts.total) > thresholds::majority)
+    return "That is the kernel's time in system calls: make fewer and larger ones.";
+  return {};
+}
+
+/// Whether no other thread of its rank ever runs it meanwhile, though there are cores for that.
+bool leaves_cores_idle(const Facts& facts) {
+  const Evidence& evidence = facts.evidence;
+  const auto is_parallel = [&](PathId path) {
+    for (; path != CallTree::root; path = evidence.paths.parent(path)) {
+      if (evidence.paths.frame(path).name.starts_with("omp region")) return true;
+    }
+    return false;
+  };
+  const Duration on_path = time_cut(facts.candidate.change, evidence.critical);
+  return evidence.cores >= 2 * evidence.report.ranks && !is_parallel(facts.candidate.path) &&
+         ratio(facts.total, on_path) < thresholds::most_of * 2 * static_cast<double>(evidence.report.ranks);
+}
+
+std::string step_for_instructions(const Facts& facts, const std::optional<Loop>& loop) {
+  const std::uint32_t widest = facts.evidence.vector_bits;
+  if (!loop)
+    return "Call it less often, or let the compiler inline it into the loop that calls it, as with -flto.";
+  if (loop->vector_bits == 0) {
+    return "Have the compiler vectorise it: build with -O3 -march=native, and mark it `omp simd` if its "
+           "iterations are "
+           "independent, with a reduction clause for sums. GCC's -fopt-info-vec-missed says what prevents "
+           "that.";
+  }
+  // Compilers prefer 256 bits even where there are more.
+  if (loop->vector_bits < std::min(widest, 256U))
+    return fmt::format("This processor has {}-bit ones: build with -march=native.", widest);
+  return "So memory probably sets its pace: move less data, by fusing it with the loops that use the same "
+         "arrays, or by "
+         "smaller types.";
+}
+
+}  // namespace
+
+bool is_sampled_code(const Evidence& evidence, PathId path) {
+  const Frame& frame = evidence.paths.frame(path);
+  return evidence.report.sample_period > Duration{} && evidence.visits[path].count == 0 &&
+         !is_call(frame.origin) && !frame.is_range && frame.name != "[unsampled]" &&
+         !evidence.named.includes(path);
+}
+
+Candidates costly_hot_spots(const Evidence& evidence) {
+  CostByPath costs;
+  for (const PathId path : evidence.paths.ids()) {
+    const Duration time = evidence.all(path, Activity::host);
+    if (time > Duration{} && is_sampled_code(evidence, path)) costs.book(path, {.time = time});
+  }
+  Candidates candidates;
+  for (HotSpot& spot : find_hot_spots(evidence.paths, costs)) {
+    Candidate candidate{
+        .path = spot.path, .change = cutting(spot.leaves, Activity::host), .is_diagnosis = false};
+    candidate.spot = std::move(spot);
+    add_if_costly(evidence, std::move(candidate), candidates);
+  }
+  return candidates;
+}
+
+std::string describe_hot_spot(const Facts& facts) {
+  const HotSpot& spot = *facts.candidate.spot;
+  const std::string time = format_time(facts.total) + facts.on_ranks();
+  const std::string inside = spot.inside.empty() ? "" : ", most of it in " + short_name(spot.inside);
+  if (!spot.loop) return fmt::format("It takes {} of the host's time{}.", time, inside);
+  const std::string lines = lines_of(facts.evidence.paths.frame(spot.path), *spot.loop);
+  std::vector<std::string> inlined;
+  for (const std::string_view name : spot.inlined | std::views::take(thresholds::most_named_places))
+    inlined.push_back(short_name(name));
+  const std::string subject = fmt::format("{}{}", lines.empty() ? "A loop in it" : "The loop at " + lines,
+                                          inlined.empty() ? "" : ", with " + in_a_row(inlined) + " inlined,");
+  if (!inside.empty()) return fmt::format("{} takes {}{}.", subject, time, inside);
+  return fmt::format(
+      "{} takes {} and runs {} instructions.", subject, time,
+      spot.loop->vector_bits == 0 ? "scalar" : fmt::format("{}-bit vector", spot.loop->vector_bits));
+}
+
+std::string step_for_hot_spot(const Facts& facts) {
+  const Evidence& evidence = facts.evidence;
+  const HotSpot& spot = *facts.candidate.spot;
+  const Frame& frame = evidence.paths.frame(spot.path);
+  if (frame.origin == Origin::library)
+    return "That is a library's code: call it less often or on less data, or link a faster build of it.";
+  if (std::string step = step_for_callees(facts); !step.empty()) return step;
+  if (frame.is_unoptimised) return "It was compiled without optimisation: build it with -O3.";
+  if (!evidence.devices.empty())
+    return "The device waits for it: do it while the device works on the launches before, or move it to the "
+           "device.";
+  if (leaves_cores_idle(facts)) {
+    return fmt::format(
+        "One thread runs it while the other cores idle: share {} among threads, as with `omp parallel for`.",
+        spot.loop ? "it or a loop around it" : "the loop that calls it");
+  }
+  return step_for_instructions(facts, spot.loop);
+}
+
+}  // namespace hetscope::rules

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "importers/recording/host/threads.hpp"
+
+namespace hetscope::recording {
+
+/// Gives a process's sampled threads their samples, their cores and their waits for those.
+void add_samples(const ProcessLog& log, const AddedThreads& added, Teams& teams, Shard& shard,
+                 CallTree& paths);
+
+}  // namespace hetscope::recording

@@ -1,0 +1,139 @@
+#include "importers/symbols/control_flow.hpp"
+
+#include <algorithm>
+#include <boost/graph/adjacency_list.hpp>
+#include <boost/graph/strong_components.hpp>
+#include <map>
+
+namespace hetscope {
+namespace {
+
+/// Indices of instructions, ascending.
+using Steps = std::vector<std::size_t>;
+
+/// No compiler's output nests deeper, and each level costs a pass over the function.
+constexpr int deepest_loop = 32;
+
+class ControlFlow {
+ public:
+  explicit ControlFlow(std::span<const Instruction> code)
+      : code_(code), successors_(code.size()), predecessors_(code.size()) {
+    for (std::size_t i = 0; i < code.size(); ++i) {
+      if (code[i].falls_through && i + 1 < code.size()) successors_[i].push_back(i + 1);
+      if (!code[i].target) continue;
+      const auto target = std::ranges::lower_bound(code, *code[i].target, {}, &Instruction::address);
+      if (target != code.end() && target->address == code[i].target)
+        successors_[i].push_back(static_cast<std::size_t>(target - code.begin()));
+    }
+    std::vector<bool> is_reached(code.size());
+    reach(0, is_reached);
+    link_jump_tables(is_reached);
+    Steps all;
+    for (std::size_t i = 0; i < code.size(); ++i) {
+      if (!is_reached[i]) continue;
+      all.push_back(i);
+      for (const std::size_t next : successors_[i]) predecessors_[next].push_back(i);
+    }
+    add_loops(all, {}, 0);
+  }
+
+  std::vector<MachineLoop> loops;
+
+ private:
+  static bool contains(const Steps& steps, std::size_t step) {
+    return std::ranges::binary_search(steps, step);
+  }
+
+  void reach(std::size_t from, std::vector<bool>& is_reached) const {
+    for (Steps open{from}; !open.empty();) {
+      const std::size_t step = open.back();
+      open.pop_back();
+      if (is_reached[step]) continue;
+      is_reached[step] = true;
+      open.insert(open.end(), successors_[step].begin(), successors_[step].end());
+    }
+  }
+
+  /// Code that nothing else leads to is taken for a case of the last switch before it.
+  void link_jump_tables(std::vector<bool>& is_reached) {
+    std::optional<std::size_t> jump;
+    for (std::size_t i = 0; i < code_.size(); ++i) {
+      if (jump && !is_reached[i] && code_[i].kind != Instruction::Kind::padding) {
+        successors_[*jump].push_back(i);
+        reach(i, is_reached);
+      }
+      if (is_reached[i] && code_[i].is_indirect_jump) jump = i;
+    }
+  }
+
+  /// The cycles among `steps` that pass through none of `entries`.
+  [[nodiscard]] std::vector<Steps> cycles_in(const Steps& steps, const Steps& entries) const {
+    boost::adjacency_list<> graph{steps.size()};
+    for (std::size_t from = 0; from < steps.size(); ++from) {
+      for (const std::size_t next : successors_[steps[from]]) {
+        if (contains(steps, next) && !contains(entries, next))
+          boost::add_edge(
+              from, static_cast<std::size_t>(std::ranges::lower_bound(steps, next) - steps.begin()), graph);
+      }
+    }
+    std::vector<std::size_t> components(steps.size());
+    std::vector<Steps> cycles(boost::strong_components(graph, components.data()));
+    for (std::size_t i = 0; i < steps.size(); ++i) cycles[components[i]].push_back(steps[i]);
+    std::erase_if(cycles, [](const Steps& cycle) { return cycle.size() < 2; });
+    return cycles;
+  }
+
+  /// Returns the steps that lie in none of the loops.
+  Steps add_loops(const Steps& steps, const Steps& outer_entries, int depth) {
+    if (depth == deepest_loop) return steps;
+    Steps looping;
+    for (const Steps& cycle : cycles_in(steps, outer_entries)) {
+      const auto is_outside = [&](std::size_t step) { return !contains(cycle, step); };
+      Steps entries;
+      MachineLoop loop;
+      for (const std::size_t step : cycle) {
+        loop.addresses.push_back(code_[step].address);
+        if (std::ranges::any_of(successors_[step], is_outside)) loop.exits.push_back(code_[step].address);
+        if (step != 0 && std::ranges::none_of(predecessors_[step], is_outside)) continue;
+        entries.push_back(step);
+        loop.entries.push_back(code_[step].address);
+      }
+      const std::size_t index = loops.size();
+      loops.push_back(std::move(loop));
+      const Steps own = add_loops(cycle, entries, depth + 1);
+      loops[index].vector_bits = vector_bits_of(own);
+      looping.insert(looping.end(), cycle.begin(), cycle.end());
+    }
+    std::ranges::sort(looping);
+    Steps rest;
+    std::ranges::set_difference(steps, looping, std::back_inserter(rest));
+    return rest;
+  }
+
+  /// Arithmetic on floating-point numbers decides; a loop without any goes by its other instructions.
+  [[nodiscard]] std::uint32_t vector_bits_of(const Steps& steps) const {
+    using enum Instruction::Kind;
+    std::map<Instruction::Kind, int> counts;
+    for (const std::size_t step : steps) ++counts[code_[step].kind];
+    const auto [scalar, vector] = counts[scalar_arithmetic] + counts[vector_arithmetic] > 0
+                                      ? std::pair{scalar_arithmetic, vector_arithmetic}
+                                      : std::pair{scalar_move, vector_move};
+    std::uint32_t bits = 0;
+    for (const std::size_t step : steps) {
+      if (code_[step].kind == vector) bits = std::max(bits, code_[step].vector_bits);
+    }
+    return counts[vector] > counts[scalar] ? bits : 0;
+  }
+
+  std::span<const Instruction> code_;
+  std::vector<Steps> successors_;
+  std::vector<Steps> predecessors_;
+};
+
+}  // namespace
+
+std::vector<MachineLoop> find_loops(std::span<const Instruction> code) {
+  return code.empty() ? std::vector<MachineLoop>{} : ControlFlow{code}.loops;
+}
+
+}  // namespace hetscope

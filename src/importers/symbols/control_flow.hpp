@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+// Finds the loops in a function's instructions: each strongly connected part of its control flow is one, and
+// without the edges to its entries, the parts that remain are its inner loops. That is the forest of
+// Steensgaard, "Sequentializing Program Dependence Graphs for Irreducible Programs".
+
+namespace hetscope {
+
+struct Instruction {
+  enum class Kind : std::uint8_t {
+    other,
+    padding,
+    scalar_move,
+    vector_move,
+    scalar_arithmetic,
+    vector_arithmetic
+  };
+
+  std::uint64_t address = 0;
+  std::optional<std::uint64_t> target;
+  bool falls_through = true;
+  bool is_indirect_jump = false;
+  Kind kind = Kind::other;
+  std::uint32_t vector_bits = 0;
+};
+
+struct MachineLoop {
+  std::vector<std::uint64_t> addresses;  ///< ascending, with those of its inner loops
+  std::vector<std::uint64_t> entries;
+  std::vector<std::uint64_t> exits;  ///< the branches that leave it
+  std::uint32_t vector_bits = 0;     ///< of its own arithmetic; zero if that is scalar
+};
+
+/// Each comes before its inner loops. `code` is a whole function, in order.
+std::vector<MachineLoop> find_loops(std::span<const Instruction> code);
+
+}  // namespace hetscope

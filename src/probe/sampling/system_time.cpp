@@ -1,0 +1,65 @@
+#include "probe/sampling/system_time.hpp"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace hetscope::probe {
+namespace {
+
+constexpr long page_kib = 4;
+/// Even a huge page is cleared in less.
+constexpr Duration longest_fault = 500us;
+
+/// The calling thread's clocks of ticks, as the kernel's posix-timers.h numbers them. getrusage would scale
+/// their counts, and so smear each tick over many samples.
+constexpr clockid_t all_ticks = -4;
+constexpr clockid_t user_ticks = -3;
+
+Duration system_ticks() {
+  const Duration all = read_clock(all_ticks);
+  return all - read_clock(user_ticks);
+}
+
+/// `syscall` leaves its return address in rcx. A call that is to be restarted stands two bytes before that.
+bool is_in_system_call(const ucontext_t& context) {
+  const greg_t distance = context.uc_mcontext.gregs[REG_RCX] - context.uc_mcontext.gregs[REG_RIP];
+  return distance == 0 || distance == 2;
+}
+
+rusage own_usage() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage;
+}
+
+}  // namespace
+
+void SystemTime::start() {
+  const rusage usage = own_usage();
+  sampled_ = system_ticks();
+  faults_ = usage.ru_minflt + usage.ru_majflt;
+  peak_kib_ = first_peak_kib_ = usage.ru_maxrss;
+}
+
+void SystemTime::describe(format::Sample& sample, const ucontext_t& context) {
+  const Duration time = std::clamp(system_ticks() - sampled_, Duration{}, Duration{sample.weight});
+  sampled_ += time;
+  sample.system_time = field(time);
+  sample.service = time > 0ns ? find_service(time, context) : format::Service::other;
+}
+
+format::Service SystemTime::find_service(Duration time, const ucontext_t& context) {
+  const rusage usage = own_usage();
+  const long all_faults = usage.ru_minflt + usage.ru_majflt;
+  const long faults = all_faults - std::exchange(faults_, all_faults);
+  const long growth = usage.ru_maxrss - std::exchange(peak_kib_, usage.ru_maxrss);
+  if (is_in_system_call(context) || faults * longest_fault < time) return format::Service::other;
+  // A program inherits the peak of the one that started it.
+  const bool is_own_peak = peak_kib_ > first_peak_kib_ || all_faults * page_kib > peak_kib_;
+  return is_own_peak && 2 * growth < faults * page_kib ? format::Service::repeated_faults
+                                                       : format::Service::page_faults;
+}
+
+}  // namespace hetscope::probe

@@ -1,0 +1,168 @@
+#include "report/hot_spots.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "report/causes.hpp"
+
+namespace hetscope {
+namespace {
+
+/// With this share of a loop, an inner loop stands for it. With this share of all time, a library's call is
+/// the whole program, and stands for nothing.
+constexpr double nearly_whole = 0.8;
+
+struct Leaf {
+  PathId path;
+  PathId spot;
+  Cost cost;
+};
+using Leaves = std::vector<Leaf>;
+
+Duration time_of(const Leaves& leaves) {
+  Duration time{};
+  for (const Leaf& leaf : leaves) time += leaf.cost.time;
+  return time;
+}
+
+template <class Key>
+std::vector<std::pair<Key, Duration>> largest_first(const std::map<Key, Duration>& times) {
+  std::vector<std::pair<Key, Duration>> rows{times.begin(), times.end()};
+  std::ranges::stable_sort(rows, std::greater{}, &std::pair<Key, Duration>::second);
+  return rows;
+}
+
+class Finder {
+ public:
+  Finder(const CallTree& paths, const CostByPath& costs) : paths_(paths), total_(costs.total().time) {
+    std::map<Frame::Function, Leaves> functions;
+    for (const auto& [path, cost] : costs) {
+      const PathId spot = spot_of(path);
+      if (cost.time > Duration{}) functions[paths.frame(spot).function()].push_back({path, spot, cost});
+    }
+    std::map<Frame::Function, Leaves> within_libraries;
+    for (const auto& [function, leaves] : functions) {
+      if (paths.frame(leaves.front().spot).origin != Origin::library ||
+          ratio(time_of(leaves), total_) < nearly_whole) {
+        divide(leaves, 0);
+        continue;
+      }
+      for (Leaf leaf : leaves) {
+        leaf.spot = without_system(paths, leaf.path);
+        within_libraries[paths.frame(leaf.spot).function()].push_back(leaf);
+      }
+    }
+    for (const auto& [function, leaves] : within_libraries) divide(leaves, 0);
+    std::ranges::stable_sort(spots, std::greater{}, [](const HotSpot& spot) { return spot.cost.time; });
+  }
+
+  std::vector<HotSpot> spots;
+
+ private:
+  [[nodiscard]] const Frame& frame(PathId path) const { return paths_.frame(path); }
+
+  [[nodiscard]] PathId spot_of(PathId leaf) const {
+    PathId own = leaf;
+    PathId call;  // the outermost frame below the program's that is not inlined in that
+    for (; own != CallTree::root && frame(own).origin != Origin::program; own = paths_.parent(own)) {
+      if (is_call(frame(own).origin)) return own;
+      if (!frame(own).is_inlined) call = own;
+    }
+    if (own == CallTree::root) return without_system(paths_, leaf);
+    if (call) return frame(call).origin == Origin::library ? call : own;
+    PathId holder = own;
+    while (frame(holder).is_inlined && frame(holder).loops.empty()) holder = paths_.parent(holder);
+    return frame(holder).origin == Origin::program && !frame(holder).loops.empty() ? holder : own;
+  }
+
+  /// `leaves` lie in the same loop of this depth; or with 0, in the same function. A loop stays whole unless
+  /// it only repeats an inner one, or is most of the run.
+  void divide(const Leaves& leaves, std::size_t depth) {
+    Leaves rest;
+    std::map<std::uint32_t, Leaves> inner;
+    for (const Leaf& leaf : leaves) {
+      const std::vector<Loop>& loops = frame(leaf.spot).loops;
+      (depth < loops.size() ? inner[loops[depth].first_line] : rest).push_back(leaf);
+    }
+    const Duration time = time_of(leaves);
+    const bool is_divided =
+        depth == 0 || 2 * time > total_ || std::ranges::any_of(inner, [&](const auto& loop) {
+          return ratio(time_of(loop.second), time) > nearly_whole;
+        });
+    if (!is_divided) return add(leaves, depth);
+    for (const auto& [line, own] : inner) divide(own, depth + 1);
+    if (!rest.empty()) add(rest, depth);
+  }
+
+  void add(const Leaves& leaves, std::size_t depth) {
+    HotSpot spot;
+    std::map<PathId, Duration> by_line;
+    std::map<std::string_view, Duration> inside;
+    std::map<std::string_view, Duration> inlined;
+    std::map<std::uint32_t, Duration> by_width;
+    for (const auto& [path, own, cost] : leaves) {
+      spot.cost += cost;
+      spot.leaves.push_back(path);
+      by_line[own] += cost.time;
+      inside[callee_of(path, own)] += cost.time;
+      for (PathId below = path; below != own; below = paths_.parent(below)) {
+        if (frame(below).origin == Origin::program) inlined[frame(below).name] += cost.time;
+      }
+      if (depth == 0) continue;
+      const std::vector<Loop>& loops = frame(own).loops;
+      spot.loop = {loops[depth - 1].first_line,
+                   std::max(loops[depth - 1].last_line, spot.loop.value_or(Loop{}).last_line)};
+      by_width[loops.back().vector_bits] += cost.time;
+    }
+    spot.path = largest_first(by_line).front().first;
+    if (spot.loop) spot.loop->vector_bits = largest_first(by_width).front().first;
+    if (const auto [name, time] = largest_first(inside).front(); 2 * time > spot.cost.time)
+      spot.inside = name;
+    for (const auto& [name, time] : largest_first(inlined)) spot.inlined.push_back(name);
+    spots.push_back(std::move(spot));
+  }
+
+  /// The innermost library function below the spot, else the outermost system function that it calls.
+  [[nodiscard]] std::string_view callee_of(PathId leaf, PathId spot) const {
+    std::string_view name;
+    for (PathId path = leaf; path != spot; path = paths_.parent(path)) {
+      if (frame(path).is_inlined) continue;
+      if (frame(path).origin == Origin::library) return frame(path).name;
+      if (frame(path).is_named) name = frame(path).name;
+    }
+    return name;
+  }
+
+  const CallTree& paths_;
+  Duration total_;
+};
+
+}  // namespace
+
+std::vector<HotSpot> find_hot_spots(const CallTree& paths, const CostByPath& costs) {
+  return Finder{paths, costs}.spots;
+}
+
+std::vector<HotSpot> find_hot_spots(const Report& report) {
+  CostByPath costs = report.kernel_profile;
+  costs += report.transfer_profile;
+  for (const auto& [path, cost] : report.host_profile) {
+    costs.book(path, {.time = cost.active,
+                      .sampled = std::min(cost.sampled, cost.active),
+                      .system = std::min(cost.system, cost.active),
+                      .page_faults = std::min(cost.page_faults, cost.active),
+                      .blocked = std::min(cost.blocked, cost.sampled)});
+  }
+  return find_hot_spots(report.paths, costs);
+}
+
+std::string lines_of(const Frame& frame, const Loop& loop) {
+  if (loop.first_line == 0) return {};
+  const std::string text =
+      fmt::format("{}:{}", frame.file.substr(frame.file.rfind('/') + 1), loop.first_line);
+  return loop.last_line > loop.first_line ? fmt::format("{}-{}", text, loop.last_line) : text;
+}
+
+}  // namespace hetscope
