@@ -167,7 +167,7 @@ inline constexpr double most_of = 0.8;
 inline constexpr double nearly_all = 0.9;
 /// A function only leads to its hot spots if most of its time lies in those with this share of the steady
 /// state.
-inline constexpr double hot_share = 0.03;
+inline constexpr double hot_share = 0.01;
 /// Comparing functions with each other is quadratic.
 inline constexpr std::size_t most_examined_functions = 400;
 /// Waits cannot be ranked before they are priced, so only those of so many lines take a replay.
@@ -195,6 +195,10 @@ inline constexpr double majority = 0.5;
 inline constexpr Duration least_computation = 100us;
 /// So many lines or functions fit in a sentence.
 inline constexpr std::size_t most_named_places = 3;
+/// A loop waits for its divisions or atomics if this share of its samples follow one. For its loads, that
+/// takes most samples, and so many times their share of its instructions.
+inline constexpr double stalled_share = 0.25;
+inline constexpr double load_stall_factor = 1.5;
 /// Tasks are given by their mean if that is this share of the longest.
 inline constexpr double even_share = 0.6;
 /// A kernel shorter than this is mostly its fixed cost.

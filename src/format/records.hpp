@@ -305,13 +305,16 @@ struct Symbol {
   Field name, file;  ///< texts
   Field line;
   Field is_unoptimised;
+  Field stall;  ///< of the last at an address: 1 after a load, 2 after a division, 3 after an atomic
 };
 
 /// In the symbols file: a loop in the function of the last Symbol, around its address. Outer ones come first.
 struct Loop {
   static constexpr Kind kind = Kind::loop;
   Field first_line, last_line;
-  Field vector_bits;  ///< of its arithmetic; 0 if that is scalar
+  Field vector_bits;   ///< of its arithmetic; 0 if that is scalar
+  Field load_percent;  ///< of its instructions
+  Field is_search;
 };
 
 enum class Topic : Field { argument = 1, parameter, unrecordable, machine, event };

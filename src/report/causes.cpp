@@ -68,6 +68,15 @@ PathId programs_caller(const CallTree& paths, PathId path) {
   return own_code(paths, path);
 }
 
+PathId without_wrappers(const CallTree& paths, PathId path) {
+  for (;; path = paths.parent(path)) {
+    const Frame& frame = paths.frame(path);
+    if (!frame.is_inlined || !frame.loops.empty()) return path;
+    const Frame& caller = paths.frame(paths.parent(path));
+    if (caller.origin != Origin::program || caller.file == frame.file) return path;
+  }
+}
+
 PathId users_caller(const CallTree& paths, PathId path) {
   const PathId innermost = own_code(paths, paths.parent(path));
   const Frame* source = source_of(paths, path);

@@ -20,6 +20,9 @@ const Frame* source_of(const CallTree& paths, PathId path);
 /// The path up to the program's own innermost function; failing that, as `own_code`.
 PathId programs_caller(const CallTree& paths, PathId path);
 
+/// The path without the functions at its end that are inlined from other files and have no loop.
+PathId without_wrappers(const CallTree& paths, PathId path);
+
 /// The caller on a path that its user knows best: the innermost of PyTorch's modules or of the program's own
 /// functions; else the outermost of the operators that call each other there.
 PathId users_caller(const CallTree& paths, PathId path);

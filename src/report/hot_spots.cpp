@@ -37,24 +37,20 @@ std::vector<std::pair<Key, Duration>> largest_first(const std::map<Key, Duration
 class Finder {
  public:
   Finder(const CallTree& paths, const CostByPath& costs) : paths_(paths), total_(costs.total().time) {
-    std::map<Frame::Function, Leaves> functions;
+    Leaves all;
+    std::map<Frame::Function, Duration> times;
     for (const auto& [path, cost] : costs) {
-      const PathId spot = spot_of(path);
-      if (cost.time > Duration{}) functions[paths.frame(spot).function()].push_back({path, spot, cost});
+      if (cost.time > Duration{})
+        times[frame(all.emplace_back(path, spot_of(path), cost).spot).function()] += cost.time;
     }
-    std::map<Frame::Function, Leaves> within_libraries;
-    for (const auto& [function, leaves] : functions) {
-      if (paths.frame(leaves.front().spot).origin != Origin::library ||
-          ratio(time_of(leaves), total_) < nearly_whole) {
-        divide(leaves, 0);
-        continue;
-      }
-      for (Leaf leaf : leaves) {
+    std::map<Frame::Function, Leaves> functions;
+    for (Leaf& leaf : all) {
+      if (frame(leaf.spot).origin == Origin::library &&
+          ratio(times[frame(leaf.spot).function()], total_) > nearly_whole)
         leaf.spot = without_system(paths, leaf.path);
-        within_libraries[paths.frame(leaf.spot).function()].push_back(leaf);
-      }
+      functions[frame(leaf.spot).function()].push_back(leaf);
     }
-    for (const auto& [function, leaves] : within_libraries) divide(leaves, 0);
+    for (const auto& [function, leaves] : functions) divide(leaves, 0);
     std::ranges::stable_sort(spots, std::greater{}, [](const HotSpot& spot) { return spot.cost.time; });
   }
 
@@ -71,14 +67,14 @@ class Finder {
       if (!frame(own).is_inlined) call = own;
     }
     if (own == CallTree::root) return without_system(paths_, leaf);
-    if (call) return frame(call).origin == Origin::library ? call : own;
+    if (call) return frame(call).origin == Origin::library ? call : without_wrappers(paths_, own);
     PathId holder = own;
     while (frame(holder).is_inlined && frame(holder).loops.empty()) holder = paths_.parent(holder);
     return frame(holder).origin == Origin::program && !frame(holder).loops.empty() ? holder : own;
   }
 
   /// `leaves` lie in the same loop of this depth; or with 0, in the same function. A loop stays whole unless
-  /// it only repeats an inner one, or is most of the run.
+  /// it only repeats an inner one, or is an outermost one with most of the time.
   void divide(const Leaves& leaves, std::size_t depth) {
     Leaves rest;
     std::map<std::uint32_t, Leaves> inner;
@@ -88,7 +84,7 @@ class Finder {
     }
     const Duration time = time_of(leaves);
     const bool is_divided =
-        depth == 0 || 2 * time > total_ || std::ranges::any_of(inner, [&](const auto& loop) {
+        depth == 0 || (depth == 1 && 2 * time > total_) || std::ranges::any_of(inner, [&](const auto& loop) {
           return ratio(time_of(loop.second), time) > nearly_whole;
         });
     if (!is_divided) return add(leaves, depth);
@@ -102,22 +98,30 @@ class Finder {
     std::map<std::string_view, Duration> inside;
     std::map<std::string_view, Duration> inlined;
     std::map<std::uint32_t, Duration> by_width;
+    std::map<Loop, Duration> innermost;
+    std::uint32_t last_line = 0;
     for (const auto& [path, own, cost] : leaves) {
       spot.cost += cost;
       spot.leaves.push_back(path);
       by_line[own] += cost.time;
       inside[callee_of(path, own)] += cost.time;
       for (PathId below = path; below != own; below = paths_.parent(below)) {
-        if (frame(below).origin == Origin::program) inlined[frame(below).name] += cost.time;
+        if (frame(below).origin == Origin::program && frame(below).is_inlined)
+          inlined[frame(below).name] += cost.time;
       }
       if (depth == 0) continue;
       const std::vector<Loop>& loops = frame(own).loops;
-      spot.loop = {loops[depth - 1].first_line,
-                   std::max(loops[depth - 1].last_line, spot.loop.value_or(Loop{}).last_line)};
+      last_line = std::max(last_line, loops[depth - 1].last_line);
+      innermost[loops.back()] += cost.time;
       by_width[loops.back().vector_bits] += cost.time;
     }
     spot.path = largest_first(by_line).front().first;
-    if (spot.loop) spot.loop->vector_bits = largest_first(by_width).front().first;
+    if (depth > 0) {
+      spot.loop = largest_first(innermost).front().first;
+      spot.loop->first_line = frame(spot.path).loops[depth - 1].first_line;
+      spot.loop->last_line = last_line;
+      spot.loop->vector_bits = largest_first(by_width).front().first;
+    }
     if (const auto [name, time] = largest_first(inside).front(); 2 * time > spot.cost.time)
       spot.inside = name;
     for (const auto& [name, time] : largest_first(inlined)) spot.inlined.push_back(name);
@@ -153,7 +157,7 @@ std::vector<HotSpot> find_hot_spots(const Report& report) {
                       .sampled = std::min(cost.sampled, cost.active),
                       .system = std::min(cost.system, cost.active),
                       .page_faults = std::min(cost.page_faults, cost.active),
-                      .blocked = std::min(cost.blocked, cost.sampled)});
+                      .blocked = std::max(cost.blocked + cost.preempted + cost.active - cost.time, {})});
   }
   return find_hot_spots(report.paths, costs);
 }

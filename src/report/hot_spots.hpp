@@ -12,7 +12,7 @@ namespace hetscope {
 /// loops, a call of a library or an API, or a task. The system's internals count to their caller.
 struct HotSpot {
   PathId path;               ///< ends at its function, on the line that costs the most
-  std::optional<Loop> loop;  ///< its vector width is that of most of its time
+  std::optional<Loop> loop;  ///< with the traits of the inner loops that have most of its time
   Cost cost;
   std::vector<PathId> leaves;  ///< the paths of the costs
   std::string_view inside;     ///< the system function or library that has most of its time, if any

@@ -50,9 +50,15 @@ struct Loop {
   std::uint32_t first_line = 0;
   std::uint32_t last_line = 0;
   std::uint32_t vector_bits = 0;  ///< of its arithmetic; zero if that is scalar
+  std::uint8_t load_percent = 0;  ///< of its instructions, those that read memory other than the stack
+  bool is_search = false;         ///< it only reads and compares, and can end early
 
   friend auto operator<=>(const Loop&, const Loop&) = default;
 };
+
+/// The kind of the instruction before a sampled one. A processor takes an interrupt once its oldest
+/// instruction is done, so samples gather behind those that it has to wait for.
+enum class StallKind : std::uint8_t { other, load, division, atomic };
 
 /// A function, operator, API call or task, and the line that it was executing, where known.
 struct Frame {
@@ -67,6 +73,7 @@ struct Frame {
   bool is_label = false;  ///< a range whose kernels go by its name
   bool is_inlined = false;
   bool is_unoptimised = false;
+  StallKind stall = StallKind::other;
   std::vector<Loop> loops;  ///< of this function, around `line`; the outermost first
 
   using Function = std::tuple<std::string_view, std::string_view, std::uint32_t>;
@@ -75,7 +82,7 @@ struct Frame {
 
   friend auto operator<=>(const Frame&, const Frame&) = default;
   HETSCOPE_FIELDS(Frame, name, file, line, origin, is_named, is_first_line, is_range, is_label, is_inlined,
-                  is_unoptimised, loops)
+                  is_unoptimised, stall, loops)
 };
 
 /// All call paths of a run, each stored once. A parent's id is smaller than its children's.

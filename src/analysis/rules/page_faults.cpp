@@ -52,10 +52,7 @@ Candidates propose_fewer_faults(const Evidence& evidence, const Exchanges& /*exc
 std::string lines_with_most(const CallTree& paths, const CostByPath& costs) {
   std::map<std::string, Duration> times;
   for (const auto& [path, cost] : costs) {
-    // A wrapper of free says nothing of whose memory it is.
-    PathId own = programs_caller(paths, path);
-    while (paths.frame(own).is_inlined && paths.frame(own).loops.empty()) own = paths.parent(own);
-    const Frame& frame = paths.frame(own);
+    const Frame& frame = paths.frame(without_wrappers(paths, programs_caller(paths, path)));
     const std::string line = lines_of(frame, {frame.line, frame.line});
     times[short_name(frame.name) + (line.empty() ? "" : " (" + line + ")")] += cost.time;
   }

@@ -143,11 +143,10 @@ std::vector<Symbol> Binary::functions_at(std::uint64_t address) {
 std::vector<Symbol> Binary::lookup(std::uint64_t address) {
   const Function* function = function_at(address);
   if (!code_ || function == nullptr || function->name == linkage_stub) return functions_at(address);
-  const std::vector<const MachineLoop*> loops = code_->loops_around(address, function->begin, function->end);
+  const auto [loops, stall, is_call] = code_->around(address, function->begin, function->end);
   std::vector<Symbol> symbols = functions_at(address);
   // A library's loop, such as Kokkos's, only counts and branches for the program's body.
-  if (!loops.empty() && std::ranges::binary_search(loops.back()->addresses, address) &&
-      !own_level(*loops.back(), address, symbols)) {
+  if (!loops.empty() && !is_call && !own_level(*loops.back(), address, symbols)) {
     address = body_of(*loops.back()).value_or(address);
     symbols = functions_at(address);
   }
@@ -155,8 +154,10 @@ std::vector<Symbol> Binary::lookup(std::uint64_t address) {
     const std::vector<LoopLines> lines = lines_of(*loop, address);
     const std::size_t level = own_level(*loop, address, symbols).value_or(holder_of(lines));
     const LoopLines own = lines.empty() ? LoopLines{} : lines[level];
-    symbols[level].loops.push_back({own.first, own.last, loop->vector_bits});
+    Loop& added = symbols[level].loops.emplace_back(loop->traits);
+    std::tie(added.first_line, added.last_line) = std::pair{own.first, own.last};
   }
+  symbols.back().stall = stall;
   return symbols;
 }
 

@@ -23,6 +23,7 @@ struct Symbol {
   std::string file;
   std::uint32_t line = 0;
   bool is_unoptimised = false;
+  StallKind stall = StallKind::other;
   std::vector<Loop> loops;  ///< the outermost first
 };
 

@@ -101,13 +101,29 @@ class ControlFlow {
       const std::size_t index = loops.size();
       loops.push_back(std::move(loop));
       const Steps own = add_loops(cycle, entries, depth + 1);
-      loops[index].vector_bits = vector_bits_of(own);
+      loops[index].traits = traits_of(own, loops[index]);
       looping.insert(looping.end(), cycle.begin(), cycle.end());
     }
     std::ranges::sort(looping);
     Steps rest;
     std::ranges::set_difference(steps, looping, std::back_inserter(rest));
     return rest;
+  }
+
+  [[nodiscard]] Loop traits_of(const Steps& own, const MachineLoop& loop) const {
+    const auto count = [&](const auto& test) {
+      return static_cast<std::size_t>(
+          std::ranges::count_if(own, [&](std::size_t step) { return test(code_[step]); }));
+    };
+    const std::size_t loads = count([](const Instruction& one) { return one.stall == StallKind::load; });
+    const std::size_t others = count([](const Instruction& one) {
+      return one.has_effects || one.kind == Instruction::Kind::scalar_arithmetic ||
+             one.kind == Instruction::Kind::vector_arithmetic;
+    });
+    return {.vector_bits = vector_bits_of(own),
+            .load_percent = static_cast<std::uint8_t>(100 * loads / std::max<std::size_t>(own.size(), 1)),
+            .is_search =
+                own.size() == loop.addresses.size() && loop.exits.size() > 1 && loads > 0 && others == 0};
   }
 
   /// Arithmetic on floating-point numbers decides; a loop without any goes by its other instructions.

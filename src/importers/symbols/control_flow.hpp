@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "trace/call_tree.hpp"
+
 // Finds the loops in a function's instructions: each strongly connected part of its control flow is one, and
 // without the edges to its entries, the parts that remain are its inner loops. That is the forest of
 // Steensgaard, "Sequentializing Program Dependence Graphs for Irreducible Programs".
@@ -27,13 +29,15 @@ struct Instruction {
   bool is_indirect_jump = false;
   Kind kind = Kind::other;
   std::uint32_t vector_bits = 0;
+  StallKind stall = StallKind::other;
+  bool has_effects = false;  ///< it writes memory, or calls
 };
 
 struct MachineLoop {
   std::vector<std::uint64_t> addresses;  ///< ascending, with those of its inner loops
   std::vector<std::uint64_t> entries;
   std::vector<std::uint64_t> exits;  ///< the branches that leave it
-  std::uint32_t vector_bits = 0;     ///< of its own arithmetic; zero if that is scalar
+  Loop traits;                       ///< of its own instructions; without the lines
 };
 
 /// Each comes before its inner loops. `code` is a whole function, in order.

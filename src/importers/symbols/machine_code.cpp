@@ -51,9 +51,18 @@ class Decoded {
     bool uses_memory = false;
     for (const ZydisDecodedOperand& operand : std::span{operands_}.first(own_.operand_count_visible)) {
       uses_memory |= operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.type != ZYDIS_MEMOP_TYPE_AGEN;
+      const bool is_data = operand.type == ZYDIS_OPERAND_TYPE_MEMORY &&
+                           operand.mem.base != ZYDIS_REGISTER_RSP && operand.mem.base != ZYDIS_REGISTER_RIP &&
+                           name != "nop";
+      if (is_data && (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0)
+        instruction.stall = StallKind::load;
+      instruction.has_effects |= is_data && (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
       if (operand.size >= 128)
         instruction.vector_bits = std::max<std::uint32_t>(instruction.vector_bits, operand.size);
     }
+    if (starts_with_any(name, {"div", "idiv", "sqrt", "fdiv", "fsqrt"}))
+      instruction.stall = StallKind::division;
+    if ((own_.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0) instruction.stall = StallKind::atomic;
     const bool is_packed = name.ends_with("ps") || name.ends_with("pd");
     const bool is_floating =
         is_packed || name.ends_with("ss") || name.ends_with("sd") || name.starts_with('f');
@@ -102,18 +111,22 @@ MachineCode::MachineCode(Dwfl_Module* module) : module_(module) {
   }
 }
 
-std::vector<const MachineLoop*> MachineCode::loops_around(std::uint64_t address, std::uint64_t begin,
-                                                          std::uint64_t end) {
-  const auto [loops, is_new] = loops_.try_emplace(begin);
-  if (is_new && is_x86_64_) loops->second = find_loops(disassemble(begin, end));
-  std::vector<const MachineLoop*> around;
-  for (const MachineLoop& loop : loops->second) {
-    // A caller's address is the last byte of its call.
-    const auto after = std::ranges::upper_bound(loop.addresses, address);
-    if (after == loop.addresses.begin() || address - after[-1] >= ZYDIS_MAX_INSTRUCTION_LENGTH) continue;
-    if (address < after[-1] + Decoded { bytes_at(after[-1]), after[-1] } -> length) around.push_back(&loop);
+MachineCode::Surroundings MachineCode::around(std::uint64_t address, std::uint64_t begin, std::uint64_t end) {
+  const auto [entry, is_new] = functions_.try_emplace(begin);
+  auto& [code, loops] = entry->second;
+  if (is_new && is_x86_64_) {
+    code = disassemble(begin, end);
+    loops = find_loops(code);
   }
-  return around;
+  auto own = std::ranges::upper_bound(code, address, {}, &Instruction::address);
+  if (own == code.begin()) return {};
+  // A caller's address is the last byte of its call.
+  Surroundings found{.is_call = (--own)->address != address};
+  if (!found.is_call && own != code.begin() && own[-1].falls_through) found.stall = own[-1].stall;
+  for (const MachineLoop& loop : loops) {
+    if (std::ranges::binary_search(loop.addresses, own->address)) found.loops.push_back(&loop);
+  }
+  return found;
 }
 
 std::span<const std::uint8_t> MachineCode::bytes_at(std::uint64_t address) const {
@@ -133,6 +146,7 @@ std::vector<Instruction> MachineCode::disassemble(std::uint64_t begin, std::uint
     Instruction& instruction = code.emplace_back(address);
     const ZydisInstructionCategory category = decoded->meta.category;
     if (category == ZYDIS_CATEGORY_CALL) {
+      instruction.has_effects = true;
       const std::optional<std::uint64_t> callee = decoded.address_in(ZYDIS_OPERAND_TYPE_IMMEDIATE);
       instruction.falls_through =
           callee ? returns(*callee)

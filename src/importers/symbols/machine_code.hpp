@@ -18,8 +18,13 @@ class MachineCode {
  public:
   explicit MachineCode(Dwfl_Module* module);
 
-  /// The outermost first. The function around the address lies from `begin` to `end`.
-  std::vector<const MachineLoop*> loops_around(std::uint64_t address, std::uint64_t begin, std::uint64_t end);
+  struct Surroundings {
+    std::vector<const MachineLoop*> loops;  ///< the outermost first
+    StallKind stall = StallKind::other;
+    bool is_call = false;
+  };
+  /// The function that holds the address lies from `begin` to `end`.
+  Surroundings around(std::uint64_t address, std::uint64_t begin, std::uint64_t end);
 
  private:
   /// From the address to the end of its section.
@@ -30,7 +35,7 @@ class MachineCode {
   Dwfl_Module* module_;
   bool is_x86_64_ = false;
   std::set<std::uint64_t> dead_ends_;  // the slots of the global offset table for functions like abort
-  std::map<std::uint64_t, std::vector<MachineLoop>> loops_;  // by function
+  std::map<std::uint64_t, std::pair<std::vector<Instruction>, std::vector<MachineLoop>>> functions_;
 };
 
 }  // namespace hetscope

@@ -16,15 +16,16 @@ format::Damage Symbols::load(const std::filesystem::path& file) {
     if (record.kind == format::Kind::module)
       modules[record.as<format::Module>().id] = to_module(record, bytes);
     if (record.kind == format::Kind::loop && last != nullptr) {
-      const auto [first_line, last_line, vector_bits] = record.as<format::Loop>();
+      const auto [first_line, last_line, vector_bits, load_percent, is_search] = record.as<format::Loop>();
       last->loops.push_back({static_cast<std::uint32_t>(first_line), static_cast<std::uint32_t>(last_line),
-                             static_cast<std::uint32_t>(vector_bits)});
+                             static_cast<std::uint32_t>(vector_bits), static_cast<std::uint8_t>(load_percent),
+                             is_search != 0});
     }
     if (record.kind != format::Kind::symbol) return;
     const auto symbol = record.as<format::Symbol>();
     last = &known_[modules[symbol.module]][symbol.address].emplace_back(
         Symbol{texts[symbol.name], texts[symbol.file], static_cast<std::uint32_t>(symbol.line),
-               symbol.is_unoptimised != 0});
+               symbol.is_unoptimised != 0, static_cast<StallKind>(symbol.stall)});
   });
 }
 
@@ -42,9 +43,11 @@ void Symbols::save(const std::filesystem::path& file) const {
     for (const auto& [address, symbols] : addresses) {
       for (const Symbol& symbol : symbols) {
         builder.add(format::Symbol{module_id, address, id_of(symbol.name), id_of(symbol.file), symbol.line,
-                                   format::Field{symbol.is_unoptimised}});
+                                   format::Field{symbol.is_unoptimised},
+                                   static_cast<format::Field>(symbol.stall)});
         for (const Loop& loop : symbol.loops)
-          builder.add(format::Loop{loop.first_line, loop.last_line, loop.vector_bits});
+          builder.add(format::Loop{loop.first_line, loop.last_line, loop.vector_bits, loop.load_percent,
+                                   format::Field{loop.is_search}});
       }
     }
   }

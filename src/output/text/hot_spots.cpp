@@ -18,16 +18,16 @@ constexpr std::size_t most_hot_spots = 12;
 std::string label_of(const CallTree& paths, const HotSpot& spot, std::size_t width) {
   const bool is_region =
       spot.loop && paths.frame(spot.path).name.starts_with("omp region at") && paths.depth(spot.path) > 1;
-  const std::string inside = spot.inside.empty() ? "" : " › " + shorten(spot.inside, width / 2);
+  std::string inside{spot.inside};
+  if (inside.empty() && 2 * spot.cost.page_faults > spot.cost.time) inside = "page faults";
+  if (!inside.empty()) inside = " › " + shorten(inside, width / 2);
   return shorten(paths.frame(is_region ? paths.parent(spot.path) : spot.path).name, width - columns(inside)) +
          inside;
 }
 
 std::string describe(const CallTree& paths, const HotSpot& spot, std::size_t width) {
-  std::string remark;
-  if (2 * spot.cost.system > spot.cost.time)
-    remark = 2 * spot.cost.page_faults > spot.cost.system ? " (page faults)" : " (system)";
-  if (2 * spot.cost.blocked > spot.cost.time) remark = " (blocked)";
+  std::string remark = 2 * spot.cost.blocked > spot.cost.time ? " (blocked)" : "";
+  if (2 * spot.cost.system > spot.cost.time && !spot.inside.empty()) remark = " (system)";
   width -= columns(remark);
   if (!spot.loop) return place(paths, paths.parent(spot.path), spot.path, width) + remark;
   const std::string lines = printable(lines_of(paths.frame(spot.path), *spot.loop));
@@ -55,8 +55,12 @@ void hot_spots(const Report& report, const TextOptions& options, Page& page) {
   constexpr std::size_t figures_width = 24;
   const std::size_t room = page.width() - figures_width - 2;
   std::size_t label_width = 0;
-  for (const HotSpot& spot : std::span{spots}.first(shown))
-    label_width = std::max(label_width, columns(label_of(report.paths, spot, room * 9 / 20)));
+  std::size_t loop_width = 0;
+  for (const HotSpot& spot : std::span{spots}.first(shown)) {
+    label_width = std::max(label_width, columns(label_of(report.paths, spot, room / 2)));
+    if (spot.loop) loop_width = std::max(loop_width, columns(describe(report.paths, spot, room)));
+  }
+  label_width = std::min(label_width, room - std::min(loop_width, room * 2 / 3));
   for (const HotSpot& spot : std::span{spots}.first(shown)) {
     const Duration error = report.sampling_error(spot.cost);
     page.line(fmt::format(

@@ -88,6 +88,7 @@ void ledger(const Report& report, const TextOptions& options, Page& page) {
                   shares_of(sums), sums));
   ranks(report, page);
   split_messages(report, page);
+  if (report.contention) page.paragraph("Waits for a core count as control.", Style::plain, 2);
   if (const auto rank = cycles.bottleneck())
     page.paragraph(fmt::format("The others queue for rank {}, which is hardly ever idle.", *rank),
                    Style::plain, 2);

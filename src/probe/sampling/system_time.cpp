@@ -47,7 +47,7 @@ void SystemTime::describe(format::Sample& sample, const ucontext_t& context) {
   const Duration time = std::clamp(system_ticks() - sampled_, Duration{}, Duration{sample.weight});
   sampled_ += time;
   sample.system_time = field(time);
-  sample.service = time > 0ns ? find_service(time, context) : format::Service::other;
+  sample.service = find_service(time, context);
 }
 
 format::Service SystemTime::find_service(Duration time, const ucontext_t& context) {
@@ -55,7 +55,8 @@ format::Service SystemTime::find_service(Duration time, const ucontext_t& contex
   const long all_faults = usage.ru_minflt + usage.ru_majflt;
   const long faults = all_faults - std::exchange(faults_, all_faults);
   const long growth = usage.ru_maxrss - std::exchange(peak_kib_, usage.ru_maxrss);
-  if (is_in_system_call(context) || faults * longest_fault < time) return format::Service::other;
+  if (time == 0ns || is_in_system_call(context) || faults * longest_fault < time)
+    return format::Service::other;
   // A program inherits the peak of the one that started it.
   const bool is_own_peak = peak_kib_ > first_peak_kib_ || all_faults * page_kib > peak_kib_;
   return is_own_peak && 2 * growth < faults * page_kib ? format::Service::repeated_faults

@@ -67,21 +67,35 @@ bool leaves_cores_idle(const Facts& facts) {
          ratio(facts.total, on_path) < thresholds::most_of * 2 * static_cast<double>(evidence.report.ranks);
 }
 
+double share_behind(const Facts& facts, StallKind stall) {
+  return facts.share_where([&](PathId path) { return facts.evidence.paths.frame(path).stall == stall; });
+}
+
 std::string step_for_instructions(const Facts& facts, const std::optional<Loop>& loop) {
-  const std::uint32_t widest = facts.evidence.vector_bits;
+  if (const double share = share_behind(facts, StallKind::division); share > thresholds::stalled_share) {
+    return fmt::format(
+        "It waits for divisions and square roots {} of the time: reuse reciprocals, and let the compiler "
+        "do several at once, with `omp simd` and -O3 -march=native -ffast-math.",
+        format_share(share));
+  }
   if (!loop)
     return "Call it less often, or let the compiler inline it into the loop that calls it, as with -flto.";
+  if (const double share = share_behind(facts, StallKind::load);
+      share > std::max(thresholds::majority, thresholds::load_stall_factor * loop->load_percent / 100)) {
+    return fmt::format(
+        "It waits for memory {} of the time: read less data, or read it in order. Where reads are scattered, "
+        "prefetch them or use huge pages, as with GLIBC_TUNABLES=glibc.malloc.hugetlb=1.",
+        format_share(share));
+  }
   if (loop->vector_bits == 0) {
-    return "Have the compiler vectorise it: build with -O3 -march=native, and mark it `omp simd` if its "
-           "iterations are "
-           "independent, with a reduction clause for sums. GCC's -fopt-info-vec-missed says what prevents "
-           "that.";
+    return "Vectorise it: mark it `omp simd` if its iterations are independent, and build it with -O3 "
+           "-march=native "
+           "-ffast-math. GCC's -fopt-info-vec-missed says what stands in the way.";
   }
   // Compilers prefer 256 bits even where there are more.
-  if (loop->vector_bits < std::min(widest, 256U))
-    return fmt::format("This processor has {}-bit ones: build with -march=native.", widest);
-  return "So memory probably sets its pace: move less data, by fusing it with the loops that use the same "
-         "arrays, or by "
+  if (const std::uint32_t widest = facts.evidence.vector_bits; loop->vector_bits < std::min(widest, 256U))
+    return fmt::format("This processor has {}-bit ones: build it with -march=native.", widest);
+  return "Only less work makes it much faster: fuse it with the loops that use the same arrays, or use "
          "smaller types.";
 }
 
@@ -135,13 +149,25 @@ std::string step_for_hot_spot(const Facts& facts) {
     return "That is a library's code: call it less often or on less data, or link a faster build of it.";
   if (std::string step = step_for_callees(facts); !step.empty()) return step;
   if (frame.is_unoptimised) return "It was compiled without optimisation: build it with -O3.";
+  if (spot.loop && spot.loop->is_search)
+    return "It searches element by element: look at fewer, as by bisection in sorted data, or with a hash "
+           "table.";
+  if (const double share = share_behind(facts, StallKind::atomic); share > thresholds::stalled_share) {
+    return fmt::format(
+        "It waits for atomic instructions {} of the time: let each thread add up its own part, as with a "
+        "reduction clause.",
+        format_share(share));
+  }
   if (!evidence.devices.empty())
     return "The device waits for it: do it while the device works on the launches before, or move it to the "
            "device.";
   if (leaves_cores_idle(facts)) {
+    const std::size_t cores = evidence.cores / evidence.report.ranks;
     return fmt::format(
-        "One thread runs it while the other cores idle: share {} among threads, as with `omp parallel for`.",
-        spot.loop ? "it or a loop around it" : "the loop that calls it");
+        "One thread runs it while other cores idle: run {} in parallel, as with OpenMP. On {} cores, that "
+        "gains at most {} of this saving.",
+        spot.loop ? "it or a loop around it" : "the loop that calls it", cores,
+        format_share(cores - 1, cores));
   }
   return step_for_instructions(facts, spot.loop);
 }

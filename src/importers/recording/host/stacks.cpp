@@ -26,6 +26,7 @@ std::vector<Frame> functions_at(const format::Frame& frame, const ProcessLog& lo
         {symbol.name, symbol.file, symbol.line, origin_of(path, symbol), !symbol.name.empty()});
     functions.back().is_inlined = &symbol != found.data();
     functions.back().is_unoptimised = symbol.is_unoptimised;
+    functions.back().stall = symbol.stall;
     functions.back().loops = symbol.loops;
     if (!symbol.name.empty()) continue;
     // Nobody can act on a stripped library's addresses.
