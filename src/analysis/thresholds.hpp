@@ -16,6 +16,8 @@ using namespace std::chrono_literals;
 
 /// No MPI buffers a message of this size, so its sender waits for the receiver.
 inline constexpr std::uint64_t rendezvous_bytes = 65536;
+/// A shorter one-sided call may overlap its target's return to MPI by chance.
+inline constexpr Duration shortest_wait_for_progress = 100us;
 /// How many collectives earlier or later than another rank's a trace may begin.
 inline constexpr std::ptrdiff_t most_lead = 16;
 /// Fewer pairs of kernels agree by chance.

@@ -50,6 +50,8 @@ class Cropper {
     crop_tasks();
     crop_partners(shard_.messages);
     crop_partners(shard_.collectives);
+    std::erase_if(shard_.remote_accesses, [&](const RemoteAccess& access) { return !calls_[access.call]; });
+    for (RemoteAccess& access : shard_.remote_accesses) access.call = calls_[access.call];
     std::erase_if(shard_.wakeups, [&](const Wakeup& own) {
       return !calls_[own.call] || own.time < kept_.begin || shard_.threads[own.by].life.empty();
     });

@@ -286,6 +286,19 @@ struct CollectivePart {
   bool is_group_guessed = false;  ///< `communicator` may stand for several groups of ranks
 };
 
+/// A call of one-sided communication under a lock. It may wait for another holder, or for its target to call
+/// MPI.
+struct RemoteAccess {
+  enum class Stage : std::uint8_t { lock, flush, unlock };
+  static constexpr std::int64_t all_ranks = -1;
+
+  CallId call;
+  Communicator window = 0;
+  std::int64_t target = all_ranks;  ///< as in Shard::rank
+  Stage stage = Stage::lock;
+  bool is_exclusive = false;
+};
+
 /// A call could not return before another thread of its shard had come this far: to an unlock, a signal, a
 /// fork or its end. A call may have several.
 struct Wakeup {
@@ -320,6 +333,7 @@ struct Shard {
   std::vector<Interval> profiler;           ///< when the profiler held the program up
   std::vector<MessageEnd> messages;         ///< in the order in which they were posted
   std::vector<CollectivePart> collectives;  ///< likewise
+  std::vector<RemoteAccess> remote_accesses;
   std::vector<Wakeup> wakeups;
   std::vector<Barrier> barriers;
   std::vector<Step> steps;
@@ -339,8 +353,8 @@ struct Shard {
   TaskId add_marker(Time at, std::span<const TaskId> before);
 
   HETSCOPE_FIELDS(Shard, rank, source, host, threads, calls, tasks, needs, awaits, devices, profiler,
-                  messages, collectives, wakeups, barriers, steps, shapes, declared, task_work, task_counts,
-                  task_items, events, migrations, meters, core_load, vector_bits, place)
+                  messages, collectives, remote_accesses, wakeups, barriers, steps, shapes, declared,
+                  task_work, task_counts, task_items, events, migrations, meters, core_load, vector_bits, place)
 };
 
 struct Device {
