@@ -8,18 +8,39 @@
 namespace hetscope {
 namespace {
 
-/// Whether the thread did nothing between two polls, measured against the time that it slept in or between
-/// them.
-bool is_idle(const Timeline& timeline, const Call& poll, Time next) {
-  const Interval gap{poll.time.end, next};
-  const Duration in_poll = poll.meaning == Meaning::stand_by ? poll.time.length() : Duration{};
-  Duration asleep{};
-  for (const Slice& slice : slices_in(timeline, gap)) {
-    if (slice.state != ThreadState::running) asleep += slice.time.clip(gap).length();
+/// A thread's latest call, as a poll that the next may continue.
+class Poll {
+ public:
+  Poll() = default;
+  Poll(const Call& call, Time begin, Duration spare) : call_(&call), begin_(begin), spare_(spare) {}
+
+  /// It continues this one if the thread did nothing between them, measured against the time that it slept in
+  /// or between them.
+  [[nodiscard]] Poll followed_by(const Call& next, const Timeline& timeline) const {
+    const Poll fresh{next, next.time.begin, {}};
+    if (call_ == nullptr || !call_->found_unfinished || call_->path != next.path) return fresh;
+    const Interval gap{call_->time.end, next.time.begin};
+    Duration asleep{};
+    for (const Slice& slice : slices_in(timeline, gap)) {
+      if (slice.state != ThreadState::running) asleep += slice.time.clip(gap).length();
+    }
+    const Duration work =
+        gap.length() - asleep - thresholds::poll_loop_work - asleep / thresholds::poll_sleep_part;
+    const Duration in_poll = call_->is_device_api() ? Duration{} : call_->time.length();
+    const Duration spare = spare_ + in_poll / thresholds::poll_call_part - std::max(work, Duration{});
+    if (spare < Duration{}) return fresh;
+    // A run of MPI's failed tests is one call, which an interrupt may end at any moment.
+    return {next, std::min(begin_, next.time.begin),
+            next.meaning == Meaning::communicate ? spare : Duration{}};
   }
-  return gap.length() - asleep <= thresholds::poll_loop_work + asleep / thresholds::poll_sleep_part +
-                                      in_poll / thresholds::poll_call_part;
-}
+
+  [[nodiscard]] Time begin() const { return begin_; }
+
+ private:
+  const Call* call_ = nullptr;
+  Time begin_;        // of the first in its loop
+  Duration spare_{};  // what the earlier ones allow for work, and has not been used
+};
 
 /// `dependencies` are those of one waiter, with the sync point that completes last at the end.
 void add_waits(const SyncPoints& sync_points, Rank& rank, std::span<const SyncDependency> dependencies) {
@@ -46,15 +67,12 @@ void add_waits(const SyncPoints& sync_points, Rank& rank, std::span<const SyncDe
 }  // namespace
 
 Table<CallId, Time> find_wait_begins(const Rank& rank) {
-  const auto& calls = rank.shard->calls;
   Table<CallId, Time> begins;
-  Table<ThreadId, CallId> previous_calls(rank.shard->threads.size());
-  for (const CallId id : calls.ids()) {
-    const Call& call = calls[id];
-    const CallId previous = std::exchange(previous_calls[call.thread], id);
-    const bool polls_on = previous && calls[previous].found_unfinished && calls[previous].path == call.path &&
-                          is_idle(rank.timelines[call.thread], calls[previous], call.time.begin);
-    begins.add(polls_on ? std::min(begins[previous], call.time.begin) : call.time.begin);
+  Table<ThreadId, Poll> polls(rank.shard->threads.size());
+  for (const Call& call : rank.shard->calls) {
+    Poll& poll = polls[call.thread];
+    poll = poll.followed_by(call, rank.timelines[call.thread]);
+    begins.add(poll.begin());
   }
   return begins;
 }
