@@ -27,6 +27,10 @@ enum class Life : Field {
   freed,
 };
 
+/// A window or a file is a copy of the communicator that it is made on, with one of these in its handle.
+inline constexpr Field window_mark = Field{1} << 62U;
+inline constexpr Field file_mark = Field{1} << 63U;
+
 struct Communicator {
   static constexpr Kind kind = Kind::communicator;
   Field handle;
@@ -73,6 +77,15 @@ enum class Change : Field {
   started,
   asked_to_cancel,
   freed,
+  // For these, the handle is a window's. The peer is the target, or `unknown_rank` for all.
+  locked_shared,
+  locked_exclusively,
+  flushed,
+  unlocked,
+  began_exposure,  ///< to the Members that follow
+  ended_exposure,
+  began_access,  ///< to the Members that follow
+  ended_access,
 };
 
 struct Request {

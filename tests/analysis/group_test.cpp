@@ -23,7 +23,7 @@ class RandomRun {
       : ranks_(ranks), jitter_(pick(0, 1) == 0 ? 3 : 90), grain_(pick(0, 1) == 0 ? 1 : 10) {
     const int steps = pick(1, 5);
     std::vector<std::pair<int, int>> body(static_cast<std::size_t>(pick(1, 6)));
-    for (auto& [kind, argument] : body) std::tie(kind, argument) = std::pair{pick(0, 7), pick(0, 11)};
+    for (auto& [kind, argument] : body) std::tie(kind, argument) = std::pair{pick(0, 8), pick(0, 11)};
     for (int rank = 0; rank < ranks; ++rank) {
       Sketch::Lane lane = sketch.thread(rank, pick(0, 3) == 0 ? pick(-200, 200) : 0);
       for (int now = 0; now < steps * std::ssize(body) * 100; now += 100) {
@@ -56,6 +56,10 @@ class RandomRun {
     } else if (kind == 4) {
       lane.receive(end - 1, (rank + 1) % ranks_);  // a circle, where the clocks allow
       lane.send(end, (rank + ranks_ - 1) % ranks_);
+    } else if (kind == 8) {
+      lane.shard().remote_accesses.push_back(
+          {lane.call("MPI_Win", end), 1, pick(0, 3) == 0 ? RemoteAccess::all_ranks : argument % (ranks_ + 1),
+           static_cast<RemoteAccess::Stage>(pick(0, 2)), pick(0, 1) == 0});
     } else {
       const TaskId task = lane.run_kernel(fmt::format("kernel {}", kind), end);
       Task& own = lane.shard().tasks[task];

@@ -119,6 +119,83 @@ TEST(Waits, ACollectiveMakesOnlyThoseWaitThatNeedTheOthers) {
   EXPECT_EQ(waiting_in(Flow::some, {210, 210, 410}), 100);
 }
 
+TEST(Waits, ACollectiveThatHeldAllItsRanksWaitsForTheSecondLatestInAReplay) {
+  Sketch run;
+  Sketch::Lane slow = run.thread(0);
+  slow.work("slow", 400);
+  slow.collective("MPI_Win_fence", 401, Flow::some);
+  slow.work("finish", 500);
+  Sketch::Lane quick = run.thread(1);
+  quick.work("quick", 300);
+  quick.collective("MPI_Win_fence", 401, Flow::some);
+  EXPECT_EQ(run.without("slow"), 400);
+}
+
+TEST(Waits, AShortBreakInALongRunOfTestsDoesNotEndTheWait) {
+  const auto waiting_with_break = [](int length) {
+    Sketch run;
+    Sketch::Lane tester = run.thread(0);
+    tester.shard().calls[tester.call("MPI_Test", 8000)].found_unfinished = true;
+    tester.shard().calls[tester.call("MPI_Test", 8001)].found_unfinished = true;
+    tester.work("interrupted", 8001 + length);
+    const CallId last = tester.call("MPI_Test", 20'001);
+    tester.shard().messages.push_back({.posted = last, .completed = last, .peer = 1});
+    Sketch::Lane sender = run.thread(1);
+    sender.work("compute", 20'000);
+    sender.send(20'001, 0);
+    return run.report()["/patterns/late_sender/time_ns"] / us;
+  };
+  EXPECT_EQ(waiting_with_break(40), 20'000);
+  EXPECT_EQ(waiting_with_break(4000), 7999);
+}
+
+using Stage = RemoteAccess::Stage;
+
+void access(Sketch::Lane& lane, Stage stage, int until, std::int64_t target, bool is_exclusive) {
+  lane.shard().remote_accesses.push_back({lane.call("MPI_Win", until), 1, target, stage, is_exclusive});
+}
+
+/// Rank 0 holds the lock of rank 2 from 10 to 300. Rank 1 asks for one at 100, and its call ends at 310.
+std::int64_t blame_on_holder(bool is_held_exclusively, Stage stage, std::int64_t target, bool is_exclusive) {
+  Sketch run;
+  Sketch::Lane holder = run.thread(0);
+  access(holder, Stage::lock, 10, 2, is_held_exclusively);
+  holder.work("update", 300);
+  access(holder, Stage::unlock, 305, 2, is_held_exclusively);
+  Sketch::Lane waiter = run.thread(1);
+  waiter.work("prepare", 100);
+  access(waiter, stage, 310, target, is_exclusive);
+  run.thread(2).call("MPI_Barrier", 310);
+  return run.report().sum("/blame/peer_wait", {"update"}) / us;
+}
+
+TEST(Waits, AWindowsLockWaitsOnlyForAHolderThatConflicts) {
+  EXPECT_EQ(blame_on_holder(true, Stage::lock, 2, false), 200);
+  EXPECT_EQ(blame_on_holder(false, Stage::lock, 2, true), 200);
+  EXPECT_EQ(blame_on_holder(true, Stage::lock, RemoteAccess::all_ranks, false), 200);
+  EXPECT_EQ(blame_on_holder(true, Stage::unlock, 2, true), 200);  // the library put the lock off
+  EXPECT_EQ(blame_on_holder(false, Stage::lock, 2, false), 0);
+  EXPECT_EQ(blame_on_holder(true, Stage::lock, 1, true), 0);
+}
+
+/// Rank 0 flushes from 100 to 510, and its target is outside MPI until `back`.
+std::int64_t blame_on_target(int back) {
+  Sketch run;
+  Sketch::Lane origin = run.thread(0);
+  origin.work("prepare", 100);
+  access(origin, Stage::flush, 510, 1, false);
+  Sketch::Lane target = run.thread(1);
+  target.work("compute", back);
+  target.call("MPI_Barrier", 700);
+  return run.report().sum("/blame/peer_wait", {"compute"}) / us;
+}
+
+TEST(Waits, AOneSidedCallWaitsForItsTargetOnlyIfItEndsSoonAfterThatReturnsToMpi) {
+  EXPECT_EQ(blame_on_target(500), 400);
+  EXPECT_EQ(blame_on_target(150), 0);
+  EXPECT_EQ(blame_on_target(600), 0);
+}
+
 TEST(Waits, AStragglerIsNamedAndPricedAsIfBalanced) {
   Sketch run;
   for (const int rank : {0, 1}) {

@@ -5,7 +5,8 @@
 
 #include "importers/load.hpp"
 #include "support/answers.hpp"
-#include "support/recorded.hpp"
+#include "support/delays.hpp"
+#include "support/stored.hpp"
 
 namespace hetscope::test {
 namespace {
@@ -36,6 +37,25 @@ class Mpi : public testing::TestWithParam<std::string> {
   }
   [[nodiscard]] Trace load() const { return load_trace(std::vector{scratch / "run"}); }
   [[nodiscard]] Facts facts() const { return Facts::of(scratch / "run"); }
+
+  /// Records a scenario of epochs.c, and expects every part to find its partners. Then takes the stored run.
+  Facts stored(const std::string& scenario) {
+    const auto outline = [](const Trace& trace) {
+      std::map<std::string, std::size_t> counts;
+      for (const Shard& shard : trace.shards) {
+        for (const CollectivePart& part : shard.collectives)
+          ++counts[trace.paths.frame(shard.calls[part.posted].path).name];
+        counts["messages"] += shard.messages.size();
+        counts["accesses"] += shard.remote_accesses.size();
+      }
+      return counts;
+    };
+    const auto fresh = outline(trace_of("timeout 120 $record $mpirun -np 2 epochs_$mpi " + scenario));
+    EXPECT_EQ(facts()["/health/unmatched_message"], 0);
+    use_stored(scratch / "run", "epochs_" + GetParam() + '/' + scenario);
+    EXPECT_EQ(fresh, outline(load()));
+    return facts();
+  }
 
   Scratch scratch;
 };
@@ -167,6 +187,52 @@ TEST_P(Mpi, CommunicatorsHaveOneNameOnAllTheirRanks) {
                                                            {"MPI_Ialltoall", Flow::all},
                                                            {"MPI_Allreduce", Flow::some},  // of nothing
                                                            {"MPI_Allgatherv", Flow::some}}));
+}
+
+TEST_P(Mpi, AWaitAtAWindowLeadsToTheLateRank) {
+  expect_to_lead_to(stored("windows"),
+                    {"before_create", "before_fence", "before_post", "before_complete",
+                     "before_tested_complete", "holding_lock", "holding_lock_of_all", "before_free"});
+  const Facts faster{run("hetscope whatif run --json --speedup holding_lock=2").out};
+  EXPECT_NEAR(faster["/baseline_ns"] - faster["/predicted_ns"], 50'000 * us, 10'000 * us);
+  const Outcome shared =
+      run("$mpirun -np 2 hetscope report --mpi run --json | cmp - <(hetscope report run --json)");
+  EXPECT_EQ(shared.status, 0) << shared.out << shared.err;
+}
+
+TEST_P(Mpi, AWaitAtAFileLeadsToTheLateRank) {
+  expect_to_lead_to(stored("files"), {"before_open", "before_write", "before_close"});
+}
+
+TEST_P(Mpi, FileAccessBeyondTheWaitIsHostCode) {
+  const Facts report = stored("checkpoints");
+  EXPECT_EQ(report.text("/verdict/bound"), "host");
+  EXPECT_THAT(report.path("/findings/0"), testing::Contains("write_checkpoints"));
+  EXPECT_THAT(report.text("/findings/0/advice"), HasSubstr("file access"));
+}
+
+/// Debian's Open MPI is of MPI 3.
+using Mpi4 = Mpi;
+INSTANTIATE_TEST_SUITE_P(Debian, Mpi4, testing::Values("mpich"), [](const auto& test) { return test.param; });
+
+TEST_P(Mpi4, AWaitInALargeCountFormLeadsToTheLateRank) {
+  expect_to_lead_to(stored("large_counts"), {"before_gather", "before_create", "before_write"});
+}
+
+TEST_P(Mpi4, EachHookedFunctionHasItsLargeCountForm) {
+  const Outcome missing =
+      run(R"sh(names() { nm -D --defined-only "$1" | awk '$3 ~ /^MPI_/ { print $3 }' | sort; }
+    names $BUILD/lib/hetscope/libhetscope-probe.so >hooks
+    names "$(ldd $PROGRAMS/mpi/epochs_mpich | awk '/libmpich/ { print $3 }')" >library
+    sed 's/$/_c/' hooks | sort | comm -12 - library >wanted
+    grep -c MPI_Alltoallw_c wanted; comm -23 wanted hooks)sh");
+  EXPECT_EQ(missing.out, "1\n");
+}
+
+TEST_P(Mpi4, AProgramWithSessionsAloneIsRecorded) {
+  const Facts report = stored("sessions");
+  expect_to_lead_to(report, {"before_barrier", "before_send", "before_end"});
+  EXPECT_EQ(report["/totals/p2p_messages"], 1);
 }
 
 TEST_P(Mpi, AllThreeFortranBindingsAreRecorded) {

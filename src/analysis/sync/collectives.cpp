@@ -140,6 +140,13 @@ void add_likely_groups(std::vector<Participant> parts, std::uint64_t name, SyncP
   }
 }
 
+/// Whether no call returned before the last had begun, as in a barrier.
+bool holds_all(std::span<const Participant> arrivals, std::span<const Participant> waiters) {
+  const Time last = std::ranges::max(arrivals).time.begin;
+  return std::ranges::all_of(
+      waiters, [&](const Participant& waiter) { return waiter.call && waiter.time.end >= last; });
+}
+
 void add_collective(std::span<const Part> parts, bool lacks_ranks, bool is_group_known,
                     SyncPoints& sync_points) {
   const Flow flow = parts.front().flow;
@@ -157,10 +164,11 @@ void add_collective(std::span<const Part> parts, bool lacks_ranks, bool is_group
     }
   }
   if (parts.size() < 2 || arrivals.empty() || waiters.empty()) return;
-  if (flow == Flow::some) return add_likely_waits(std::move(arrivals), waiters, sync_points);
+  if (flow == Flow::some && !(is_group_known && holds_all(arrivals, waiters)))
+    return add_likely_waits(std::move(arrivals), waiters, sync_points);
   const std::uint64_t name = parts.front().communicator << 32U ^ parts.front().round;
   if (!is_group_known) return add_likely_groups(std::move(arrivals), name, sync_points);
-  sync_points.add(WaitKind::collective, true, arrivals, waiters, name);
+  sync_points.add(WaitKind::collective, flow != Flow::some, arrivals, waiters, name);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "analysis/sync/collectives.hpp"
+#include "analysis/sync/remote_accesses.hpp"
 #include "analysis/thresholds.hpp"
 
 namespace hetscope {
@@ -88,6 +89,7 @@ SyncPoints match_partners(const Trace& trace, const RankDirectory& directory, He
     add_thread_sync_points(shard, directory.id_of(index++), sync_points);
   match_messages(trace, directory, sync_points, health);
   match_collectives(trace, directory, sync_points, health);
+  match_remote_accesses(trace, directory, sync_points);
   return sync_points;
 }
 

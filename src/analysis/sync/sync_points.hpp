@@ -16,7 +16,7 @@ enum class WaitKind : std::uint8_t {
   late_receiver,
   collective,
   barrier,
-  lock,       ///< also a join, or a condition that a driving thread waits on
+  lock,       ///< also a join, a window's target, or a condition or pipe that a driving thread waits on
   hand_over,  ///< for work, or for the thread or process that it was handed to
   absent_rank,
 };

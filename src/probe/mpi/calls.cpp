@@ -6,6 +6,7 @@
 #include "probe/mpi/clocks.hpp"
 #include "probe/mpi/library.hpp"
 #include "probe/mpi/timed_call.hpp"
+#include "probe/mpi/world.hpp"
 
 namespace hetscope::probe::mpi {
 namespace {
@@ -15,7 +16,8 @@ using format::Flow;
 using format::Life;
 using format::Side;
 
-std::atomic<bool> is_recorded = false;
+/// The handle of the ranks that start and end MPI together by sessions.
+constexpr Field world_of_sessions = format::window_mark | format::file_mark;
 
 /// Room for some elements, mostly on the stack. Its address is zero if there is no memory.
 template <class Element>
@@ -187,10 +189,24 @@ int change_requests(const Invocation& call, TimedCall& timed, Change change) {
   return result;
 }
 
+/// The communicator, window or file that the call is made on.
+Field scope_of(const Invocation& call) {
+  if (call.has(Argument::window)) return library.handle(call[Argument::window]) | format::window_mark;
+  if (call.has(Argument::file)) return library.handle(call[Argument::file]) | format::file_mark;
+  return library.handle(call[Argument::communicator]);
+}
+
+/// The window or file that the call opens or closes. Where a file's handle is the wider, half of it will do.
+Field stored_scope(const Invocation& call) {
+  const Address place = call[Argument::window_place] | call[Argument::file_place];
+  const Field mark = call.has(Argument::window_place) ? format::window_mark : format::file_mark;
+  return place != 0 ? library.handle_in(place) | mark : 0;
+}
+
 int take_part(const Invocation& call, TimedCall& timed, Flow flow) {
   int result = 0;
   if (!succeeds(call, timed, result)) return result;
-  const Word communicator = library.handle(call[Argument::communicator]);
+  const Word communicator = scope_of(call);
   const bool is_root =
       call.has(Argument::root) && call.number(Argument::root) == library.rank_in(communicator);
   const Argument count = is_root && call.has(Argument::other_count) ? Argument::other_count : Argument::count;
@@ -200,11 +216,10 @@ int take_part(const Invocation& call, TimedCall& timed, Flow flow) {
   return result;
 }
 
-/// Takes the group, and frees it.
 void describe_members(Word group, bool is_remote, TimedCall& timed) {
-  Word world = 0;
+  std::optional<Word> all = world::group();
+  if (!all) return;
   int size = 0;
-  library.Comm_group(library.world.value, &world);
   library.Group_size(group, &size);
   format::Members run{.is_remote = Field{is_remote}};
   std::array<int, 256> own{};
@@ -212,7 +227,7 @@ void describe_members(Word group, bool is_remote, TimedCall& timed) {
   for (int done = 0; done < size;) {
     const auto count = std::min(own.size(), static_cast<std::size_t>(size - done));
     for (std::size_t i = 0; i < count; ++i) own[i] = done++;
-    library.Group_translate_ranks(group, static_cast<int>(count), own.data(), world, in_world.data());
+    library.Group_translate_ranks(group, static_cast<int>(count), own.data(), *all, in_world.data());
     for (std::size_t i = 0; i < count; ++i) {
       const Field rank = in_world[i] == library.undefined() ? format::unknown_rank : widen(in_world[i]);
       if (run.count == 1) run.stride = rank - run.first;
@@ -224,24 +239,29 @@ void describe_members(Word group, bool is_remote, TimedCall& timed) {
     }
   }
   timed.describe(run);
-  library.Group_free(&world);
-  library.Group_free(&group);
+  library.Group_free(&*all);
+}
+
+Field tag_of_group(const Invocation& call) {
+  const char* text = pointer_to<char>(call[Argument::text_tag]);
+  return text != nullptr ? format::fingerprint(text) : widen(call.number(Argument::group_tag));
 }
 
 void describe_new_communicator(Word handle, const Invocation& call, TimedCall& timed) {
   const bool is_copy = call.function.action == Action::copy_communicator;
   timed.describe(format::Communicator{handle, is_copy ? Life::copied : Life::created,
-                                      library.handle(call[Argument::communicator]),
-                                      widen(call.number(Argument::group_tag))});
+                                      library.handle(call[Argument::communicator]), tag_of_group(call)});
   if (is_copy) return;  // and one that MPI_Comm_idup began must not be touched yet
   Word group = 0;
   library.Comm_group(handle, &group);
   describe_members(group, false, timed);
+  library.Group_free(&group);
   int is_inter = 0;
   library.Comm_test_inter(handle, &is_inter);
   if (is_inter == 0) return;
   library.Comm_remote_group(handle, &group);
   describe_members(group, true, timed);
+  library.Group_free(&group);
 }
 
 int make_communicator(const Invocation& call, TimedCall& timed) {
@@ -268,16 +288,41 @@ int free_communicator(const Invocation& call, TimedCall& timed) {
   return result;
 }
 
-int initialise(const Invocation& call) {
-  const ThreadLog* log = this_thread();
-  const Library::Found found = log != nullptr ? library.find() : Library::Found::none;
-  if (found == Library::Found::none) return call.pass_on();
-  TimedCall timed{call.function};
-  if (found == Library::Found::unknown) {
-    timed.describe(format::Notice{format::Problem::unknown_mpi});
-    return call.pass_on();
-  }
+int open_scope(const Invocation& call, TimedCall& timed) {
+  int result = 0;
+  if (!succeeds(call, timed, result)) return result;
+  timed.describe(format::Communicator{stored_scope(call), Life::copied, scope_of(call)});
+  timed.describe(format::Collective{scope_of(call), Flow::some});
+  return result;
+}
 
+int close_scope(const Invocation& call, TimedCall& timed) {
+  const Field handle = stored_scope(call);
+  int result = 0;
+  if (!succeeds(call, timed, result)) return result;
+  timed.describe(format::Collective{handle, Flow::some});
+  timed.describe(format::Communicator{handle, Life::freed});
+  return result;
+}
+
+int change_epoch(const Invocation& call, TimedCall& timed, Change change) {
+  int result = 0;
+  if (!succeeds(call, timed, result)) return result;
+  const bool has_target = call.has(Argument::destination);
+  const int target = call.number(Argument::destination);
+  if (has_target && target == library.proc_null) return result;
+  timed.describe(format::Request{scope_of(call), change, has_target ? widen(target) : format::unknown_rank});
+  if (call.has(Argument::group)) describe_members(call[Argument::group], false, timed);
+  return result;
+}
+
+Change lock_of(const Invocation& call) {
+  const bool is_shared =
+      !call.has(Argument::lock_type) || call.number(Argument::lock_type) == library.lock_shared;
+  return is_shared ? Change::locked_shared : Change::locked_exclusively;
+}
+
+int initialise(const Invocation& call, TimedCall& timed) {
   const RollCall roll;
   int result = 0;
   if (!succeeds(call, timed, result)) return result;
@@ -291,8 +336,58 @@ int initialise(const Invocation& call) {
   timed.describe(format::Members{rank, 0, 1});
   timed.describe(format::Collective{library.world.value, Flow::some});
   roll.compare_clocks();
-  is_recorded = true;
+  world::open(world::of_init);
   return result;
+}
+
+void describe_world_of_sessions(TimedCall& timed) {
+  std::optional<Word> all = world::group();
+  if (!all) return;
+  int rank = 0;
+  int size = 0;
+  library.Group_rank(*all, &rank);
+  library.Group_size(*all, &size);
+  library.Group_free(&*all);
+  const Field job = format::place_in_job().value_or(format::PlaceInJob{}).job;
+  timed.describe(format::Rank{field(now()), widen(rank), widen(size), job, identify_clock(), 1});
+  timed.describe(
+      format::Communicator{.handle = world_of_sessions, .life = Life::created, .tag = world_of_sessions});
+  timed.describe(format::Members{0, 1, widen(size)});
+}
+
+/// The other ranks need not begin one, so the probe compares no clocks here. The libraries do wait for them
+/// in the first session's start, and in the last one's end.
+int begin_session(const Invocation& call, TimedCall& timed) {
+  static constinit std::atomic<bool> is_described = false;
+  int result = 0;
+  if (!succeeds(call, timed, result)) return result;
+  const KeepErrno keep;
+  const bool is_first = world::open(library.handle_in(call[Argument::session]));
+  if (!is_described.exchange(true)) describe_world_of_sessions(timed);
+  if (is_first) timed.describe(format::Collective{world_of_sessions, Flow::some});
+  return result;
+}
+
+int end_session(const Invocation& call, TimedCall& timed) {
+  const Word session = call[Argument::session] != 0 ? library.handle_in(call[Argument::session]) : 0;
+  int result = 0;
+  if (succeeds(call, timed, result) && world::close(session))
+    timed.describe(format::Collective{world_of_sessions, Flow::some});
+  return result;
+}
+
+/// For the first call of MPI, which tells the library.
+int start(const Invocation& call) {
+  Library own{};  // another thread may be starting a session too
+  const Library::Found found = this_thread() != nullptr ? own.find() : Library::Found::none;
+  if (found == Library::Found::none) return call.pass_on();
+  TimedCall timed{call.function};
+  if (found == Library::Found::unknown) {
+    timed.describe(format::Notice{format::Problem::unknown_mpi});
+    return call.pass_on();
+  }
+  library = own;
+  return call.function.action == Action::initialise ? initialise(call, timed) : begin_session(call, timed);
 }
 
 /// This tells the ranks of a program apart that never initialises MPI, and the scripts around one that does.
@@ -308,8 +403,11 @@ int initialise(const Invocation& call) {
 
 int run(Invocation& call) {
   if (TimedCall::is_open()) return call.pass_on();
-  if (!is_recorded.load(std::memory_order_acquire))
-    return call.function.action == Action::initialise ? initialise(call) : call.pass_on();
+  if (!world::is_open()) {
+    const bool starts =
+        call.function.action == Action::initialise || call.function.action == Action::begin_session;
+    return starts ? start(call) : call.pass_on();
+  }
 
   TimedCall timed{call.function};
   int result = 0;
@@ -329,11 +427,22 @@ int run(Invocation& call) {
     case Action::split_communicator:
     case Action::join_communicator: return make_communicator(call, timed);
     case Action::free_communicator: return free_communicator(call, timed);
+    case Action::open: return open_scope(call, timed);
+    case Action::close: return close_scope(call, timed);
+    case Action::lock: return change_epoch(call, timed, lock_of(call));
+    case Action::flush: return change_epoch(call, timed, Change::flushed);
+    case Action::unlock: return change_epoch(call, timed, Change::unlocked);
+    case Action::begin_exposure: return change_epoch(call, timed, Change::began_exposure);
+    case Action::end_exposure: return change_epoch(call, timed, Change::ended_exposure);
+    case Action::begin_access: return change_epoch(call, timed, Change::began_access);
+    case Action::end_access: return change_epoch(call, timed, Change::ended_access);
+    case Action::begin_session: return begin_session(call, timed);
+    case Action::end_session: return end_session(call, timed);
+    case Action::initialise: return initialise(call, timed);
     case Action::finalise:
       if (succeeds(call, timed, result)) timed.describe(format::Collective{library.world.value, Flow::some});
-      is_recorded = false;
+      world::close(world::of_init);
       return result;
-    case Action::initialise:
     case Action::time: break;
   }
   succeeds(call, timed, result);

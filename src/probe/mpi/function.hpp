@@ -35,12 +35,22 @@ enum class Argument : char {
   index_count = 'o',
   indices = 'I',
   statuses = 'S',
+  text_tag = 'T',
+  session = 'Z',  ///< where it is stored
+  window = 'w',
+  window_place = 'W',
+  file = 'e',
+  file_place = 'E',
+  group = 'u',
+  lock_type = 'x',
 };
 
 enum class Action : std::uint8_t {
   time,  ///< and nothing else
   initialise,
   finalise,
+  begin_session,
+  end_session,
   transfer,
   probe,
   complete,
@@ -56,6 +66,15 @@ enum class Action : std::uint8_t {
   split_communicator,  ///< all of the old one take part
   join_communicator,   ///< only the members of the new one take part
   free_communicator,
+  open,  ///< a window or a file
+  close,
+  lock,
+  flush,
+  unlock,
+  begin_exposure,
+  end_exposure,
+  begin_access,
+  end_access,
 };
 
 /// One of MPI's functions.

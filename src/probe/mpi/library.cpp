@@ -96,6 +96,7 @@ Library::Found Library::find() {
   is_known &= (name).address != nullptr;
   HETSCOPE_MPI_HELPERS(HETSCOPE_FIND)
 #undef HETSCOPE_FIND
+  Group_from_session_pset.address = dlsym(own, "PMPI_Group_from_session_pset");
   dlerror();
   return is_known ? Found::known : Found::unknown;
 }

@@ -18,7 +18,7 @@ void* find_next(const char* name);
 // clang-format off
 #define HETSCOPE_MPI_HELPERS(F) \
   F(Comm_rank) F(Comm_size) F(Comm_test_inter) F(Comm_group) F(Comm_remote_group) F(Group_size) F(Group_free) \
-  F(Group_translate_ranks) F(Type_size_x) F(Error_class) F(Comm_create_keyval) F(Comm_set_attr) \
+  F(Group_rank) F(Group_translate_ranks) F(Type_size_x) F(Error_class) F(Comm_create_keyval) F(Comm_set_attr) \
   F(Comm_split) F(Comm_free) F(Send) F(Recv) F(Barrier)
 // clang-format on
 
@@ -62,10 +62,11 @@ struct Library : Abi {
 #define HETSCOPE_DECLARE(name) Helper name;
   HETSCOPE_MPI_HELPERS(HETSCOPE_DECLARE)
 #undef HETSCOPE_DECLARE
-  hetscope_mpi_site_1 site;  ///< all zeros unless a wrapper has described it
+  Helper Group_from_session_pset;  // NOLINT(readability-identifier-naming): it has no address before MPI 4
+  hetscope_mpi_site_1 site;        ///< all zeros unless a wrapper has described it
 };
 
-/// Valid once MPI_Init has found a known one.
+/// Valid once MPI_Init or MPI_Session_init has found a known one.
 inline constinit Library library{};
 
 }  // namespace hetscope::probe::mpi

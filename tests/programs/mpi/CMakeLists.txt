@@ -7,8 +7,10 @@ foreach(mpi openmpi mpich)
   if(NOT (${mpi}_FOUND AND mpifort_${mpi} AND CMAKE_Fortran_COMPILER))
     continue()
   endif()
-  test_program(ranks_${mpi} ranks.c)
-  target_link_libraries(ranks_${mpi} PRIVATE PkgConfig::${mpi})
+  foreach(program ranks epochs)
+    test_program(${program}_${mpi} ${program}.c)
+    target_link_libraries(${program}_${mpi} PRIVATE PkgConfig::${mpi})
+  endforeach()
   # GCC takes MPICH's MPI_STATUSES_IGNORE for an array without room.
   target_compile_options(ranks_${mpi} PRIVATE $<$<C_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
   # Only the compiler's wrapper knows where the Fortran modules are. mpif.h declares no interfaces, hence -w.

@@ -1,16 +1,6 @@
 #include "importers/recording/mpi/communicators.hpp"
 
-#include "format/job.hpp"
-
 namespace hetscope::recording {
-namespace {
-
-template <class... Fields>
-Field mix(Fields... fields) {
-  return format::fingerprint(format::bytes_of(std::array<Field, sizeof...(fields)>{fields...}));
-}
-
-}  // namespace
 
 void Group::add(const format::Members& run) {
   runs_[size_] = run;

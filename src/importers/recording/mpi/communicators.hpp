@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "format/job.hpp"
 #include "importers/recording/process_log.hpp"
 #include "trace/trace.hpp"
 
@@ -26,6 +27,12 @@ class Group {
   Field size_ = 0;
   Field fingerprint_ = 0;
 };
+
+/// One number for several, which is the same in every process.
+template <class... Fields>
+Field mix(Fields... fields) {
+  return format::fingerprint(format::bytes_of(std::array<Field, sizeof...(fields)>{fields...}));
+}
 
 struct NamedCommunicator {
   Communicator name = 0;

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "importers/recording/mpi/communicators.hpp"
+#include "importers/recording/mpi/epochs.hpp"
 
 namespace hetscope::recording {
 namespace {
@@ -40,7 +40,7 @@ Flow flow_of(format::Flow flow) {
 
 class MessageImporter {
  public:
-  explicit MessageImporter(Field job) : names_(job) {}
+  MessageImporter(const format::Rank& place, Shard& shard) : names_(place.job), epochs_(place, shard) {}
 
   void add(const LoggedCall& call, CallId id) {
     advance_to(call.time().begin);
@@ -50,7 +50,13 @@ class MessageImporter {
       if (record.kind == Kind::communicator) change(record.as<format::Communicator>(), rest.subspan(1), made);
       if (record.kind == Kind::message) post<format::Message>(record, id, made);
       if (record.kind == Kind::collective) post<format::Collective>(record, id, made);
-      if (record.kind == Kind::request) change(record.as<format::Request>(), id, made);
+      if (record.kind != Kind::request) continue;
+      const auto request = record.as<format::Request>();
+      if (request.change <= Change::freed) {
+        change(request, id, made);
+      } else if (const SharedCommunicator window = find(request.handle, made)) {
+        epochs_.add(request, rest.subspan(1), *window, id);
+      }
     }
     if (!made.communicators.empty() || !made.requests.empty())
       coming_.emplace(call.time().end, std::move(made));
@@ -132,7 +138,7 @@ class MessageImporter {
       case Change::asked_to_cancel:
         for (const std::size_t index : request.open) operations_[index].may_be_cancelled = true;
         break;
-      case Change::freed: request = {};
+      default: request = {};  // it was freed
     }
     if (request.open.empty() && request.persistent.empty()) requests_.erase(found);
   }
@@ -149,6 +155,7 @@ class MessageImporter {
   }
 
   CommunicatorNames names_;
+  Epochs epochs_;
   std::unordered_map<Field, SharedCommunicator> communicators_;
   std::unordered_map<Field, Request> requests_;
   std::multimap<Time, Made> coming_;
@@ -185,7 +192,7 @@ std::optional<MessageEnd> end_of(const Operation& operation) {
 
 void add_messages(const ProcessLog& log, std::span<const CallId> calls, Shard& shard, Health& health) {
   if (!log.in_mpi) return;
-  MessageImporter importer{log.in_mpi->job};
+  MessageImporter importer{*log.in_mpi, shard};
   for (std::size_t i = 0; i < calls.size(); ++i) importer.add(log.calls[i], calls[i]);
 
   // It is the first probe that waits for the sender, not the receive that follows it.
