@@ -48,6 +48,11 @@ auto indices_of(const std::multimap<CallId, std::size_t>& by_call, CallId call) 
   return std::ranges::subrange{first, end} | std::views::values;
 }
 
+/// Only the end of a part names its communicator, so one that waits for nobody ends where it begins.
+CallId last_call_of(const CollectivePart& part) {
+  return part.completed ? part.completed : part.posted;
+}
+
 /// Messages and collectives share one range of requests.
 std::uint64_t collective_request(const Shard& shard, std::size_t index) {
   return shard.messages.size() + index;
@@ -131,7 +136,7 @@ void Otf2Mpi::write_posts(OTF2_EvtWriter* events, OTF2_TimeStamp now, const Rank
   for (const std::size_t index : indices_of(ranks_[rank.index].collectives, call)) {
     const CollectivePart& part = rank.shard->collectives[index];
     if (part.posted != call) continue;
-    if (part.completed == call) {
+    if (last_call_of(part) == call) {
       OTF2_EvtWriter_MpiCollectiveBegin(events, nullptr, now);
     } else {
       OTF2_EvtWriter_NonBlockingCollectiveRequest(events, nullptr, now,
@@ -159,7 +164,7 @@ void Otf2Mpi::write_completions(OTF2_EvtWriter* events, OTF2_TimeStamp now, cons
   }
   for (const std::size_t index : indices_of(own.collectives, call)) {
     const CollectivePart& part = rank.shard->collectives[index];
-    if (part.completed != call) continue;
+    if (last_call_of(part) != call) continue;
     const Group& group = groups_.at(part.communicator);
     const auto found = group.roots.find(own.rounds[index]);
     const std::uint32_t root = found == group.roots.end() ? OTF2_COLLECTIVE_ROOT_NONE : found->second;
