@@ -11,14 +11,18 @@ enum class Reason : Field {
   released,   ///< a thread, which gave up a lock or finished a task at `woken`
   signalled,  ///< a thread, which signalled, posted or made a task ready at `woken`
   timed_out,
-  joined,   ///< the handle of the thread
-  created,  ///< it started a thread, and has no partner
-  barrier,  ///< the barrier's address, or its OpenMP team
-  forked,   ///< the team that it started
-  closed,   ///< the team whose region it ended; it has no stack
+  joined,       ///< the handle of the thread
+  created,      ///< it started a thread, and has no partner
+  barrier,      ///< the barrier's address, or its OpenMP team
+  forked,       ///< the team that it started
+  closed,       ///< the team whose region it ended; it has no stack
+  read_pipe,    ///< the pipe, which had no data
+  wrote_pipe,   ///< the pipe, which had no room
+  polled_pipe,  ///< a pipe that stayed as it was until the time ran out
+  reaped,       ///< the pid of the child; 0 if the library keeps it to itself
 };
 
-/// A call of the thread library or the OpenMP runtime, or a part of one between two OpenMP tasks.
+/// A call of the thread library, the OpenMP runtime or the system, or a part of one between two OpenMP tasks.
 struct Wait {
   static constexpr Kind kind = Kind::wait;
   Field begin, duration, stack;
@@ -31,6 +35,10 @@ enum class Milestone : Field {
   enters_team,    ///< as a worker
   ends_its_part,  ///< in that team; tasks may yet follow, and then another of these
   yields_to_ompt_tool,
+  // The subject of these is a pipe, which has the same number in all processes of a host.
+  writes_pipe,  ///< left out if it follows closely on another
+  reads_pipe,   ///< likewise
+  closes_pipe,  ///< an end for writing, also by ending the process
 };
 
 struct ThreadEvent {

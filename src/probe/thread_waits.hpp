@@ -21,6 +21,12 @@ inline ThreadLog* log_of_program() {
   return is_program ? log : nullptr;
 }
 
+/// The OpenMP runtime's own sleeps are part of its barriers.
+inline ThreadLog* log_for_waits() {
+  ThreadLog* log = log_of_program();
+  return log != nullptr && log->team.waits_in == Construct::none ? log : nullptr;
+}
+
 /// With a name, it gets the thread's stack, which ends in that.
 void record_wait(ThreadLog& log, std::string_view name, Interval time, format::Reason reason,
                  Field partner = 0, Time woken = {});

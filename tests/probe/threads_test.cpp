@@ -1,5 +1,9 @@
 #include <gmock/gmock.h>
 
+#include <set>
+
+#include "importers/load.hpp"
+#include "support/delays.hpp"
 #include "support/stored.hpp"
 
 namespace hetscope::test {
@@ -7,19 +11,6 @@ namespace {
 
 using testing::Contains;
 using testing::HasSubstr;
-
-/// Of each DELAY in the programs, with room for a machine that is slow to wake a thread.
-auto one_delay() {
-  return testing::AllOf(testing::Gt(0.07), testing::Lt(0.2));
-}
-
-double seconds(const Facts& facts, const std::string& list, const Path& frames) {
-  return static_cast<double>(facts.sum(list, frames)) / 1e9;
-}
-
-double on_critical_path(const Facts& facts, const std::string& function) {
-  return seconds(facts, "/critical_path/entries", {function});
-}
 
 void expect_same_results(const std::string& command, const std::string& environment = "") {
   Recorded run{command, environment};
@@ -32,18 +23,91 @@ void expect_same_results(const std::string& command, const std::string& environm
 
 TEST(Pthreads, TheCriticalPathFollowsEachKindOfWaitIntoTheOtherThread) {
   const Stored run{"pthreads delays"};
-  for (const char* delay : {"before_end", "holding_mutex", "holding_timed_mutex", "holding_c11_mutex",
-                            "before_signal", "after_signal_with_mutex", "before_polled_signal",
-                            "before_c11_signal", "before_post", "before_barrier", "first_in_chain"}) {
-    EXPECT_THAT(on_critical_path(run.facts, delay), one_delay()) << delay;
-    EXPECT_THAT(seconds(run.facts, "/blame/peer_wait", {delay}), testing::Gt(0.07)) << delay;
-  }
+  expect_to_lead_to(run.facts, {"before_end", "holding_mutex", "holding_timed_mutex", "holding_c11_mutex",
+                                "before_signal", "after_signal_with_mutex", "before_polled_signal",
+                                "before_c11_signal", "before_post", "before_barrier", "first_in_chain"});
   EXPECT_GT(run.facts.seconds_in({"unawaited"}), 1);
   EXPECT_LT(on_critical_path(run.facts, "unawaited"), 0.07);  // less than one delay
 }
 
 TEST(Pthreads, ErrorsAndCancellationAreAsWithoutUs) {
   expect_same_results("pthreads results");
+}
+
+/// In seconds, were the function free.
+double saving_of(Recorded& run, const std::string& function) {
+  const Facts answer{run.scratch.run("hetscope whatif run --json --speedup " + function + "=1000").out};
+  return static_cast<double>(answer["/baseline_ns"] - answer["/predicted_ns"]) / 1e9;
+}
+
+/// The names of the fresh run's calls that another thread is known to have ended.
+std::set<std::string> woken_calls(const Recorded& run) {
+  const Trace trace = load_trace(std::vector{run.scratch / "run"});
+  std::set<std::string> names;
+  for (const Shard& shard : trace.shards) {
+    for (const Wakeup& wakeup : shard.wakeups)
+      names.insert(trace.paths.frame(shard.calls[wakeup.call].path).name);
+  }
+  return names;
+}
+
+TEST(Futexes, TheCriticalPathFollowsEachKindOfWaitIntoTheOtherThread) {
+  Stored run{"futexes delays"};
+  expect_to_lead_to(
+      run.facts,
+      {"before_value", "before_polled_value", "before_count_down", "before_arrival", "before_release",
+       "before_notify", "before_wake", "in_initialiser", "writing_before_reader", "writing_before_writer",
+       "writing_before_timed_reader", "reading_before_writer", "reading_before_timed_writer"});
+  EXPECT_LT(on_critical_path(run.facts, "unawaited"), 0.07);
+  EXPECT_THAT(saving_of(run, "before_value"), one_delay());
+  EXPECT_THAT(saving_of(run, "reading_before_writer"), one_delay());
+}
+
+TEST(Futexes, AFreshRunKnowsWhoEndedItsWaits) {
+  EXPECT_THAT(woken_calls(Recorded{"futexes delays"}),
+              testing::IsSupersetOf({"futex wait", "pthread_rwlock_rdlock", "pthread_rwlock_wrlock"}));
+}
+
+TEST(Futexes, ErrorsAreAsWithoutUs) {
+  expect_same_results("futexes results");
+}
+
+TEST(Pipes, TheCriticalPathFollowsEachKindOfWaitIntoTheChild) {
+  Stored run{"pipes delays"};
+  expect_to_lead_to(run.facts, {"before_write", "before_polled_write", "before_selected_write",
+                                "before_flush", "before_close", "before_read", "before_last_print",
+                                "before_command_ends", "in_system", "before_exit"});
+  EXPECT_LT(on_critical_path(run.facts, "unawaited"), 0.07);
+  EXPECT_THAT(saving_of(run, "before_flush"), one_delay());
+  EXPECT_THAT(saving_of(run, "in_system"), one_delay());
+}
+
+TEST(Pipes, AFreshRunKnowsWhoEndedItsWaits) {
+  EXPECT_THAT(woken_calls(Recorded{"pipes delays"}),
+              testing::IsSupersetOf({"pipe read", "pipe poll", "pipe write", "child wait"}));
+}
+
+TEST(Pipes, InputFromOutsideAndAPollThatOnlySleepsRemainHostCode) {
+  const std::string feed = "(sleep 0.6; echo x) |";
+  EXPECT_THAT(woken_calls(Recorded{"pipes alone", feed}), testing::IsEmpty());
+  const Stored run{"pipes alone", feed};
+  EXPECT_GT(on_critical_path(run.facts, "read_input"), 0.4);
+  EXPECT_THAT(on_critical_path(run.facts, "doze_in_poll"), within_15_percent_of(0.2));
+  EXPECT_EQ(run.facts.path("/findings/0").back(), "read_input");
+  EXPECT_THAT(run.facts.text("/findings/0/advice"), HasSubstr("I/O"));
+}
+
+TEST(Pipes, HelpersThatRunAtTheStartAreNoMainLoop) {
+  const Recorded run{"pipes starts_helpers"};
+  EXPECT_EQ(run.facts["/verdict/steady_ns"], run.facts["/window_ns"]);
+}
+
+TEST(Pipes, AShellAroundTheProgramLosesNoTime) {
+  EXPECT_THAT(woken_calls(Recorded{"bash -c 'stacks realigned; true'"}), testing::IsEmpty());
+}
+
+TEST(Pipes, ErrorsStreamsAndCancellationAreAsWithoutUs) {
+  expect_same_results("pipes results");
 }
 
 TEST(Feeder, AnIdleDeviceIsBlamedOnTheThreadThatItsFeederWaitsFor) {

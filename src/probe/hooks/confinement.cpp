@@ -6,8 +6,10 @@
 
 #include <cstdarg>
 
+#include "probe/hooks/futexes.hpp"
 #include "probe/log/writer.hpp"
 #include "probe/session.hpp"
+#include "probe/system/dynamic_section.hpp"
 #include "probe/system/libc.hpp"
 #include "probe/system/seccomp_filter.hpp"
 
@@ -123,6 +125,7 @@ long syscall(long number, ...) noexcept {
   va_start(list, number);
   const auto [a, b, c, d, e, f] = take_arguments<6>(list);
   va_end(list);
+  if (number == SYS_futex && !is_in_probe(__builtin_return_address(0))) return call_futex({a, b, c, d, e, f});
   if (number == SYS_unshare) return unshare(static_cast<int>(a));
   if (number == SYS_setns) return setns(static_cast<int>(a), static_cast<int>(b));
   if (number == SYS_exit) end_this_thread();

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 
 #include "probe/system/dynamic_section.hpp"
+#include "probe/system/slots.hpp"
 
 // What dlsym finds depends on who calls it, so the hook leaves the caller's return address in place.
 asm(R"(
@@ -73,24 +74,6 @@ bool would_find_only_hook(void* scope, const char* name, const void* caller) {
   return !is_defined_by_program(name);  // a plugin also sees the libraries that came with it
 }
 
-/// The loader has made most such slots read-only by now.
-void clear_slot(void** slot, const dl_phdr_info& module) {
-  const auto page_size = static_cast<Address>(getpagesize());
-  const Address page = std::bit_cast<Address>(slot) / page_size * page_size;
-  bool is_writable = false;
-  bool is_protected = false;
-  for (const Elf64_Phdr& segment : std::span{module.dlpi_phdr, module.dlpi_phnum}) {
-    const Address begin = module.dlpi_addr + segment.p_vaddr;
-    if (std::bit_cast<Address>(slot) - begin >= segment.p_memsz) continue;
-    is_writable |= segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0;
-    is_protected |= segment.p_type == PT_GNU_RELRO && page + page_size <= begin + segment.p_memsz;
-  }
-  if (!is_writable) return;
-  if (is_protected && mprotect(std::bit_cast<void*>(page), page_size, PROT_READ | PROT_WRITE) != 0) return;
-  *slot = nullptr;
-  if (is_protected) mprotect(std::bit_cast<void*>(page), page_size, PROT_READ);
-}
-
 void unbind_weak_references(const dl_phdr_info& module) {
   const DynamicSection section{module};
   for (const Elf64_Rela& relocation : section.data_relocations()) {
@@ -101,7 +84,7 @@ void unbind_weak_references(const dl_phdr_info& module) {
     const std::string_view name = section.name_of(symbol);
     void** slot = section.slot_of(relocation);
     if (is_of_optional_library(name.begin()) && is_in_probe(*slot) && !is_defined_by_program(name))
-      clear_slot(slot, module);
+      overwrite_slot(slot, nullptr, module);
   }
 }
 

@@ -9,7 +9,10 @@
 #include <cstdlib>
 
 #include "format/job.hpp"
+#include "probe/hooks/children.hpp"
+#include "probe/hooks/streams.hpp"
 #include "probe/log/writer.hpp"
+#include "probe/pipes.hpp"
 #include "probe/session.hpp"
 #include "probe/system/dynamic_section.hpp"
 #include "probe/system/libc.hpp"
@@ -68,6 +71,7 @@ int replace_process(const char* program, char* const* environment, Exec exec) {
   note_program(now(), getpid(), program != nullptr && *program != '\0' ? program : "a program");
   if (is_recorded) {
     await_open_tasks();
+    pipes::before_leaving();
     writer::finish();
   }
   const int failure = with_environment(program, environment, exec);
@@ -194,16 +198,19 @@ int daemon(int keeps_folder, int keeps_files) noexcept {
 
 int system(const char* command) {
   note_shell();
-  return libc().system(command);
+  return wait_for_shell([=] { return libc().system(command); });
 }
 
 FILE* popen(const char* command, const char* mode) {
   note_shell();
-  return libc().popen(command, mode);
+  FILE* stream = libc().popen(command, mode);
+  follow_command_stream(stream);
+  return stream;
 }
 
 void _exit(int status) {
   await_open_tasks();
+  pipes::before_leaving();
   if (is_recording_process()) writer::finish();
   libc()._exit(status);
   __builtin_unreachable();

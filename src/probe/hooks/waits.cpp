@@ -8,12 +8,6 @@ namespace {
 
 using format::Reason;
 
-/// The OpenMP runtime's own sleeps are part of its barriers.
-ThreadLog* log_for_waits() {
-  ThreadLog* log = log_of_program();
-  return log != nullptr && log->team.waits_in == Construct::none ? log : nullptr;
-}
-
 // The fields of a mutex that are read here have kept their places since static initialisers fixed them.
 
 int state_of(const pthread_mutex_t* mutex) {

@@ -2,18 +2,31 @@
 
 #include <dlfcn.h>
 #include <grp.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <spawn.h>
 #include <sys/prctl.h>
+#include <sys/select.h>
 #include <sys/signalfd.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
 #include <threads.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+
+// glibc declares these only with _FORTIFY_SOURCE.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" {
+ssize_t __read_chk(int file, void* data, size_t size, size_t room);
+int __poll_chk(pollfd* list, nfds_t count, int timeout, size_t room);
+int __ppoll_chk(pollfd* list, nfds_t count, const timespec* timeout, const sigset_t* mask, size_t room);
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace hetscope::probe {
 
@@ -24,6 +37,11 @@ namespace hetscope::probe {
   F(pthread_cond_broadcast) F(sem_wait) F(sem_timedwait) F(sem_clockwait) F(sem_post) \
   F(pthread_barrier_wait) F(pthread_join) F(pthread_timedjoin_np) F(pthread_clockjoin_np) F(thrd_join) \
   F(mtx_lock) F(mtx_timedlock) F(mtx_unlock) F(cnd_wait) F(cnd_timedwait) F(cnd_signal) F(cnd_broadcast) \
+  F(pthread_rwlock_rdlock) F(pthread_rwlock_timedrdlock) F(pthread_rwlock_clockrdlock) \
+  F(pthread_rwlock_wrlock) F(pthread_rwlock_timedwrlock) F(pthread_rwlock_clockwrlock) F(pthread_rwlock_unlock) \
+  F(pipe) F(pipe2) F(dup) F(dup2) F(dup3) F(close) F(read) F(__read_chk) F(readv) F(write) F(writev) \
+  F(poll) F(__poll_chk) F(ppoll) F(__ppoll_chk) F(select) F(pselect) \
+  F(wait) F(waitpid) F(wait3) F(wait4) F(waitid) \
   F(pthread_create) F(thrd_create) F(dlclose) F(_exit) F(unshare) F(setns) \
   F(execve) F(execvpe) F(execveat) F(fexecve) F(posix_spawn) F(posix_spawnp) \
   F(fork) F(daemon) F(system) F(popen) F(getenv) F(secure_getenv) F(prctl) F(syscall) \

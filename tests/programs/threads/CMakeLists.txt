@@ -3,6 +3,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..)
 
 test_program(pthreads pthreads.cpp)
+test_program(futexes futexes.cpp)
+test_program(pipes pipes.c)
 
 add_compile_options(-fopenmp)
 add_link_options(-fopenmp)

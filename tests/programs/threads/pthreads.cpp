@@ -5,12 +5,11 @@
 #include <sys/wait.h>
 #include <threads.h>
 
-#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
 
-#include "delay.h"
+#include "meet.hpp"
 
 namespace {
 
@@ -27,20 +26,6 @@ DELAY(before_c11_signal)
 DELAY(before_post)
 DELAY(before_barrier)
 DELAY(first_in_chain)
-DELAY(unawaited)
-
-/// Runs `other` on a thread, and `wait` from when that has called `ready`. The thread is not joined before
-/// the program ends, so only the wait can lead to it.
-template <class Other, class Wait>
-void meet(Other other, Wait wait) {
-  std::atomic<bool> is_ready = false;
-  std::thread{[&is_ready, other] {
-    other([&] { is_ready = true; });
-    for (;;) unawaited();
-  }}.detach();
-  while (!is_ready) std::this_thread::yield();
-  wait();
-}
 
 template <class Mutex, class Lock>
 void wait_for_mutex(void (*delay)(), Lock lock) {
@@ -81,17 +66,6 @@ struct Flag {
   std::condition_variable raised;
   bool is_raised = false;
 };
-
-template <class Wake, class Wait>
-void wait_for(void (*delay)(), Wake wake, Wait wait) {
-  meet(
-      [=](auto ready) {
-        ready();
-        delay();
-        wake();
-      },
-      wait);
-}
 
 void wait_for_c11_signal() {
   static C11Mutex mutex;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "base/sort_runs.hpp"
 
@@ -12,7 +13,8 @@ using format::Reason;
 
 class Finder {
  public:
-  Finder(const ProcessLog& log, Stacks& stacks, Teams& teams) : log_(log), stacks_(stacks), teams_(teams) {
+  Finder(const ProcessLog& log, const Family& family, Stacks& stacks, Teams& teams)
+      : log_(log), family_(family), stacks_(stacks), teams_(teams) {
     for (const auto& [number, thread] : log.threads) {
       const std::optional<format::ThreadEvent> creation = creation_of(thread);
       if (creation && thread.end) ends_[{creation->subject, *thread.end}] = number;
@@ -21,7 +23,10 @@ class Finder {
 
   std::vector<ThreadWait> find() && {
     for (const auto& [number, thread] : log_.threads) {
-      for (const format::Wait& wait : thread.waits) add(number, wait);
+      for (const format::Wait& wait : thread.waits) {
+        if (wait.reason < Reason::read_pipe) add(number, wait);
+      }
+      add_waits_for_family(number, thread);
       add_time_in_pool(number, thread);
     }
     sort_runs(waits_, {},
@@ -37,8 +42,7 @@ class Finder {
     switch (logged.reason) {
       case Reason::signalled: wait.meaning = Meaning::stand_by; [[fallthrough]];
       case Reason::released:
-        wait.waker = logged.partner;
-        wait.woken = to_time(std::min(logged.woken, logged.begin + logged.duration));
+        wait.cause = {to_time(std::min(logged.woken, logged.begin + logged.duration)), &log_, logged.partner};
         break;
       case Reason::timed_out:
         wait.meaning = Meaning::stand_by;
@@ -63,9 +67,27 @@ class Finder {
     const auto after = ends_.upper_bound({handle, join.time.end});
     if (after == ends_.begin()) return;
     const auto last = std::prev(after);
-    if (last->first.first != handle) return;
-    join.waker = last->second;
-    join.woken = last->first.second;
+    if (last->first.first == handle) join.cause = {last->first.second, &log_, last->second};
+  }
+
+  /// One whose cause was not recorded stays with the samples, as I/O. So do polls that run out of time,
+  /// unless they go on until one has a cause.
+  void add_waits_for_family(Field number, const LoggedThread& thread) {
+    std::optional<Field> answered_poll;  // its stack
+    for (const format::Wait& logged : thread.waits | std::views::reverse) {
+      if (logged.reason < Reason::read_pipe || logged.reason > Reason::reaped) continue;
+      ThreadWait wait{.time = to_interval(logged.begin, logged.duration),
+                      .thread = number,
+                      .meaning = Meaning::stand_by,
+                      .timed_out = logged.reason == Reason::polled_pipe};
+      if (!wait.timed_out) {
+        wait.cause = family_.cause_of(log_, logged);
+        answered_poll = wait.cause ? std::optional{logged.stack} : std::nullopt;
+      }
+      if (answered_poll != logged.stack) continue;
+      wait.path = teams_.path_of(logged.stack, number, wait.time.begin);
+      waits_.push_back(wait);
+    }
   }
 
   void add_closing_barrier(Field thread, Interval time, Field id, const Teams::Team& team) {
@@ -102,10 +124,8 @@ class Finder {
         .time = {since, end_of_idling(thread, next)}, .thread = thread, .meaning = Meaning::stand_by};
     if (wait.time.empty()) return;
     wait.path = stacks_.call_beside({}, "omp idle");
-    if (const Teams::Team* team = next != nullptr ? teams_.find(next->team) : nullptr) {
-      wait.waker = team->leader;
-      wait.woken = std::min(team->fork.end, wait.time.end);
-    }
+    if (const Teams::Team* team = next != nullptr ? teams_.find(next->team) : nullptr)
+      wait.cause = {std::min(team->fork.end, wait.time.end), &log_, team->leader};
     waits_.push_back(wait);
   }
 
@@ -121,6 +141,7 @@ class Finder {
   }
 
   const ProcessLog& log_;
+  const Family& family_;
   Stacks& stacks_;
   Teams& teams_;
   std::map<std::pair<Field, Time>, Field> ends_;  // the threads, by handle and end
@@ -129,8 +150,9 @@ class Finder {
 
 }  // namespace
 
-std::vector<ThreadWait> find_thread_waits(const ProcessLog& log, Stacks& stacks, Teams& teams) {
-  return Finder{log, stacks, teams}.find();
+std::vector<ThreadWait> find_thread_waits(const ProcessLog& log, const Family& family, Stacks& stacks,
+                                          Teams& teams) {
+  return Finder{log, family, stacks, teams}.find();
 }
 
 /// All of a round begin before any of it ends, and the next round begins only after that.

@@ -2,24 +2,25 @@
 
 #include <vector>
 
+#include "importers/recording/host/family.hpp"
 #include "importers/recording/host/teams.hpp"
 
 namespace hetscope::recording {
 
-/// A call of the thread library or the OpenMP runtime. Threads go by their numbers in the log.
+/// A call of the thread library, the OpenMP runtime or the system. Threads go by their numbers in the log.
 struct ThreadWait {
   Interval time;
   Field thread = 0;
   PathId path;
   Meaning meaning = Meaning::synchronise;
   bool timed_out = false;
-  Field waker = 0;
-  Time woken;
+  std::optional<Family::Cause> cause;
   Field barrier = 0;  ///< the same in all of its rounds
 };
 
 /// By begin. Those of one thread do not overlap.
-std::vector<ThreadWait> find_thread_waits(const ProcessLog& log, Stacks& stacks, Teams& teams);
+std::vector<ThreadWait> find_thread_waits(const ProcessLog& log, const Family& family, Stacks& stacks,
+                                          Teams& teams);
 
 /// Tells the rounds of each barrier apart. `calls` are the ids of the waits.
 std::vector<Barrier> find_barriers(std::span<const ThreadWait> waits, std::span<const CallId> calls);

@@ -107,12 +107,10 @@ std::vector<CallId> add_calls(std::span<const Call> calls, Shard& shard) {
   return ids;
 }
 
-void add_dependencies(std::span<const ThreadWait> waits, std::span<const CallId> calls,
-                      const std::map<Field, ThreadId>& ids, Shard& shard) {
+void add_dependencies(std::span<const ThreadWait> waits, std::span<const CallId> calls, Family& family,
+                      Shard& shard) {
   for (std::size_t i = 0; i < waits.size(); ++i) {
-    const auto waker = ids.find(waits[i].waker);
-    if (waits[i].waker == 0 || waker == ids.end() || shard.threads[waker->second].life.empty()) continue;
-    shard.wakeups.push_back({calls[i], waker->second, waits[i].woken});
+    if (const auto& cause = waits[i].cause; cause && cause->thread != 0) family.note_wakeup(calls[i], *cause);
   }
   std::ranges::move(find_barriers(waits, calls), std::back_inserter(shard.barriers));
 }
@@ -131,9 +129,9 @@ void explain_other_tool(const ProcessLog& log, Health& health) {
 
 }  // namespace
 
-AddedThreads add_threads(const ProcessLog& log, Stacks& stacks, Teams& teams, ThreadId parent, Shard& shard,
-                         Health& health) {
-  const std::vector<ThreadWait> waits = find_thread_waits(log, stacks, teams);
+AddedThreads add_threads(const ProcessLog& log, Family& family, Stacks& stacks, Teams& teams, ThreadId parent,
+                         Shard& shard, Health& health) {
+  const std::vector<ThreadWait> waits = find_thread_waits(log, family, stacks, teams);
   std::set<Field> callers;
   for (const ThreadWait& wait : waits) callers.insert(wait.thread);
   for (const LoggedCall& call : log.calls) {
@@ -164,7 +162,8 @@ AddedThreads add_threads(const ProcessLog& log, Stacks& stacks, Teams& teams, Th
   for (const ThreadWait& wait : waits)
     calls.push_back({wait.time, ids[wait.thread], wait.path, wait.meaning, wait.timed_out});
   const std::vector<CallId> call_ids = add_calls(calls, shard);
-  add_dependencies(waits, std::span{call_ids}.last(waits.size()), ids, shard);
+  family.name_threads(log, ids);
+  add_dependencies(waits, std::span{call_ids}.last(waits.size()), family, shard);
   auto next = call_ids.begin();
   for (const LoggedCall& call : log.calls)
     added.calls.push_back(call.on_behalf_of ? added.calls[*call.on_behalf_of] : *next++);

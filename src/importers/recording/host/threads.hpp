@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "importers/recording/host/family.hpp"
 #include "importers/recording/host/teams.hpp"
 #include "importers/recording/process_log.hpp"
 #include "trace/trace.hpp"
@@ -15,7 +16,7 @@ struct AddedThreads {
 };
 
 /// Adds a process's threads with their samples and calls. `parent` is the thread that started the process.
-AddedThreads add_threads(const ProcessLog& log, Stacks& stacks, Teams& teams, ThreadId parent, Shard& shard,
-                         Health& health);
+AddedThreads add_threads(const ProcessLog& log, Family& family, Stacks& stacks, Teams& teams, ThreadId parent,
+                         Shard& shard, Health& health);
 
 }  // namespace hetscope::recording

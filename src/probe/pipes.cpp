@@ -1,0 +1,98 @@
+#include "probe/pipes.hpp"
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <utility>
+
+namespace hetscope::probe::pipes {
+namespace {
+
+using format::Milestone;
+using format::Reason;
+
+constexpr auto relaxed = std::memory_order_relaxed;
+/// Spread over so many reads or writes of a file, a look costs each a few nanoseconds.
+constexpr int calls_between_looks = 64;
+
+constinit std::atomic<int> highest_pipe = STDERR_FILENO;
+
+void remember_pipe(int file) {
+  descriptor_of(file).may_be_pipe.store(true, relaxed);
+  if (file > highest_pipe.load(relaxed) && file < std::ssize(descriptors)) highest_pipe.store(file, relaxed);
+}
+
+/// The pipe's number; zero for anything else.
+Field look_at(int file) {
+  const KeepErrno keep;
+  struct stat status{};
+  if (fstat(file, &status) == 0 && S_ISFIFO(status.st_mode)) {
+    remember_pipe(file);
+    return status.st_dev << 40U ^ status.st_ino;
+  }
+  Descriptor& descriptor = descriptor_of(file);
+  descriptor.may_be_pipe.store(false, relaxed);
+  descriptor.unchecked_calls.store(calls_between_looks, relaxed);
+  return 0;
+}
+
+/// Whether the thread has slept since it last asked. If not, its long call only copied or was preempted.
+bool has_slept() {
+  static constinit thread_local long sleeps [[gnu::tls_model("initial-exec")]] = 0;
+  const KeepErrno keep;
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  // Some sandboxes count none.
+  return std::exchange(sleeps, usage.ru_nvcsw) != usage.ru_nvcsw || usage.ru_nvcsw == 0;
+}
+
+/// What it writes in leaving comes after the recording's end, so its ends stand for that too.
+[[gnu::destructor]] void at_exit() {
+  before_leaving();
+}
+
+}  // namespace
+
+int expect(int file) {
+  if (file < 0 || own_log == nullptr) return file;
+  remember_pipe(file);
+  descriptor_of(file).unchecked_calls.store(0, relaxed);
+  descriptor_of(file).last_noted.store(Time{}, relaxed);
+  return file;
+}
+
+void note_transfer(ThreadLog& log, int file, End end, Interval time) {
+  // This close behind another call, it hardly ends a wait that is long enough to be recorded.
+  std::atomic<Time>& last_noted = descriptor_of(file).last_noted;
+  const bool is_long = time.length() >= shortest_wait;
+  if (!is_long && time.begin - last_noted.load(relaxed) < shortest_wait / 2) return;
+  const Field pipe = look_at(file);
+  if (pipe == 0) return;
+  last_noted.store(time.begin, relaxed);
+  const bool reads = end == End::reading;
+  record_milestone(log, time.begin, reads ? Milestone::reads_pipe : Milestone::writes_pipe, pipe);
+  if (is_long && has_slept())
+    record_wait(log, reads ? "pipe read" : "pipe write", time, reads ? Reason::read_pipe : Reason::wrote_pipe,
+                pipe);
+}
+
+bool note_poll(ThreadLog& log, int file, Reason reason, Interval time) {
+  const Field pipe = file < 0 || passes_unchecked(file) ? 0 : look_at(file);
+  if (pipe != 0 && has_slept()) record_wait(log, "pipe poll", time, reason, pipe);
+  return pipe != 0;
+}
+
+void before_close(int file) {
+  ThreadLog* log = log_for_pipes();
+  if (log == nullptr || (file > STDERR_FILENO && !descriptor_of(file).may_be_pipe.load(relaxed))) return;
+  const KeepErrno keep;
+  if (const Field pipe = look_at(file); pipe != 0 && (fcntl(file, F_GETFL) & O_ACCMODE) != O_RDONLY)
+    record_milestone(*log, now(), Milestone::closes_pipe, pipe);
+}
+
+void before_leaving() {
+  if (log_for_pipes() == nullptr || !is_recording_process()) return;
+  for (int file = STDOUT_FILENO; file <= highest_pipe.load(relaxed); ++file) before_close(file);
+}
+
+}  // namespace hetscope::probe::pipes
