@@ -1,5 +1,7 @@
 #include "analysis/steady/launch_sequence.hpp"
 
+#include <set>
+
 #include "base/sort_runs.hpp"
 
 namespace hetscope {
@@ -31,8 +33,16 @@ std::vector<Launch> calls_to_peers(const Rank& rank) {
   const Shard& shard = *rank.shard;
   // Two of them only start and end MPI.
   const bool communicates = std::ranges::count(shard.calls, Meaning::communicate, &Call::meaning) > 2;
+  // Programs run helpers and read their output as they start, which is no main loop.
+  std::set<PathId> for_processes;
+  for (const Wakeup& wakeup : shard.wakeups) {
+    const Call& call = shard.calls[wakeup.call];
+    if (shard.threads[wakeup.by].process != shard.threads[call.thread].process)
+      for_processes.insert(call.path);
+  }
   std::vector<Launch> calls;
   for (const Call& call : shard.calls) {
+    if (for_processes.contains(call.path)) continue;
     const bool counts = communicates ? call.meaning == Meaning::communicate : !call.is_device_api();
     if (counts && rank.drives(call.thread)) calls.push_back({call.time, call.thread, call.path});
   }

@@ -87,6 +87,7 @@ Shard make_shard(std::optional<std::int64_t> rank, std::span<const ProcessLog> l
                  Symbols& symbols, Trace& trace) {
   Shard shard{.rank = rank};
   std::map<std::pair<std::string_view, Field>, ThreadId> main_threads;  // by host and pid
+  Family family{logs};
   for (const ProcessLog& log : logs) {
     const PathId root = log.program() == program
                             ? CallTree::root
@@ -96,8 +97,9 @@ Shard make_shard(std::optional<std::int64_t> rank, std::span<const ProcessLog> l
     ThreadId& main = main_threads[{host, log.process.pid}];  // set already if this is an exec
     Ranges ranges{log, stacks, trace};
     Teams teams{log, stacks, ranges};
-    const AddedThreads added = add_threads(
-        log, stacks, teams, main ? main : main_threads[{host, log.process.parent_pid}], shard, trace.health);
+    const AddedThreads added =
+        add_threads(log, family, stacks, teams, main ? main : main_threads[{host, log.process.parent_pid}],
+                    shard, trace.health);
     add_samples(log, added, teams, shard, trace.paths);
     main = added.main;
     shard.host = host;
@@ -109,6 +111,7 @@ Shard make_shard(std::optional<std::int64_t> rank, std::span<const ProcessLog> l
     add_meters(log, devices, shard);
     add_messages(log, added.calls, shard, trace.health);
   }
+  family.add_wakeups(shard);
   return shard;
 }
 
