@@ -161,6 +161,14 @@ inline constexpr std::int64_t most_tasks_of_a_launch = 4;
 inline constexpr int negligible_part = 200;
 /// Each finding or roofline costs a replay, so this bounds the time of the analysis.
 inline constexpr std::size_t most_priced = 32;
+/// So does each place of a finding that has several.
+inline constexpr std::size_t most_priced_places = 64;
+/// So many lines of one kind of wait get a finding to themselves, if each saves this share of the steady
+/// state.
+inline constexpr std::size_t most_unbalanced_lines = 8;
+inline constexpr double own_finding_share = 0.02;
+/// A rank that waits with less than this part of its peer's work behind it has not begun its own.
+inline constexpr int unbegun_work_part = 10;
 /// Each curve costs eight replays, and the page has room for so many.
 inline constexpr std::size_t findings_with_curves = 5;
 /// Above this share, one cost counts as lying within another.
@@ -227,6 +235,14 @@ inline constexpr double saturated_share = 0.9;
 inline constexpr double well_used = 0.6;
 /// With this share of its FLOPs in double precision, a kernel gets that roof.
 inline constexpr double double_precision_share = 0.99;
+/// Launches of one shape do the same work unless the quartiles of their times differ by this factor.
+inline constexpr double uneven_launch_factor = 2;
+/// Smaller buffers pass through a cache, or in about the time of an empty launch, which then proves nothing.
+inline constexpr std::uint64_t least_telling_buffers = 16 << 20;
+/// One pass over a kernel's buffers explains its time between these shares of the memory's bandwidth. A
+/// slower kernel does much else, and a faster one leaves some of them out.
+inline constexpr double least_streaming_share = 0.33;
+inline constexpr double most_streaming_share = 1.25;
 /// In percent. Below these, the counter shows a flaw that is large enough to explain a slow kernel.
 inline constexpr double least_active_lanes = 75;
 inline constexpr double least_coalescing = 50;

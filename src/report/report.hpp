@@ -174,6 +174,12 @@ inline constexpr auto unblamed_entries = std::to_array<std::string_view>(
 
 /// One thing that a person could change.
 struct Finding {
+  /// One of several lines that have the same cause.
+  struct Place {
+    PathId path;
+    std::optional<Duration> saving;  ///< of a change there alone; none if it was too small to get a replay
+  };
+
   const RuleInfo* rule = nullptr;
   PathId path;               ///< where it costs the most
   std::string family;        ///< if not empty, the name of the group that the path's kernel belongs to
@@ -184,6 +190,7 @@ struct Finding {
   CostClass next_bound{};     ///< the class that takes most of the critical path once it is gone
   PathId next_cause;          ///< none if no function or kernel stands out in it
   std::vector<PathId> paths;  ///< all whose costs it would cut
+  std::vector<Place> places;  ///< if it has several, the largest saving first; `saving` is then that of all
   std::vector<std::pair<double, Duration>> curve;  ///< savings by the speedup of those costs, if asked for
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,9 +21,14 @@ struct Candidate {
   bool is_hidden = false;            ///< it lies within other costs, whose findings cannot see it
   bool is_diagnosis = true;          ///< it says what is wrong, and not only where the time goes
   std::string remark;                ///< a sentence of evidence that only `propose` can gather
-  Duration waited{};                 ///< in the waits that it drops
+  Duration waited{};                 ///< in the waits that it drops or evens out
   std::optional<WaitKind> balanced;  ///< the waits that it evens out
   std::optional<HotSpot> spot;       ///< where it is one
+  std::set<PathId> balanced_paths;
+
+  [[nodiscard]] bool evens_out(const PeerWait& wait) const {
+    return wait.kind == balanced && balanced_paths.contains(wait.path);
+  }
 };
 
 using Candidates = std::vector<Candidate>;
