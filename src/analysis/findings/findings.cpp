@@ -17,7 +17,6 @@ struct Proposal {
   const rules::Rule* rule = nullptr;
   rules::Candidate candidate;
   Finding finding;
-  bool is_discounted = false;  ///< its saving leaves out the profiler's cost
 };
 
 /// The class that takes most of the new critical path, and its main cause if it has one.
@@ -37,7 +36,9 @@ void find_next(const Evidence& evidence, const Replay& replay, Finding& finding)
       std::ranges::max_element(by_class, {}, [](const CostByPath& l) { return l.total().time; });
   finding.next_bound = static_cast<CostClass>(most - by_class.begin());
   const std::vector<Cause> causes = group_causes(evidence.paths, *most);
-  if (!causes.empty() && ratio(causes.front().cost.time, most->total().time) > thresholds::next_cause_share)
+  // What a wait takes beyond its tasks is its wake-up, which nobody can speed up.
+  if (causes.empty() || evidence.meanings[causes.front().path] == Meaning::wait) return;
+  if (ratio(causes.front().cost.time, most->total().time) > thresholds::next_cause_share)
     finding.next_cause = causes.front().path;
 }
 
@@ -59,6 +60,19 @@ std::vector<Proposal> without_repeats(const Evidence& evidence, std::vector<Prop
       kept.push_back(std::move(*next));
   }
   return kept;
+}
+
+/// Orders them. A line that has all but a negligible part of the saving is the finding's only one.
+void settle_places(const Evidence& evidence, Finding& finding) {
+  if (finding.places.empty()) return;
+  std::ranges::stable_sort(finding.places, std::greater{}, &Finding::Place::saving);
+  const auto [path, saving] = finding.places.front();
+  if (!saving || !evidence.is_negligible(finding.saving - *saving) ||
+      ratio(*saving, finding.saving) < thresholds::nearly_all)
+    return;
+  finding.path = path;
+  finding.saving = std::min(finding.saving, *saving);
+  finding.places.clear();
 }
 
 /// Has the rules propose changes, and replays the steady state with each.
@@ -90,6 +104,49 @@ class Pricer {
     return proposals;
   }
 
+  /// Gives each line of a finding that has several its own saving.
+  void price_places(std::vector<Proposal>& proposals) const {
+    std::vector<rules::Places> located(proposals.size());
+    group_.in_parallel(proposals.size(), [&](std::size_t index) {
+      const Proposal& own = proposals[index];
+      if (own.rule->locate != nullptr)
+        located[index] = own.rule->locate(evidence_, exchanges_, own.candidate);
+    });
+    std::vector<std::pair<const rules::Place*, Finding::Place*>> all;
+    for (std::size_t index = 0; index < proposals.size(); ++index) {
+      if (located[index].size() < 2) continue;
+      std::vector<Finding::Place>& places = proposals[index].finding.places;
+      places.reserve(located[index].size());
+      for (const rules::Place& place : located[index])
+        all.emplace_back(&place, &places.emplace_back(place.path));
+    }
+    std::ranges::stable_sort(all, std::greater{}, [](const auto& own) { return own.first->cost; });
+    group_.in_parallel(std::min(all.size(), thresholds::most_priced_places), [&](std::size_t index) {
+      all[index].second->saving = price_of(all[index].first->change);
+    });
+    for (Proposal& proposal : proposals) settle_places(evidence_, proposal.finding);
+    std::ranges::stable_sort(proposals, std::greater{},
+                             [](const Proposal& own) { return own.finding.saving; });
+  }
+
+  /// A finding may go beyond its pattern's remedy, as one that drops a blocking copy does. One name must not
+  /// have a smaller figure as a pattern.
+  void cover_findings(std::span<Pattern> patterns, std::span<const Proposal> proposals) const {
+    for (Pattern& pattern : patterns) {
+      Change together;
+      std::size_t with_cuts = 0;
+      for (const Proposal& own : proposals) {
+        if (&own.rule->info != pattern.rule) continue;
+        pattern.saving = std::max(pattern.saving, std::optional{own.finding.saving});
+        if (own.candidate.change.cuts.empty()) continue;
+        rules::add_change(own.candidate.change, together);
+        ++with_cuts;
+      }
+      rules::tidy(together);
+      if (with_cuts > 1) pattern.saving = std::max(pattern.saving, std::optional{price_of(together)});
+    }
+  }
+
   /// A wait that is dropped is all or nothing, so such a change has no curve.
   [[nodiscard]] std::vector<std::pair<double, Duration>> curve_of(const Change& whole) const {
     constexpr std::array speedups{1.1, 1.25, 1.5, 2.0, 3.0, 4.0, 8.0, 16.0};
@@ -104,6 +161,10 @@ class Pricer {
       curve[index] = {speedups.at(index), saving_of(replay(part))};
     });
     return curve;
+  }
+
+  [[nodiscard]] bool rests_on_profiler(const Change& change) const {
+    return rules::share_within(evidence_, change, unprofiled_) > thresholds::majority;
   }
 
  private:
@@ -123,11 +184,11 @@ class Pricer {
     for (const auto& [path, cost] : instances) paths.push_back(path);
     Change change = rule.remedy(evidence_, exchanges_, paths);
     rules::tidy(change);
-    return std::max(saving_of(replay(change)), Duration{});
+    return price_of(change);
   }
 
-  /// No cut saves more than its time on the critical path. Changes of waits have no such bound, and come
-  /// first.
+  /// No cut saves more than its time on the critical path. No balance saves more than the work that it moves.
+  /// Dropped waits have no such bound, and come first.
   [[nodiscard]] std::vector<Proposal> most_promising() const {
     std::array<rules::Candidates, rules::all.size()> by_rule;
     group_.in_parallel(by_rule.size(), [&](std::size_t index) {
@@ -141,7 +202,7 @@ class Pricer {
     }
     std::ranges::stable_sort(proposals, std::greater{}, [&](const Proposal& own) {
       const Change& change = own.candidate.change;
-      return std::pair{change.cuts.empty(),
+      return std::pair{!change.dropped_waits.empty(),
                        own.candidate.waited + rules::time_cut(change, evidence_.critical)};
     });
     proposals.resize(std::min(proposals.size(), thresholds::most_priced));
@@ -155,23 +216,25 @@ class Pricer {
                         .path = candidate.path,
                         .family = candidate.name,
                         .is_own_code = candidate.is_own_code,
-                        .saving = saving_of(changed)};
-    // Without the wait, a replay lets kernels overlap at no cost, which a busy device cannot.
-    if (!candidate.change.dropped_waits.empty())
-      proposal.finding.saving = std::min(proposal.finding.saving, evidence_.without_kernels);
-    if (evidence_.is_negligible(proposal.finding.saving)) return;
-    find_next(evidence_, changed, proposal.finding);
-    discount_profiler(proposal);
+                        .saving = price_of(candidate.change, changed)};
+    if (!evidence_.is_negligible(proposal.finding.saving)) find_next(evidence_, changed, proposal.finding);
   }
 
-  /// A saving that rests mainly on the profiler's own cost gives way to that in a run without the profiler.
-  void discount_profiler(Proposal& proposal) const {
-    Change change = proposal.candidate.change;
-    if (rules::share_within(evidence_, change, unprofiled_) <= thresholds::majority) return;
-    std::ranges::copy(unprofiled_.cuts, std::back_inserter(change.cuts));
-    proposal.finding.saving = saving_of(replay(change)) - evidence_.report.verdict.profiler_overhead;
-    proposal.is_discounted = true;
+  /// The one way in which a pattern, a finding and a place get their savings.
+  [[nodiscard]] Duration price_of(const Change& change, const Replay& changed) const {
+    Duration saving = saving_of(changed);
+    // Without the wait, a replay lets kernels overlap at no cost, which a busy device cannot.
+    if (!change.dropped_waits.empty()) saving = std::min(saving, evidence_.without_kernels);
+    // A saving that rests mainly on the profiler's own cost gives way to that in a run without the profiler.
+    if (!evidence_.is_negligible(saving) && rests_on_profiler(change)) {
+      Change both = change;
+      rules::add_change(unprofiled_, both);
+      saving = saving_of(replay(both)) - evidence_.report.verdict.profiler_overhead;
+    }
+    return std::max(saving, Duration{});
   }
+
+  [[nodiscard]] Duration price_of(const Change& change) const { return price_of(change, replay(change)); }
 
   AnalysisGroup group_;
   const Graph& graph_;
@@ -188,11 +251,14 @@ void price_findings(const TraceIndex& run, const Graph& graph, const SteadyState
   const Evidence& evidence = gatherer.evidence();
   const Pricer pricer{run, graph, evidence, unprofiled};
   pricer.price_patterns(report.patterns);
-  for (auto& [rule, candidate, finding, is_discounted] :
-       without_repeats(evidence, pricer.price_proposals())) {
+  std::vector<Proposal> proposals = without_repeats(evidence, pricer.price_proposals());
+  pricer.price_places(proposals);
+  pricer.cover_findings(report.patterns, proposals);
+  for (auto& [rule, candidate, finding] : proposals) {
     const rules::Facts facts = gatherer.facts_of(candidate);
     finding.advice = rule->advise(facts);
-    if (is_discounted) finding.advice += " The saving leaves out the profiler's own cost.";
+    if (pricer.rests_on_profiler(candidate.change))
+      finding.advice += " The saving leaves out the profiler's own cost.";
     finding.is_one_off = candidate.is_one_off || ratio(facts.stalled, facts.total) > most_of;
     finding.paths = candidate.change.dropped_waits;
     for (const Change::Cut& cut : candidate.change.cuts) finding.paths.push_back(cut.path);

@@ -69,7 +69,9 @@ bool communicates_between(const TaskRef& first, const TaskRef& second, const std
 
 /// Each copy that follows another on its device, with no overlap and no kernel during or between them
 /// and no message between their launches; the fixed cost of one copy, which merging them would spare.
-Instances find_consecutive_copies(const RuleInput& run, Health& health) {
+/// `is_wanted` gets the two copies.
+template <class Filter>
+Instances find_copies_in_a_row(const RuleInput& run, Health& health, const Filter& is_wanted) {
   Instances found;
   const std::vector<std::vector<Time>> communication = communication_times(run);
   for (const DeviceId id : run.own_devices) {
@@ -80,7 +82,7 @@ Instances find_consecutive_copies(const RuleInput& run, Health& health) {
     for (const TaskRef& task : device.tasks) {
       if (task->kind == TaskKind::kernel) previous = nullptr;
       if (task->kind != TaskKind::copy || task->is_migration()) continue;
-      if (previous != nullptr && (*previous)->time.end <= task->time.begin &&
+      if (previous != nullptr && is_wanted(*previous, task) && (*previous)->time.end <= task->time.begin &&
           device.compute.overlap((*previous)->time.hull(task->time)) == Duration{} &&
           !communicates_between(*previous, task, communication[task.rank->index])) {
         const std::optional<Duration> fixed = fixed_costs[task->direction];
@@ -95,6 +97,22 @@ Instances find_consecutive_copies(const RuleInput& run, Health& health) {
     }
   }
   return found;
+}
+
+Instances find_consecutive_copies(const RuleInput& run, Health& health) {
+  return find_copies_in_a_row(run, health, [](const TaskRef&, const TaskRef&) { return true; });
+}
+
+/// One copy cannot go both ways, as a map and its unmap do.
+CostByPath find_mergeable_copies(const Evidence& evidence, const Exchanges& exchanges) {
+  if (evidence.pattern(consecutive_transfers.info).instances.total().count == 0) return {};
+  Health counted_before;
+  Instances found = find_copies_in_a_row(
+      evidence, counted_before,
+      [](const TaskRef& first, const TaskRef& second) { return first->direction == second->direction; });
+  CostByPath& copies = found;
+  exchanges.sum(copies);
+  return copies;
 }
 
 /// All lines of the function that makes a call, in that place of the tree.
@@ -115,8 +133,7 @@ Change own_code_of_caller(const Evidence& evidence, PathId call, double share) {
 
 /// Merging copies spares the surplus ones' calls, delays and fixed costs, and a thin wrapper around the
 /// calls.
-void add_merging(const Evidence& evidence, PathId path, Change& change) {
-  const Cost surplus = evidence.pattern(consecutive_transfers.info).instances[path];
+void add_merging(const Evidence& evidence, PathId path, const Cost& surplus, Change& change) {
   const Cost all = evidence.report.transfer_profile[path];
   const double share = static_cast<double>(surplus.count) / static_cast<double>(all.count);
   const PathId call = evidence.paths.parent(path);
@@ -129,19 +146,20 @@ void add_merging(const Evidence& evidence, PathId path, Change& change) {
                                          {path, Activity::transfer, ratio(surplus.time, all.time)}});
 }
 
-Change merge_copies(const Evidence& evidence, const Exchanges& /*exchanges*/,
-                    std::span<const PathId> copies) {
+Change merge_copies(const Evidence& evidence, const Exchanges& exchanges,
+                    std::span<const PathId> /*copies*/) {
   Change change;
-  for (const PathId path : copies) add_merging(evidence, path, change);
+  for (const auto& [path, surplus] : find_mergeable_copies(evidence, exchanges))
+    add_merging(evidence, path, surplus, change);
   return change;
 }
 
 /// One for each name of copies.
-Candidates propose_merging(const Evidence& evidence, const Exchanges& /*exchanges*/) {
+Candidates propose_merging(const Evidence& evidence, const Exchanges& exchanges) {
   std::map<std::string_view, Candidate> by_name;
-  for (const auto& [path, surplus] : evidence.pattern(consecutive_transfers.info).instances) {
+  for (const auto& [path, surplus] : find_mergeable_copies(evidence, exchanges)) {
     Candidate& candidate = by_name[evidence.paths.frame(path).name];
-    add_merging(evidence, path, candidate.change);
+    add_merging(evidence, path, surplus, candidate.change);
     candidate.count +=
         surplus.count * evidence.visits[path].count / evidence.report.transfer_profile[path].count;
   }
@@ -151,6 +169,22 @@ Candidates propose_merging(const Evidence& evidence, const Exchanges& /*exchange
       add_if_costly(evidence, std::move(candidate), candidates);
   }
   return candidates;
+}
+
+/// A wrapper's own code goes with its copies.
+Places locate_merging(const Evidence& evidence, const Exchanges& exchanges, const Candidate& candidate) {
+  const CostByPath mergeable = find_mergeable_copies(evidence, exchanges);
+  const auto merging = [&](std::span<const PathId> copies) {
+    Change change;
+    for (const PathId path : copies) add_merging(evidence, path, mergeable[path], change);
+    return change;
+  };
+  std::map<PathId, Duration> costs;
+  for (const auto& [path, activity, share] : candidate.change.cuts) {
+    if (activity == Activity::transfer && evidence.visits[path].count > 0)
+      costs[path] = time_cut(merging({&path, 1}), evidence.critical);
+  }
+  return group_by_place(evidence.paths, costs, merging);
 }
 
 std::string advise_batching(const Facts& facts) {
@@ -170,6 +204,7 @@ constexpr Rule consecutive_transfers{
     .detect = find_consecutive_copies,
     .remedy = merge_copies,
     .propose = propose_merging,
-    .advise = advise_batching};
+    .advise = advise_batching,
+    .locate = locate_merging};
 
 }  // namespace hetscope::rules

@@ -38,6 +38,7 @@ constexpr Rule early_blocking_wait{
     .is_measurable = has_calls,
     .remedy = drop_waits,
     .propose = propose_dropping_waits,
-    .advise = advise_on_wait};
+    .advise = advise_on_wait,
+    .locate = locate_costs};
 
 }  // namespace hetscope::rules

@@ -28,6 +28,7 @@ std::string advise_on_first_uses(const Facts& facts) {
 
 constexpr Rule first_use{.info = {.key = "first_use", .label = "first use"},
                          .propose = propose_warming_up,
-                         .advise = advise_on_first_uses};
+                         .advise = advise_on_first_uses,
+                         .locate = locate_costs};
 
 }  // namespace hetscope::rules

@@ -47,6 +47,7 @@ constexpr Rule host_synchronous_offload{
     .is_measurable = has_calls,
     .remedy = unblock_launches,
     .propose = propose_unblocking,
-    .advise = advise_on_blocking};
+    .advise = advise_on_blocking,
+    .locate = locate_costs};
 
 }  // namespace hetscope::rules

@@ -62,6 +62,7 @@ constexpr Rule late_transfer{
     .detect = find_late_transfers,
     .remedy = hide_transfers,
     .propose = propose_hiding_transfers,
-    .advise = advise_on_transfer};
+    .advise = advise_on_transfer,
+    .locate = locate_costs};
 
 }  // namespace hetscope::rules

@@ -83,6 +83,7 @@ std::string advise_fusing(const Facts& facts) {
 
 constexpr Rule launch_bound{.info = {.key = "launch_bound", .label = "short launches"},
                             .propose = propose_fewer_launches,
-                            .advise = advise_fusing};
+                            .advise = advise_fusing,
+                            .locate = locate_costs};
 
 }  // namespace hetscope::rules

@@ -42,6 +42,7 @@ std::string advise_prefetching(const Facts& facts) {
 
 constexpr Rule page_migration{.info = {.key = "page_migration", .label = "page migrations"},
                               .propose = propose_prefetching,
-                              .advise = advise_prefetching};
+                              .advise = advise_prefetching,
+                              .locate = locate_costs};
 
 }  // namespace hetscope::rules

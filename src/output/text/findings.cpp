@@ -15,16 +15,38 @@ namespace hetscope::sections {
 namespace {
 
 constexpr std::size_t findings_on_one_screen = 5;
+constexpr std::size_t places_on_one_screen = 3;
 
 std::string_view subject_of(const Report& report, const Finding& finding) {
   return finding.family.empty() ? report.paths.frame(finding.path).name : finding.family;
 }
 
+std::string figures_of(const Report& report, Duration saving) {
+  return fmt::format("{:>5} {:>8}  ", format_share(saving, report.verdict.steady), format_time(saving));
+}
+
+std::string place_of(const Report& report, PathId path, std::size_t width) {
+  return place(report.paths, users_caller(report.paths, path), path, width);
+}
+
+/// Each has its own saving, and its own name unless that is the finding's.
+void write_places(const Report& report, const Finding& finding, std::size_t most, Page& page) {
+  const auto shown = std::span{finding.places}.first(std::min(most, finding.places.size()));
+  const bool are_alike = std::ranges::all_of(shown, [&](const Finding::Place& own) {
+    return report.paths.frame(own.path).name == subject_of(report, finding);
+  });
+  for (const auto& [path, saving] : shown) {
+    const std::string start =
+        fmt::format("    {:<16}{}", saving ? figures_of(report, *saving) : "",
+                    are_alike ? "" : shorten(report.paths.frame(path).name, page.width() / 4) + "  ");
+    page.line(start + page.styled(place_of(report, path, page.width() - columns(start)), Style::dim));
+  }
+}
+
 /// `others` are the findings that its name must be told from.
 void write_finding(const Report& report, const Finding& finding, std::span<const Finding> others,
-                   bool names_next, Page& page) {
-  const std::string figures = fmt::format(
-      "{:>5} {:>8}  ", format_share(finding.saving, report.verdict.steady), format_time(finding.saving));
+                   const TextOptions& options, Page& page) {
+  const std::string figures = figures_of(report, finding.saving);
   const std::size_t room = page.width() - columns(figures) - 2;
   std::vector<std::string_view> rivals;
   for (const Finding& other : others) rivals.push_back(subject_of(report, other));
@@ -36,12 +58,17 @@ void write_finding(const Report& report, const Finding& finding, std::span<const
       shorten_apart(subject_of(report, finding), rivals,
                     std::max(room * 3 / 5, columns(kind + remark) + 16) - columns(kind + remark)) +
       remark;
+  const std::size_t places = finding.places.size();
+  const std::size_t most = options.paths ? places : options.top.value_or(places_on_one_screen);
   const std::string where =
-      place(report.paths, users_caller(report.paths, finding.path), finding.path, room - columns(name));
+      places == 0 ? place_of(report, finding.path, room - columns(name))
+                  : fmt::format("at {} places{}:", format_count(places), most < places ? ", above all" : "");
   page.line(fmt::format("{}{}  {}", figures, page.styled(name, Style::bold), page.styled(where, Style::dim)));
+  write_places(report, finding, most, page);
 
   std::string advice = finding.advice;
   const bool has_next = finding.next_cause && !report.paths.frame(finding.next_cause).name.starts_with('[');
+  const bool names_next = options.paths || &finding == others.data();
   if (names_next && (has_next || finding.next_bound != report.verdict.bound)) {
     advice += fmt::format(" The next bottleneck would be {}{}.", in_words(finding.next_bound),
                           has_next ? ", above all " + name_of(report, finding.next_cause) : "");
@@ -57,7 +84,7 @@ void findings(const Report& report, const TextOptions& options, Page& page) {
   const auto shown = std::span{report.findings}.first(
       std::min(options.top.value_or(findings_on_one_screen), report.findings.size()));
   for (const Finding& finding : shown) {
-    write_finding(report, finding, shown, options.paths || &finding == shown.data(), page);
+    write_finding(report, finding, shown, options, page);
     if (options.paths) write_whole_path(report.paths, finding.path, page);
   }
   remarks(report, page);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/graph/replay.hpp"
+#include "analysis/rules/support/imbalance.hpp"
 
 namespace hetscope::rules {
 
@@ -8,8 +9,7 @@ namespace hetscope::rules {
 /// member's ranks.
 class Exchanges {
  public:
-  Exchanges(const TraceIndex& run, const Graph& graph, const SteadyState& steady)
-      : run_(run), graph_(graph), steady_(steady) {}
+  Exchanges(const TraceIndex& run, const Graph& graph, const SteadyState& steady);
 
   /// Turns figures of this member's ranks into those of all.
   template <class... T>
@@ -17,14 +17,18 @@ class Exchanges {
     run_.group.sum(values...);
   }
 
-  /// Moves work between the participants of each sync point at which one waits, so that all come at their
-  /// mean time.
-  [[nodiscard]] Change balance(WaitKind kind) const;
+  [[nodiscard]] const Imbalances& imbalances(WaitKind kind) const {
+    return imbalances_.at(static_cast<std::size_t>(kind));
+  }
+  /// Evens out the waits on these paths.
+  [[nodiscard]] Change balance(WaitKind kind, std::span<const PathId> paths) const;
+  /// In the steady state. It costs a replay.
+  [[nodiscard]] Duration saving_of(const Change& change) const;
 
  private:
   const TraceIndex& run_;
   const Graph& graph_;
-  const SteadyState& steady_;
+  std::array<Imbalances, static_cast<std::size_t>(WaitKind::barrier) + 1> imbalances_;
 };
 
 }  // namespace hetscope::rules

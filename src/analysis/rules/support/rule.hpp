@@ -5,6 +5,7 @@
 
 #include "analysis/rules/support/exchanges.hpp"
 #include "analysis/rules/support/facts.hpp"
+#include "analysis/rules/support/places.hpp"
 
 namespace hetscope::rules {
 
@@ -25,6 +26,9 @@ struct Rule {
   Candidates (*propose)(const Evidence& evidence, const Exchanges& exchanges) = nullptr;
   /// Whole sentences that fit what the candidate's cost consists of.
   std::string (*advise)(const Facts& facts) = nullptr;
+  /// The lines that a candidate consists of. Null if it is changed in one place, as a kernel is.
+  Places (*locate)(const Evidence& evidence, const Exchanges& exchanges,
+                   const Candidate& candidate) = nullptr;
 };
 
 /// A trace of tasks alone cannot show what the host's calls did.

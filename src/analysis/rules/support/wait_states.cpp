@@ -5,6 +5,26 @@
 #include "report/causes.hpp"
 
 namespace hetscope::rules {
+namespace {
+
+template <class Paths>
+Places unbalanced_places(const Evidence& evidence, const Exchanges& exchanges, WaitKind kind,
+                         const Paths& paths) {
+  std::map<PathId, Duration> excesses;
+  for (const PathId path : paths) excesses[path] = exchanges.imbalances(kind).at(path).excess;
+  return group_by_place(evidence.paths, excesses,
+                        [&](std::span<const PathId> own) { return exchanges.balance(kind, own); });
+}
+
+void add_place(WaitKind kind, const Place& place, Candidate& candidate) {
+  if (!candidate.path) candidate.path = place.path;
+  candidate.balanced = kind;
+  candidate.balanced_paths.insert(place.paths.begin(), place.paths.end());
+  candidate.waited += place.cost;
+  add_change(place.change, candidate.change);
+}
+
+}  // namespace
 
 Instances find_wait_states(const RuleInput& run, WaitKind kind) {
   Instances found;
@@ -20,15 +40,47 @@ Instances find_wait_states(const RuleInput& run, WaitKind kind) {
 
 Candidates propose_balance(const Evidence& evidence, const Exchanges& exchanges, const Rule& rule,
                            WaitKind kind) {
-  const Pattern& pattern = evidence.pattern(rule.info);
-  if (evidence.is_negligible(pattern.saving.value_or(Duration{}))) return {};
-  return {{.path = group_causes(evidence.paths, pattern.instances).front().path,
-           .change = exchanges.balance(kind),
-           .balanced = kind}};
+  const Duration whole = evidence.pattern(rule.info).saving.value_or(Duration{});
+  if (evidence.is_negligible(whole)) return {};
+  const Places places =
+      unbalanced_places(evidence, exchanges, kind, std::views::keys(exchanges.imbalances(kind)));
+  const auto is_large = [&](Duration time) {
+    return ratio(time, evidence.steady.time.length()) >= thresholds::own_finding_share;
+  };
+  Candidates candidates;
+  Candidate rest;
+  Candidate together;
+  Duration apart{};
+  for (std::size_t index = 0; const Place& place : places) {
+    add_place(kind, place, together);
+    const bool is_tried =
+        places.size() > 1 && index++ < thresholds::most_unbalanced_lines && is_large(place.cost);
+    const Duration saving = is_tried ? exchanges.saving_of(place.change) : Duration{};
+    add_place(kind, place, is_large(saving) ? candidates.emplace_back() : rest);
+    if (is_large(saving)) apart += saving;
+  }
+  if (candidates.empty()) return {together};
+  if (rest.path) {
+    apart += exchanges.saving_of(rest.change);
+    candidates.push_back(std::move(rest));
+  }
+  // Where each line's wait hides the others', only a change at all of them pays.
+  return ratio(apart, whole) < thresholds::most_of ? Candidates{together} : candidates;
+}
+
+Places locate_imbalance(const Evidence& evidence, const Exchanges& exchanges, const Candidate& candidate) {
+  return candidate.balanced
+             ? unbalanced_places(evidence, exchanges, *candidate.balanced, candidate.balanced_paths)
+             : Places{};
 }
 
 std::string where_late(const Facts& facts) {
-  const std::vector<Cause> causes = group_causes(facts.evidence.paths, facts.blame);
+  std::vector<Cause> causes = group_causes(facts.evidence.paths, facts.blame);
+  // A late wake-up is nothing that a better balance would move.
+  std::erase_if(causes, [&](const Cause& cause) {
+    const Meaning meaning = facts.evidence.meanings[cause.path];
+    return meaning == Meaning::synchronise || meaning == Meaning::stand_by;
+  });
   if (!causes.empty() && facts.evidence.named.includes(causes.front().path))
     return ", for a cause that the trace does not show";
   return causes.empty() ? "" : ", most often in " + short_name(causes.front().name);

@@ -8,9 +8,11 @@ namespace hetscope::rules {
 
 Instances find_wait_states(const RuleInput& run, WaitKind kind);
 
-/// One candidate that evens all these waits out, unless their pattern saves little.
+/// A candidate for each line at which a better balance saves much, and one for all the other lines together.
 Candidates propose_balance(const Evidence& evidence, const Exchanges& exchanges, const Rule& rule,
                            WaitKind kind);
+
+Places locate_imbalance(const Evidence& evidence, const Exchanges& exchanges, const Candidate& candidate);
 
 /// As in ", most often in solve"; or nothing.
 std::string where_late(const Facts& facts);
@@ -32,10 +34,11 @@ constexpr Rule wait_state(RuleInfo info, decltype(Rule::is_measurable) is_measur
       .detect = detect_waits<Kind>,
       .is_measurable = is_measurable,
       .remedy = [](const Evidence&, const Exchanges& exchanges,
-                   std::span<const PathId>) { return exchanges.balance(Kind); },
+                   std::span<const PathId> paths) { return exchanges.balance(Kind, paths); },
       .propose = [](const Evidence& evidence,
                     const Exchanges& exchanges) { return propose_balance(evidence, exchanges, Self, Kind); },
-      .advise = advise};
+      .advise = advise,
+      .locate = locate_imbalance};
 }
 
 }  // namespace hetscope::rules

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "analysis/efficiency/work_clock.hpp"
+
+namespace hetscope {
+
+/// A sync point at which someone waits, with the work that each participant has behind it.
+struct Meeting {
+  /// Only a thread's call has a known `start` and work.
+  struct Arrival : Participant {
+    PathId path;
+    WorkClock::Start start;
+    Duration work{};
+    Duration work_in_scope{};  ///< all of its thread's
+  };
+
+  Time completes;
+  std::span<const Arrival> arrivals;  ///< those that it needs, and then `waiters`
+  std::span<const Arrival> waiters;
+  /// The work that the busiest one has done. None if it is unknown, as for kernels.
+  std::optional<Duration> most_work;
+  /// As in a pipeline: the receiver has as much to do as the sender, but cannot begin without the message.
+  bool is_turn = false;
+};
+
+/// Visits this member's sync points at which there is a wait of that kind that `is_chosen`.
+void visit_meetings(const TraceIndex& run, const IntervalSet& scope, WaitKind kind,
+                    const std::function<bool(const PeerWait&)>& is_chosen,
+                    const std::function<void(const Meeting&)>& visit);
+
+}  // namespace hetscope
