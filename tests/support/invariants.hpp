@@ -42,6 +42,9 @@ inline std::vector<std::string> broken_invariants(const Facts& facts) {
     if (kind == "first_use") most = saving_of("host");
     if (kind == "late_transfer") most = saving_of("transfers");
     require(saving > 0 && saving <= most, "no finding saves more than its class would if free" + which);
+    if (facts.text("/patterns").find('"' + kind + "\":") != std::string::npos)
+      require(saving <= facts["/patterns/" + kind + "/saving_ns"],
+              "no finding saves more than its pattern" + which);
     if (kind == "launch_bound" || kind == "consecutive_transfers")
       require(saving <= tasks * 1000 * us, "advice about many calls rests on many calls" + which);
     require(subject != "[unexplained]" && subject != "[earlier work]" && subject != "[profiler]",

@@ -199,7 +199,7 @@ rules::Facts Gatherer::facts_of(const rules::Candidate& candidate) const {
 
   Table<RankId, Duration> caused(run_.directory.size());
   facts.blame = blame_peer_waits(run_, graph_, [&](const PeerWait& wait) {
-    if (wait.kind != candidate.balanced || !evidence_.is_steady(wait.time)) return false;
+    if (!candidate.evens_out(wait) || !evidence_.is_steady(wait.time)) return false;
     caused[run_.sync_points.last_arrival(wait.sync_point).rank] += wait.time.length();
     return true;
   });

@@ -196,6 +196,9 @@ std::string advise_on_host_code(const Facts& facts) {
 
 }  // namespace
 
-constexpr Rule host_code{.info = {"host_code"}, .propose = propose_host_code, .advise = advise_on_host_code};
+constexpr Rule host_code{.info = {"host_code"},
+                         .propose = propose_host_code,
+                         .advise = advise_on_host_code,
+                         .locate = locate_calls};
 
 }  // namespace hetscope::rules

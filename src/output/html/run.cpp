@@ -55,7 +55,8 @@ Json findings(const Report& report, const FunctionTree& tree, const Disclosure& 
     Json curve = Json::array();
     for (const auto& [speedup, saving] : finding.curve)
       curve.push_back({speedup, (report.verdict.undisturbed() - saving).count()});
-    if (const Frame* source = source_of(report.paths, finding.path))
+    if (const Frame* source = source_of(report.paths, finding.path);
+        source != nullptr && finding.places.empty())
       (*item)["source"]["lines"] = excerpt(*source, disclosure, page);
     (item++)->update(
         {{"name", finding.family.empty() ? report.paths.frame(finding.path).name : finding.family},

@@ -287,11 +287,21 @@ ResultTable tabulate_findings(const Report& report) {
     if (finding.is_own_code) names.emplace_back("[own code]");
     return names;
   };
+  const auto line_of = [&](const auto& place) { return line_table(report, place.path); };
   return TableOf{report.findings}
       .add("kind", [](const Finding& finding) { return finding.rule->key; })
       .add("path", path_of)
-      .add("source", [&](const Finding& finding) { return line_table(report, finding.path); })
+      .add("source",
+           [&](const Finding& finding) { return finding.places.empty() ? line_of(finding) : std::nullopt; })
       .add("saving_ns", &Finding::saving)
+      .add("places",
+           [&](const Finding& finding) {
+             return TableOf{finding.places}
+                 .add("path", [&](const Finding::Place& place) { return report.paths.names(place.path); })
+                 .add("source", line_of)
+                 .add("saving_ns", &Finding::Place::saving)
+                 .finish();
+           })
       .add("advice", &Finding::advice)
       .add("one_off", &Finding::is_one_off)
       .add("next",

@@ -39,6 +39,8 @@ export interface Finding {
   next: { bound: string };
   curve: [speedup: number, steady: Nanoseconds][];
   source: { function: string; file: string; line: number; lines: [number, string][] } | null;
+  /** Empty unless there are several. */
+  places: { path: string[]; source: { file: string; line: number } | null; saving_ns: Nanoseconds | null }[];
 }
 
 export interface KernelRoofline {
@@ -48,6 +50,7 @@ export interface KernelRoofline {
   time_ns: Nanoseconds;
   flops: number;
   flops_source: string;
+  bytes: number;
   bytes_source: string;
   intensity: number | null;
   roof: { peak: string; flops: number; bandwidth: number } | null;

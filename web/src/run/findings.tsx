@@ -11,6 +11,7 @@ import { bare, duration, percent, shortened, spaced } from "../ui/format";
 import { meaningOf, Term } from "../ui/glossary";
 import { at } from "../ui/lists";
 import { chosenOf, cleared, go } from "../ui/state";
+import { Table } from "../ui/table";
 import type { Finding, Run } from "./answer";
 import { Callers } from "./call_path";
 import { CallTree } from "./call_tree";
@@ -85,6 +86,10 @@ export function SpeedupCurves({ run, findings }: { run: Run; findings: Finding[]
   );
 }
 
+function lineOf(source: { file: string; line: number } | null): string {
+  return source ? `${source.file}${source.line > 0 ? `:${source.line}` : ""}` : "";
+}
+
 function Source({ source }: { source: NonNullable<Finding["source"]> }): VNode {
   if (source.lines.length === 0)
     return <p class="faint">This page does not quote that file. Give its folder with --sources to see its lines.</p>;
@@ -126,13 +131,21 @@ export function FindingView({ run, calls }: { run: Run; calls: Calls }): VNode {
             {percent(finding.saving_ns / run.verdict.steady_ns)} of the <Term of="steady_state" />. {finding.advice}{" "}
             {`The next bottleneck is ${finding.next.bound === "host" ? "host work" : finding.next.bound}.`}
           </p>
-          <p>
-            <Callers
-              calls={calls}
-              node={finding.node}
-              place={source ? `${source.file}${source.line > 0 ? `:${source.line}` : ""}` : ""}
+          {finding.places.length > 0 ? (
+            <Table
+              label="Places of the finding"
+              rows={finding.places}
+              columns={[
+                { head: "Saving there alone", cell: ({ saving_ns }) => saving_ns !== null && duration(saving_ns) },
+                { head: "Code", isText: true, cell: ({ path }) => path.slice(-2).map(bare).join(" › ") },
+                { head: "Line", isText: true, cell: (place) => lineOf(place.source) },
+              ]}
             />
-          </p>
+          ) : (
+            <p>
+              <Callers calls={calls} node={finding.node} place={lineOf(source)} />
+            </p>
+          )}
           {source && source.line > 0 && <Source source={source} />}
         </div>
         <SpeedupCurves run={run} findings={[finding]} />
