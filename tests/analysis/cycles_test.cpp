@@ -94,7 +94,7 @@ TEST(Cycles, AThreadThatHasNoWorkYetIdlesForASerialPart) {
   main.work("setup", 100);
   main.work("loop", 200);
   const CallId early = main.call("barrier", 302, Meaning::synchronise);
-  worker.call("idle", 100, Meaning::stand_by);
+  main.shard().wakeups.push_back({worker.call("idle", 100, Meaning::stand_by), main.id(), main.at(100)});
   worker.work("loop", 300);
   main.shard().barriers.push_back({early, worker.call("barrier", 302, Meaning::synchronise)});
   EXPECT_EQ(sketch.report()["/ledger/processors"], 2);

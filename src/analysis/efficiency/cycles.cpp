@@ -155,7 +155,7 @@ RunCycles count_cycles(const TraceIndex& run, const Graph& graph, const SteadySt
                        ByUse<CostByPath>* paths) {
   const IntervalSet scope = steady.basis == Basis::region ? steady.time : IntervalSet{{run.window}};
   const cycles::SharedWork shared{run};
-  const cycles::ThreadActivities activities{run, graph, shared};
+  const cycles::ThreadActivities activities{run, graph, shared, scope};
   const auto caused = caused_waits(run, scope);
   std::map<RankId, ProcessCycles> processes;
   for (const Rank& rank : run.ranks) {

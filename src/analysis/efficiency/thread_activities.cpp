@@ -33,13 +33,11 @@ Table<ThreadId, std::vector<ThreadActivity>> message_waits(const TraceIndex& run
 
 }  // namespace
 
-ThreadActivities::ThreadActivities(const TraceIndex& run, const Graph& graph, const SharedWork& shared)
-    : run_(run), shared_(shared), roles_(run.trace.paths.size()) {
+ThreadActivities::ThreadActivities(const TraceIndex& run, const Graph& graph, const SharedWork& shared,
+                                   const IntervalSet& scope)
+    : run_(run), shared_(shared), late_starts_(run, scope), roles_(run.trace.paths.size()) {
   find_roles();
-  blame_peer_waits(run, graph, is_for_rank, [&](const BlameRecord& record) {
-    rank_waits_[{record.waiter.rank, record.waiter.thread}].push_back(
-        {record.time, record.path, State::awaits_rank, use_of_wait(record)});
-  });
+  blame_peer_waits(run, graph, is_for_rank, [&](const BlameRecord& record) { add_rank_wait(record); });
   // Kernels can wait at the same time, and which of them gets it must not depend on the group.
   for (auto& [waiter, activities] : rank_waits_)
     std::ranges::sort(activities, {},
@@ -60,6 +58,19 @@ void ThreadActivities::find_roles() {
   }
   run_.group.sum(kernels);
   for (const PathId path : kernels) roles_[path] = Role::communicates;
+}
+
+/// A peer that only began its equal share later was held up by its messages.
+void ThreadActivities::add_rank_wait(const BlameRecord& record) {
+  const Site site{record.waiter.rank, record.waiter.thread};
+  const auto add = [&](Interval time, Use use) {
+    rank_waits_[site].push_back({time, record.path, State::awaits_rank, use});
+  };
+  const Use use = use_of_wait(record);
+  const auto late = late_starts_.of_ranks.find(site);
+  if (use != Use::imbalance || late == late_starts_.of_ranks.end()) return add(record.time, use);
+  for (const Interval part : late->second.parts_in(record.time)) add(part.clip(record.time), Use::messages);
+  late->second.visit_gaps(record.time, [&](Interval part) { add(part, use); });
 }
 
 Use ThreadActivities::use_of_wait(const BlameRecord& record) const {
@@ -141,6 +152,24 @@ Table<ThreadId, std::vector<ThreadActivity>> ThreadActivities::device_waits(cons
   return waits;
 }
 
+/// A worker takes time to wake up for its share, and its team then waits as long for it.
+Table<ThreadId, std::vector<ThreadActivity>> ThreadActivities::wake_ups(const Rank& rank) const {
+  Table<ThreadId, std::vector<ThreadActivity>> all(rank.shard->threads.size());
+  for (const auto& [waiter, id] : rank.dependencies) {
+    if (!waiter.call) continue;
+    const SyncPoint& sync_point = run_.sync_points[id];
+    const auto add = [&](Interval time) {
+      all[waiter.thread].push_back(
+          {time.clip(waiter.time), rank.shard->calls[waiter.call].path, State::calls_threads, Use::control});
+    };
+    if (sync_point.kind == WaitKind::hand_over) add({sync_point.completes, waiter.time.end});
+    const auto late = late_starts_.of_threads.find({rank.index, waiter.thread});
+    if (sync_point.kind == WaitKind::barrier && late != late_starts_.of_threads.end())
+      std::ranges::for_each(late->second.parts_in(waiter.time), add);
+  }
+  return all;
+}
+
 /// All of it but its waits.
 void ThreadActivities::add_timeline(const Rank& rank, ThreadId thread, bool has_paths,
                                     Lane<ThreadActivity>& lane) const {
@@ -175,7 +204,7 @@ void ThreadActivities::add_timeline(const Rank& rank, ThreadId thread, bool has_
 
 std::vector<ThreadActivity> ThreadActivities::of(const Rank& rank, bool has_paths) const {
   const Shard& shard = *rank.shard;
-  std::array layers{device_waits(rank), message_waits(run_, rank), lock_waits(run_, rank)};
+  std::array layers{device_waits(rank), message_waits(run_, rank), lock_waits(run_, rank), wake_ups(rank)};
   // The threads of a CPU device run its tasks.
   const bool shares_cores =
       std::ranges::any_of(shard.devices, [&](DeviceId id) { return run_.trace.devices[id].is_cpu; });

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/blame/blame.hpp"
+#include "analysis/efficiency/late_starts.hpp"
 #include "analysis/efficiency/shared_work.hpp"
 #include "analysis/index/lanes.hpp"
 
@@ -40,7 +41,8 @@ inline Interval flight_after(const PeerWait& late_sender, const SyncPoints& sync
 /// Describes the threads of each rank.
 class ThreadActivities {
  public:
-  ThreadActivities(const TraceIndex& run, const Graph& graph, const SharedWork& shared);
+  ThreadActivities(const TraceIndex& run, const Graph& graph, const SharedWork& shared,
+                   const IntervalSet& scope);
 
   /// Sorted by their begin. Without `has_paths`, work that goes on is one row, whatever its call paths.
   [[nodiscard]] std::vector<ThreadActivity> of(const Rank& rank, bool has_paths) const;
@@ -49,15 +51,18 @@ class ThreadActivities {
   enum class Role : std::uint8_t { none, sets_up, communicates };
 
   void find_roles();
+  void add_rank_wait(const BlameRecord& record);
   [[nodiscard]] Use use_of_wait(const BlameRecord& record) const;
   [[nodiscard]] bool takes_part(const Rank& rank, const Slice& slice) const;
   [[nodiscard]] std::optional<ThreadActivity> describe(const Rank& rank, const Slice& slice) const;
   [[nodiscard]] Table<ThreadId, std::vector<ThreadActivity>> device_waits(const Rank& rank) const;
+  [[nodiscard]] Table<ThreadId, std::vector<ThreadActivity>> wake_ups(const Rank& rank) const;
   void add_timeline(const Rank& rank, ThreadId thread, bool has_paths, Lane<ThreadActivity>& lane) const;
   [[nodiscard]] std::vector<ThreadActivity> waits_of(Site waiter) const;
 
   const TraceIndex& run_;
   const SharedWork& shared_;
+  LateStarts late_starts_;
   Table<PathId, Role> roles_;
   std::map<Site, std::vector<ThreadActivity>> rank_waits_;  // those of kernels under their rank alone
 };
