@@ -124,6 +124,71 @@ TEST(Findings, MergedCopiesKeepNoGapsBetweenThem) {
   EXPECT_NEAR(share, 0.495, 0.005);
 }
 
+TEST(Findings, CopiesInTurnToAndFromTheDeviceCannotBeMerged) {
+  const Facts facts = loop(1000, [](KinetoFile& file, std::int64_t t) {
+    for (std::int64_t at = t; at < t + 500; at += 5) {
+      file.copy("cudaMemcpyAsync",
+                at % 10 == 0 ? "Memcpy DtoH (Device -> Pinned)" : "Memcpy HtoD (Pinned -> Device)",
+                {at, at + 5}, {at + 6, at + 7}, 8);
+    }
+    file.kernel("k", {t + 500, t + 505}, {t + 506, t + 1000});
+    file.wait_for_stream({t + 505, t + 1000}, 1);
+  });
+  EXPECT_EQ(facts["/patterns/consecutive_transfers/saving_ns"], 0);
+  EXPECT_THAT(facts.text("/findings"), testing::Not(HasSubstr("batch them")));
+}
+
+TEST(Findings, AllocationsOfSeveralCallersAreListedAsSeveral) {
+  const Facts facts = loop(1000, [](KinetoFile& file, std::int64_t t) {
+    file.op("grow", {t, t + 300});
+    file.call("cudaMalloc", {t, t + 300});
+    file.op("gather", {t + 300, t + 400});
+    file.call("cudaMalloc", {t + 300, t + 400});
+    file.kernel("k", {t + 400, t + 405}, {t + 410, t + 690});
+    file.wait_for_stream({t + 405, t + 1000}, 1);
+  });
+  EXPECT_EQ(facts["/findings/0/saving_ns"], step_count * 400 * us);
+  ASSERT_EQ(facts.size("/findings/0/places"), 2);
+  EXPECT_EQ(facts.sum("/findings/0/places", {"grow"}, "saving_ns"), step_count * 300 * us);
+  EXPECT_EQ(facts.sum("/findings/0/places", {"gather"}, "saving_ns"), step_count * 100 * us);
+}
+
+TEST(Findings, EachLoopOfRoundTripsIsOnePlace) {
+  const auto places = [](const char* second_reader) {
+    const Facts facts = loop(200, [&](KinetoFile& file, std::int64_t step) {
+      for (const std::int64_t t : {step, step + 100}) {
+        file.kernel("reduce", {t, t + 5}, {t + 25, t + 55});
+        file.op(t == step ? "norm" : second_reader, {t + 5, t + 99});
+        file.copy("cudaMemcpy", "Memcpy DtoH (Device -> Pageable)", {t + 5, t + 99}, {t + 70, t + 75}, 4);
+      }
+    });
+    return facts.size(finding(facts, "round_trip") + "/places");
+  };
+  EXPECT_EQ(places("norm"), 0);
+  EXPECT_EQ(places("dot"), 2);
+}
+
+TEST(Findings, APatternSavesWhatItsFindingDoes) {
+  KinetoFile file;
+  file.kernel("k", {0, 5}, {10, 100});
+  file.copy("cudaMemcpy", "Memcpy DtoH (Device -> Pageable)", {5, 1002}, {101, 1000}, 1 << 20);
+  const Facts facts = file.report();
+  EXPECT_EQ(facts.text("/findings/0/kind"), "host_synchronous_offload");
+  EXPECT_EQ(facts["/findings/0/saving_ns"], 899 * us);
+  EXPECT_EQ(facts["/patterns/host_synchronous_offload/saving_ns"], 899 * us);
+}
+
+TEST(Findings, AWaitThatWakesLateIsNeitherHostCodeNorTheNextCause) {
+  const Facts facts = loop(1000, [](KinetoFile& file, std::int64_t t) {
+    file.kernel("k", {t, t + 5}, {t + 10, t + 600});
+    file.wait_for_stream({t + 5, t + 1000}, 1);
+  });
+  EXPECT_EQ(facts.text("/findings/0/kind"), "kernel");
+  EXPECT_EQ(facts.text("/findings/0/next/bound"), "host");
+  EXPECT_EQ(facts.text("/findings/0/next/path"), "null");
+  EXPECT_THAT(facts.text("/findings"), testing::Not(HasSubstr("host_code")));
+}
+
 TEST(Findings, AStallInOneStepIsNamedAsSuch) {
   KinetoFile file;
   std::int64_t t = 0;
