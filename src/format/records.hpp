@@ -209,7 +209,8 @@ inline constexpr Field unknown_size = ~Field{0};
 struct Command {
   static constexpr Kind kind = Kind::command;
   Field id, name, bytes;
-  Field items;  ///< of a kernel, if known
+  Field items;         ///< of a kernel, if known
+  Field buffer_bytes;  ///< of the different buffers among its arguments, if it can reach nothing else
 };
 
 /// An event that the thread's next call waits for, tests, completes or makes its command follow.

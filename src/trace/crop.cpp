@@ -126,6 +126,7 @@ class Cropper {
     renumber(shard_.shapes);
     renumber(shard_.task_work);
     renumber(shard_.task_items);
+    renumber(shard_.task_buffers);
   }
 
   template <class From>

@@ -192,10 +192,10 @@ struct Work {
 };
 
 /// Where a figure comes from.
-enum class Source : std::uint8_t { declared, simulated, counted };
+enum class Source : std::uint8_t { declared, simulated, counted, buffers };
 
 inline std::string_view name_of(Source source) {
-  return std::to_array({"declared", "simulated", "counted"}).at(static_cast<std::size_t>(source));
+  return std::to_array({"declared", "simulated", "counted", "buffers"}).at(static_cast<std::size_t>(source));
 }
 /// As in counted_flops.
 inline std::string name_of(Source source, std::string_view metric) {
@@ -338,11 +338,12 @@ struct Shard {
   std::vector<Barrier> barriers;
   std::vector<Step> steps;
   std::vector<std::pair<TaskId, LaunchShape>> shapes;
-  std::vector<std::pair<PathId, Work>> declared;             ///< for host code
-  std::vector<std::pair<TaskId, Work>> task_work;            ///< declared for kernels, each at most once
-  std::vector<std::pair<TaskId, Counts>> task_counts;        ///< likewise
-  std::vector<std::pair<TaskId, std::uint64_t>> task_items;  ///< of kernels that have no shape
-  std::vector<std::pair<PathId, std::uint64_t>> events;      ///< of the sampled counter
+  std::vector<std::pair<PathId, Work>> declared;               ///< for host code
+  std::vector<std::pair<TaskId, Work>> task_work;              ///< declared for kernels, each at most once
+  std::vector<std::pair<TaskId, Counts>> task_counts;          ///< likewise
+  std::vector<std::pair<TaskId, std::uint64_t>> task_items;    ///< of kernels that have no shape
+  std::vector<std::pair<TaskId, std::uint64_t>> task_buffers;  ///< the bytes of all that a kernel can reach
+  std::vector<std::pair<PathId, std::uint64_t>> events;        ///< of the sampled counter
   Migrations migrations;
   std::vector<Meter> meters;
   CoreLoad core_load;
@@ -354,7 +355,7 @@ struct Shard {
 
   HETSCOPE_FIELDS(Shard, rank, source, host, threads, calls, tasks, needs, awaits, devices, profiler,
                   messages, collectives, remote_accesses, wakeups, barriers, steps, shapes, declared,
-                  task_work, task_counts, task_items, events, migrations, meters, core_load, vector_bits, place)
+                  task_work, task_counts, task_items, task_buffers, events, migrations, meters, core_load, vector_bits, place)
 };
 
 struct Device {

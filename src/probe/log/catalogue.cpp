@@ -41,6 +41,21 @@ EntryId create(EntryKind kind, std::string_view head, std::string_view tail) {
   return id;
 }
 
+std::atomic<EntryId>& bucket_of(std::string_view head, std::string_view tail) {
+  return catalogue->buckets[hash(hash(1, head), tail) >> (64 - bucket_bits)];
+}
+
+EntryId search(EntryId first, EntryKind kind, std::string_view head, std::string_view tail) {
+  for (EntryId id = first; id != EntryId::none; id = entry(id).next) {
+    const std::string_view key = entry(id).key();
+    if (entry(id).kind == kind && key.size() == head.size() + tail.size() && key.starts_with(head) &&
+        key.ends_with(tail)) {
+      return id;
+    }
+  }
+  return EntryId::none;
+}
+
 }  // namespace
 
 bool open_catalogue() {
@@ -52,17 +67,15 @@ Entry& entry(EntryId id) {
   return reinterpret_cast<Entry&>(catalogue->cells[field(id)]);
 }
 
+EntryId find_entry(EntryKind kind, std::string_view head, std::string_view tail) {
+  return search(bucket_of(head, tail).load(std::memory_order_acquire), kind, head, tail);
+}
+
 EntryId intern(EntryKind kind, std::string_view head, std::string_view tail) {
-  std::atomic<EntryId>& bucket = catalogue->buckets[hash(hash(1, head), tail) >> (64 - bucket_bits)];
+  std::atomic<EntryId>& bucket = bucket_of(head, tail);
   EntryId created = EntryId::none;
   for (EntryId first = bucket.load(std::memory_order_acquire);;) {
-    for (EntryId id = first; id != EntryId::none; id = entry(id).next) {
-      const std::string_view key = entry(id).key();
-      if (entry(id).kind == kind && key.size() == head.size() + tail.size() && key.starts_with(head) &&
-          key.ends_with(tail)) {
-        return id;
-      }
-    }
+    if (const EntryId id = search(first, kind, head, tail); id != EntryId::none) return id;
     if (created == EntryId::none) created = create(kind, head, tail);
     if (created == EntryId::none) return created;
     entry(created).next = first;

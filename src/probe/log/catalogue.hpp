@@ -37,6 +37,8 @@ bool open_catalogue();
 
 /// The key is `head` followed by `tail`. None if the catalogue is full.
 EntryId intern(EntryKind kind, std::string_view head, std::string_view tail = {});
+/// None unless it has been interned.
+EntryId find_entry(EntryKind kind, std::string_view head, std::string_view tail = {});
 Entry& entry(EntryId id);
 
 inline EntryId intern_text(std::string_view text) {
