@@ -29,7 +29,8 @@ struct AntiPattern {
   std::string_view advice;  ///< a sentence, with a place for the figure
 };
 
-/// The launches of one kernel that have declared or counted work, on one kind of device.
+/// The launches of one kernel that have declared or counted work, on one kind of device. Bytes that are only
+/// the sizes of its buffers are a bound on the data that it uses, and so promise no saving.
 struct KernelRoofline {
   PathId path;  ///< where it takes the most time
   std::string device;
@@ -42,17 +43,26 @@ struct KernelRoofline {
   std::optional<machine::Roofline> roof;
   Duration compute_time{};  ///< at the roof
   Duration memory_time{};
-  std::optional<Duration> saving;  ///< in the steady state, were the remainder gone
+  std::optional<Duration> saving;       ///< in the steady state, were the remainder gone
+  std::uint64_t inferred_launches = 0;  ///< those that have the counts of others of their shape
+  Duration startup{};                   ///< the part of `time` before the steady state
+  Duration shutdown{};
+
+  [[nodiscard]] bool is_by_buffers() const { return bytes_source == Source::buffers; }
 
   [[nodiscard]] std::optional<double> intensity() const {
     return work.bytes > 0 ? std::optional{static_cast<double>(work.flops) / static_cast<double>(work.bytes)}
                           : std::nullopt;
   }
+  /// In bytes per second. Only if it took any time.
+  [[nodiscard]] double bandwidth() const {
+    return static_cast<double>(work.bytes) / machine::Seconds{time}.count();
+  }
   [[nodiscard]] std::string_view bound() const {
     return roofline_bounds.at(compute_time >= memory_time ? 0 : 1);
   }
   [[nodiscard]] Duration least_time() const { return std::max(compute_time, memory_time); }
-  [[nodiscard]] bool is_under_roof() const { return roof && least_time() <= time; }
+  [[nodiscard]] bool is_under_roof() const { return roof && !is_by_buffers() && least_time() <= time; }
   [[nodiscard]] Duration remainder() const { return time - least_time(); }
   [[nodiscard]] bool is_split() const { return is_under_roof() && work.flops > 0 && work.bytes > 0; }
   /// The most of the remainder that compute and memory can cause by taking turns.

@@ -15,12 +15,28 @@ class Rooflines : public testing::Test {
  protected:
   void declare(TaskId task, Work work) { lane.shard().task_work.emplace_back(task, work); }
 
+  /// Launches that take these times, one after the other.
+  std::vector<TaskId> run(const std::string& name, std::uint64_t items, std::uint64_t buffer_bytes,
+                          const std::vector<int>& times) {
+    std::vector<TaskId> tasks;
+    for (const int time : times) {
+      tasks.push_back(lane.run_kernel(name, now += time + 1));
+      lane.shard().task_items.emplace_back(tasks.back(), items);
+      lane.shard().task_buffers.emplace_back(tasks.back(), buffer_bytes);
+    }
+    return tasks;
+  }
+  void count_bytes(TaskId task, double bytes) {
+    lane.shard().task_counts.emplace_back(task, Counts{{{"memoryBytes", bytes}}});
+  }
+
   [[nodiscard]] Report report() const { return analyse(sketch.trace, {}, hardware); }
   [[nodiscard]] nlohmann::json kernel(const std::string& name) const {
     return entry_with(nlohmann::json::parse(to_json(report()))["rooflines"], "name", name);
   }
   [[nodiscard]] std::string text() const { return unwrapped(to_text(report(), {})); }
 
+  int now = 0;
   Sketch sketch;
   Sketch::Lane lane = sketch.thread(0);
   Hardware hardware{machine::read_profile(SOURCE_FOLDER "/tests/fixtures/machines/node.json")};
@@ -97,6 +113,51 @@ TEST_F(Rooflines, LaunchesWithoutADeclarationAreLeftOut) {
   lane.run_kernel("gemm", 1002);
   EXPECT_EQ(kernel("gemm")["time_ns"], 100'000);
   EXPECT_EQ(kernel("gemm")["saving_ns"], 50'000);
+}
+
+TEST_F(Rooflines, CountsOfOneLaunchStandForAllOfItsShape) {
+  count_bytes(run("gather", 4096, 0, std::vector(20, 400)).front(), 1e7);
+  EXPECT_EQ(kernel("gather")["inferred_launches"], 19);
+  EXPECT_EQ(kernel("gather")["saving_ns"], 20 * 300 * us);
+  EXPECT_EQ(report().findings.front().saving, std::chrono::microseconds{20 * 300});
+  EXPECT_THAT(text(), HasSubstr("The counts of 1 launch stand for all 20 of the same shape."));
+}
+
+TEST_F(Rooflines, CountsStandForNoLaunchOfAnotherShapeOrOfUnevenWork) {
+  count_bytes(run("resized", 4096, 0, {400}).front(), 1e7);
+  run("resized", 8192, 0, {400, 400});
+  count_bytes(run("shrinking", 4096, 0, {900, 700, 500, 300, 200, 100}).front(), 1e7);
+  EXPECT_EQ(kernel("resized")["launches"], 1);
+  EXPECT_EQ(kernel("shrinking")["launches"], 1);
+}
+
+TEST_F(Rooflines, AKernelBeforeTheLoopRunsInStartUp) {
+  count_bytes(run("fill", 4096, 0, {500}).front(), 1e6);
+  run("step", 4096, 0, std::vector(20, 400));
+  EXPECT_THAT(text(), HasSubstr("It runs in start-up"));
+}
+
+TEST_F(Rooflines, BuffersBoundTheBandwidthOfAKernelThatPassesOverThem) {
+  run("triad", 1'000'000, 40'000'000, std::vector(10, 500));
+  EXPECT_EQ(kernel("triad")["bytes"], 400'000'000);
+  EXPECT_EQ(kernel("triad")["bytes_source"], "buffers");
+  EXPECT_EQ(kernel("triad")["saving_ns"], nullptr);
+  EXPECT_THAT(text(), HasSubstr("it gets up to 80.0 GB/s, or 80% of the memory's bandwidth"));
+  EXPECT_THAT(text(), HasSubstr("counts each of their bytes once"));
+  hardware = {};
+  EXPECT_TRUE(report().rooflines.empty());
+}
+
+TEST_F(Rooflines, BuffersSayNothingOfAKernelThatUsesThemInPartOrManyTimes) {
+  run("one_row", 1000, 40'000'000, std::vector(10, 20));
+  run("small", 1000, 1'000'000, std::vector(10, 12));
+  run("shrinking", 1'000'000, 40'000'000, {1800, 1400, 1100, 800, 600, 450, 420, 400});
+  run("matmul", 1'000'000, 40'000'000, std::vector(10, 9000));
+  EXPECT_TRUE(report().rooflines.empty());
+  EXPECT_THAT(text(), HasSubstr("One pass over its buffers would take 400 µs"));
+  EXPECT_THAT(
+      text(),
+      HasSubstr("`hetscope counters --metrics flops,memoryBytes --kernel matmul --launches 1 -- COMMAND`"));
 }
 
 TEST_F(Rooflines, GivesNoHeadroomBeyondTheRoofOrWithoutOne) {

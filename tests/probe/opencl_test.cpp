@@ -1,3 +1,4 @@
+#include "importers/load.hpp"
 #include "support/stored.hpp"
 
 namespace hetscope::test {
@@ -49,6 +50,15 @@ TEST(PlantedCauses, TheFirstFindingNamesTheFlaw) {
        {std::pair{"early_wait", "early_blocking_wait"}, std::pair{"small_copies", "consecutive_transfers"}}) {
     EXPECT_EQ(warmed_up<Stored>(example).facts.text("/findings/0/kind"), kind) << example;
   }
+}
+
+TEST(OpenCl, CountsEachBufferOfAKernelOnceAndNoneBesideAPointer) {
+  const Recorded run{"opencl_cases buffer_arguments"};
+  const Trace trace = load_trace(std::array{run.scratch / "run"});
+  std::vector<std::uint64_t> sizes;
+  for (const auto& [task, bytes] : trace.shards.front().task_buffers) sizes.push_back(bytes);
+  EXPECT_EQ(run.facts["/totals/kernels"], 4);
+  EXPECT_THAT(sizes, ElementsAre(71'020, 70'300, 70'000));
 }
 
 TEST(OpenCl, RecordsEveryKindOfTransferWithItsBytes) {

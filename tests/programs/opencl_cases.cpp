@@ -23,6 +23,7 @@ void spin(global float* x) { for (int i = 0; i < 60000000; ++i) *x = *x * 0.999f
 kernel void first(global float* x) { spin(x); }
 kernel void second(global float* x) { spin(x); }
 kernel void nothing() {}
+kernel void three(global char* a, global char* b, global char* c, ulong n) {}
 )";
 
 cl_kernel slow(const OpenCl& cl, const char* name) {
@@ -180,6 +181,22 @@ void declared_work(const OpenCl& cl) {
   check(clFinish(cl.queue));
 }
 
+void buffer_arguments(const OpenCl& cl) {
+  cl_mem large = cl.buffer(70'000);
+  cl_kernel kernel = cl.kernel("three", cl.buffer(1000), cl.buffer(20), large, cl_ulong{8});
+  enqueue(cl.queue, kernel);
+  constexpr cl_buffer_region region{0, 300};
+  OpenCl::set_arguments(kernel, large,
+                        clCreateSubBuffer(large, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr));
+  enqueue(cl.queue, kernel);
+  cl_kernel clone = clCloneKernel(kernel, nullptr);
+  OpenCl::set_arguments(clone, large, cl_mem{});
+  enqueue(cl.queue, clone);
+  check(clSetKernelArgSVMPointer(kernel, 0, clSVMAlloc(cl.context, CL_MEM_READ_WRITE, 6000, 0)));
+  enqueue(cl.queue, kernel);
+  check(clFinish(cl.queue));
+}
+
 /// As Kokkos does with a back end for a device.
 void kokkos_label(const OpenCl& cl) {
   void* tool = dlopen(std::getenv("KOKKOS_TOOLS_LIBS"), RTLD_NOW);
@@ -200,6 +217,7 @@ int main(int /*argc*/, char** argv) {
                                                                   {"two_devices", two_devices},
                                                                   {"polling", polling},
                                                                   {"declared_work", declared_work},
+                                                                  {"buffer_arguments", buffer_arguments},
                                                                   {"kokkos_label", kokkos_label},
                                                                   {"user_event", user_event},
                                                                   {"callback", callback},

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "analysis/efficiency/known_launches.hpp"
 #include "analysis/graph/replay.hpp"
 #include "analysis/profile/anti_patterns.hpp"
 #include "analysis/thresholds.hpp"
@@ -10,30 +11,6 @@ namespace hetscope {
 namespace {
 
 using machine::rounded;
-
-/// What is known of one launch.
-struct Known {
-  std::optional<Work> declared;
-  const Counts* counts = nullptr;
-
-  [[nodiscard]] const Counts::Figure* find(std::string_view metric) const {
-    return counts != nullptr ? counts->find(metric) : nullptr;
-  }
-
-  [[nodiscard]] std::pair<std::uint64_t, Source> flops() const {
-    const Counts::Figure* figure = find("flops");
-    if (figure == nullptr) return {declared.value_or(Work{}).flops, Source::declared};
-    return {figure->value, figure->source};
-  }
-
-  /// A simulator has no caches, so a declaration says more of the memory's traffic.
-  [[nodiscard]] std::pair<std::uint64_t, Source> bytes() const {
-    const Counts::Figure* figure = find("memoryBytes");
-    const std::uint64_t own = declared.value_or(Work{}).bytes;
-    if (figure == nullptr || (figure->source == Source::simulated && own > 0)) return {own, Source::declared};
-    return {figure->value, figure->source};
-  }
-};
 
 /// A mean over launches, by their times.
 struct Mean {
@@ -45,15 +22,21 @@ struct Mean {
 
 struct Launches {
   std::uint64_t count = 0;
+  std::uint64_t inferred = 0;
   Duration time{};
+  Duration startup{};
+  Duration shutdown{};
   Work work;
   std::uint64_t double_flops = 0;
   bool is_on_cpu = false;
   std::map<PathId, Duration> known_times;
   std::array<Mean, anti_patterns.size()> shares;
 
-  void add(const Task& task, const Known& known) {
+  void add(const Task& task, const KnownLaunch& known, Interval steady) {
     ++count;
+    inferred += known.is_inferred ? 1 : 0;
+    if (task.time.end <= steady.begin) startup += task.time.length();
+    if (task.time.begin >= steady.end) shutdown += task.time.length();
     time += task.time.length();
     work += {known.flops().first, known.bytes().first};
     known_times[task.path] += task.time.length();
@@ -67,7 +50,8 @@ struct Launches {
                {scaled(task.time.length(), std::min(figure->value, 100.0)), task.time.length()});
     }
   }
-  HETSCOPE_FIELDS(Launches, count, time, work, double_flops, is_on_cpu, known_times, shares)
+  HETSCOPE_FIELDS(Launches, count, inferred, time, startup, shutdown, work, double_flops, is_on_cpu,
+                  known_times, shares)
 };
 
 /// One kernel on one kind of device, over all its callers.
@@ -75,37 +59,40 @@ struct Group : Launches {
   KernelRoofline kernel;
 };
 
-std::map<TaskId, Known> known_launches(const Shard& shard) {
-  std::map<TaskId, Known> launches;
-  for (const auto& [id, work] : shard.task_work) launches[id].declared = work;
-  for (const auto& [id, counts] : shard.task_counts) {
-    if (launches.contains(id) || counts.find("flops") != nullptr || counts.find("memoryBytes") != nullptr)
-      launches[id].counts = &counts;
-  }
-  return launches;
-}
-
-std::vector<Group> group_launches(const Trace& trace, const AnalysisGroup& members) {
+std::vector<Group> group_launches(const TraceIndex& run, const SteadyState& steady,
+                                  const Hardware& hardware) {
+  const Trace& trace = run.trace;
+  const auto& parts = steady.time.parts();
+  const Interval steady_span = parts.empty() ? run.window : parts.front().hull(parts.back());
   std::map<std::tuple<std::string, std::string, Source, Source>, Launches> groups;
   for (const Shard& shard : trace.shards) {
-    for (const auto& [id, known] : known_launches(shard)) {
+    for (const auto& [id, known] : find_known_launches(trace, shard, hardware)) {
       const Task& task = shard.tasks[id];
       const Device& device = trace.devices[task.device];
       Launches& launches = groups[{trace.paths.frame(task.path).name, device.name, known.flops().second,
                                    known.bytes().second}];
       launches.is_on_cpu |= device.is_cpu;
-      launches.add(task, known);
+      launches.add(task, known, steady_span);
     }
   }
-  members.sum(groups);
+  run.group.sum(groups);
   std::vector<Group> all;
   for (const auto& [key, launches] : groups) {
     const auto& [name, device, flops_source, bytes_source] = key;
     const PathId path = std::ranges::max_element(launches.known_times, {}, [](const auto& entry) {
                           return entry.second;
                         })->first;
-    all.push_back(
-        {launches, {path, device, launches.count, launches.time, launches.work, flops_source, bytes_source}});
+    all.push_back({launches,
+                   {.path = path,
+                    .device = device,
+                    .launches = launches.count,
+                    .time = launches.time,
+                    .work = launches.work,
+                    .flops_source = flops_source,
+                    .bytes_source = bytes_source,
+                    .inferred_launches = launches.inferred,
+                    .startup = launches.startup,
+                    .shutdown = launches.shutdown}});
   }
   std::ranges::stable_sort(all, std::greater{}, [](const Group& group) { return group.kernel.time; });
   return all;
@@ -147,7 +134,7 @@ Change closing_the_gap(const Group& group, const Table<PathId, Duration>& kernel
 
 std::vector<KernelRoofline> find_rooflines(const TraceIndex& run, const Graph& graph,
                                            const SteadyState& steady, const Hardware& hardware) {
-  std::vector<Group> groups = group_launches(run.trace, run.group);
+  std::vector<Group> groups = group_launches(run, steady, hardware);
   if (hardware.machine && !groups.empty()) {
     Table<PathId, Duration> kernel_times(run.trace.paths.size());
     for (const Shard& shard : run.trace.shards) {

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
+#include <cctype>
 #include <map>
 #include <set>
 
+#include "analysis/efficiency/known_launches.hpp"
 #include "analysis/rules/rules.hpp"
 #include "analysis/thresholds.hpp"
 #include "base/cpp_names.hpp"
@@ -10,16 +12,57 @@
 namespace hetscope::rules {
 namespace {
 
-const KernelRoofline* roofline_of(const Evidence& evidence, PathId path) {
+constexpr std::size_t longest_quoted_name = 40;
+
+template <class Test>
+const KernelRoofline* roofline_of(const Evidence& evidence, PathId path, const Test& test) {
   for (const KernelRoofline& kernel : evidence.report.rooflines) {
-    if (kernel.saving && evidence.paths.frame(kernel.path).name == evidence.paths.frame(path).name)
+    if (std::invoke(test, kernel) &&
+        evidence.paths.frame(kernel.path).name == evidence.paths.frame(path).name)
       return &kernel;
   }
   return nullptr;
 }
 
+/// Of the steady state's launches with large buffers.
+struct Passes {
+  std::uint64_t count = 0;
+  Duration time{};
+  Duration at_roof{};  ///< of one pass over the buffers of each
+
+  HETSCOPE_FIELDS(Passes, count, time, at_roof)
+};
+
+std::map<PathId, Passes> sum_passes(const Evidence& evidence, const Exchanges& exchanges) {
+  std::map<PathId, Passes> passes;
+  for (const Shard& shard : evidence.trace.shards) {
+    for (const auto& [id, bytes] : shard.task_buffers) {
+      const Task& task = shard.tasks[id];
+      const std::optional<Duration> at_roof =
+          time_of_one_pass(bytes, evidence.trace.devices[task.device], evidence.report.hardware);
+      if (at_roof && evidence.is_steady(task.time))
+        add_to(passes[task.path], {1, task.time.length(), *at_roof});
+    }
+  }
+  exchanges.sum(passes);
+  return passes;
+}
+
+/// A kernel that takes far longer than one pass has no known bandwidth, but its data's size is not why.
+std::string remark_on_passes(const std::map<PathId, Passes>& passes, const Change& change) {
+  Passes all;
+  for (const Change::Cut& cut : change.cuts) {
+    if (cut.activity == Activity::kernel && passes.contains(cut.path)) add_to(all, passes.at(cut.path));
+  }
+  if (all.count == 0 || ratio(all.at_roof, all.time) >= thresholds::least_streaming_share) return "";
+  return fmt::format(
+      "One pass over its buffers would take {} at the memory's bandwidth, so it strides through them, "
+      "reads them many times or mostly computes. ",
+      format_time(all.at_roof / static_cast<Duration::rep>(all.count)));
+}
+
 /// One for each family of kernels. One of known work cannot beat its roof.
-Candidates propose_kernels(const Evidence& evidence, const Exchanges& /*exchanges*/) {
+Candidates propose_kernels(const Evidence& evidence, const Exchanges& exchanges) {
   std::map<std::string_view, std::string> families;
   std::map<std::string_view, Candidate> by_family;
   std::map<std::string_view, std::set<std::string_view>> members;
@@ -29,16 +72,18 @@ Candidates propose_kernels(const Evidence& evidence, const Exchanges& /*exchange
     const auto [family, is_new] = families.try_emplace(name);
     if (is_new) family->second = kernel_family(name);
     members[family->second].insert(name);
-    const KernelRoofline* roofline = roofline_of(evidence, path);
+    const KernelRoofline* roofline = roofline_of(evidence, path, &KernelRoofline::saving);
     const double share = roofline != nullptr ? ratio(roofline->remainder(), roofline->time) : 1;
     Change& change = by_family[family->second].change;
     change.cuts.insert(change.cuts.end(), {{path, Activity::kernel, share}, {path, Activity::communication}});
   }
+  const std::map<PathId, Passes> passes = sum_passes(evidence, exchanges);
   Candidates candidates;
   for (auto& [family, candidate] : by_family) {
     const std::set<std::string_view>& names = members[family];
     if (names.size() > 1 || names.begin()->find("lambda") != std::string_view::npos) candidate.name = family;
     candidate.count = names.size();
+    candidate.remark = remark_on_passes(passes, candidate.change);
     add_if_costly(evidence, std::move(candidate), candidates);
   }
   return candidates;
@@ -97,6 +142,32 @@ std::string step_for_shape(const Evidence& evidence, PathId path) {
                      format_count(threads, "thread", "threads"));
 }
 
+/// The program's own command line stays out, since a page may not hold it.
+std::string step_to_measure(const Facts& facts) {
+  const CallTree& paths = facts.evidence.paths;
+  const PathId path = facts.candidate.path;
+  const std::string name = short_name(paths.frame(path).name);
+  const bool is_plain =
+      facts.candidate.count == 1 && name.size() <= longest_quoted_name &&
+      std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+  const bool is_opencl = paths.frame(paths.parent(path)).name.starts_with("clEnqueue");
+  return fmt::format(
+      "`hetscope counters --metrics flops,memoryBytes{} --launches 1{} -- COMMAND` counts its work, for "
+      "`report --counters`.",
+      is_plain ? " --kernel " + name : "", is_opencl ? " --simulate" : "");
+}
+
+std::string step_for_streaming(const Facts& facts, const KernelRoofline& kernel) {
+  const std::string bound =
+      fmt::format("By its buffers' sizes it gets up to {}, or {} of the memory's bandwidth. ",
+                  format_rate(kernel.bandwidth(), "B/s"), format_share(kernel.least_time(), kernel.time));
+  if (ratio(kernel.least_time(), kernel.time) < thresholds::well_used)
+    return bound + "Memory or arithmetic may limit it: " + step_to_measure(facts);
+  return bound +
+         "If it needs all of them, only fewer bytes make it much shorter: use smaller types, or fuse it "
+         "with the kernels that pass over the same data.";
+}
+
 std::string step_for_kernel(const Facts& facts, const Cost& launches) {
   const Evidence& evidence = facts.evidence;
   const PathId path = facts.candidate.path;
@@ -106,7 +177,7 @@ std::string step_for_kernel(const Facts& facts, const Cost& launches) {
                                 : "No computing hides this communication: overlap it with kernels on another "
                                   "stream, or send less.";
   }
-  if (const KernelRoofline* kernel = roofline_of(evidence, path);
+  if (const KernelRoofline* kernel = roofline_of(evidence, path, &KernelRoofline::saving);
       kernel != nullptr && facts.candidate.count == 1) {
     return fmt::format("It is {} bound at {} of its roof, and the saving is that of reaching the roof. {}",
                        kernel->bound(), format_share(kernel->least_time(), kernel->time),
@@ -122,8 +193,11 @@ std::string step_for_kernel(const Facts& facts, const Cost& launches) {
     return fmt::format("It waits for {} of managed memory: prefetch the data with cudaMemPrefetchAsync.",
                        format_count(pages->second.count, "page migration", "page migrations"));
   }
-  return "A trace cannot tell whether memory or arithmetic limits it: measure both with `hetscope counters`, "
-         "or the vendor's kernel profiler.";
+  if (const KernelRoofline* kernel = roofline_of(evidence, path, &KernelRoofline::is_by_buffers))
+    return step_for_streaming(facts, *kernel);
+  const std::string& remark = facts.candidate.remark;
+  return (remark.empty() ? "A trace cannot tell whether memory or arithmetic limits it: " : remark) +
+         step_to_measure(facts);
 }
 
 std::string advise_on_kernels(const Facts& facts) {

@@ -1,24 +1,29 @@
-// Hooks that record nothing. They only lead to the counters, which must know each kernel's arguments.
+// Hooks that record no call. They follow each kernel's arguments, and lead to the counters, which do so too.
 
+#include "probe/opencl/buffers.hpp"
 #include "probe/opencl/dispatch.hpp"
 
 namespace hetscope::probe::opencl {
 extern "C" {
 
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
-  return next().clSetKernelArg(kernel, index, size, value);
+  const cl_int status = next().clSetKernelArg(kernel, index, size, value);
+  if (status == CL_SUCCESS) note_argument(kernel, index, size, value);
+  return status;
 }
 
 cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void* pointer) {
+  note_pointer(kernel);
   return next().clSetKernelArgSVMPointer(kernel, index, pointer);
 }
 
 cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void* value) {
+  note_pointer(kernel);
   return next().clSetKernelExecInfo(kernel, name, size, value);
 }
 
 cl_kernel clCloneKernel(cl_kernel kernel, cl_int* status) {
-  return next().clCloneKernel(kernel, status);
+  return with_noted_arguments(next().clCloneKernel(kernel, status), kernel);
 }
 
 cl_sampler clCreateSampler(cl_context context, cl_bool is_normalized, cl_addressing_mode addressing,

@@ -1,5 +1,6 @@
 #include "probe/opencl/enqueue.hpp"
 
+#include "probe/opencl/buffers.hpp"
 #include "probe/opencl/dispatch.hpp"
 #include "probe/opencl/info.hpp"
 #include "probe/opencl/queues.hpp"
@@ -54,7 +55,7 @@ cl_int Enqueue::end(cl_int status) {
   if (work_.kernel != nullptr)
     name = text_info(next().clGetKernelInfo, work_.kernel, CL_KERNEL_FUNCTION_NAME);
   if (name == EntryId::none) name = intern_text(work_.name);
-  call_.describe(format::Command{command, field(name), work_.bytes, work_.items});
+  call_.describe(format::Command{command, field(name), work_.bytes, work_.items, buffer_bytes(work_.kernel)});
   describe_wait_list(call_, {events_.wait_list, events_.count});
   if (events_.wanted != nullptr) call_.describe(format::Event{address_of(*events_.wanted)});
   return status;

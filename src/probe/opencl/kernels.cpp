@@ -1,5 +1,8 @@
 // The hooks that build and launch kernels.
 
+#include <algorithm>
+
+#include "probe/opencl/buffers.hpp"
 #include "probe/opencl/dispatch.hpp"
 #include "probe/opencl/enqueue.hpp"
 
@@ -92,12 +95,17 @@ cl_int clReleaseProgram(cl_program program) {
 
 cl_kernel clCreateKernel(cl_program program, const char* name, cl_int* status) {
   const ApiCall call{__func__, Operation::build};
-  return next().clCreateKernel(program, name, status);
+  return with_noted_arguments(next().clCreateKernel(program, name, status));
 }
 
 cl_int clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel* kernels, cl_uint* count) {
   const ApiCall call{__func__, Operation::build};
-  return next().clCreateKernelsInProgram(program, room, kernels, count);
+  cl_uint own_count = 0;
+  if (count == nullptr) count = &own_count;
+  const cl_int status = next().clCreateKernelsInProgram(program, room, kernels, count);
+  if (status != CL_SUCCESS || kernels == nullptr) return status;
+  for (cl_kernel kernel : std::span{kernels, std::min(room, *count)}) with_noted_arguments(kernel);
+  return status;
 }
 
 }  // extern "C"

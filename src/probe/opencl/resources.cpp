@@ -1,6 +1,7 @@
 // The hooks that create and release contexts and memory.
 
 #include "probe/api_call.hpp"
+#include "probe/opencl/buffers.hpp"
 #include "probe/opencl/dispatch.hpp"
 
 namespace hetscope::probe::opencl {
@@ -40,46 +41,48 @@ cl_int clReleaseCommandQueue(cl_command_queue queue) {
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* status) {
   const ApiCall call{__func__, Operation::allocate};
-  return next().clCreateBuffer(context, flags, size, host, status);
+  return with_noted_size(next().clCreateBuffer(context, flags, size, host, status));
 }
 
 cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties,
                                     cl_mem_flags flags, size_t size, void* host, cl_int* status) {
   const ApiCall call{__func__, Operation::allocate};
-  return next().clCreateBufferWithProperties(context, properties, flags, size, host, status);
+  return with_noted_size(next().clCreateBufferWithProperties(context, properties, flags, size, host, status));
 }
 
 cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type type, const void* region,
                          cl_int* status) {
   const ApiCall call{__func__, Operation::allocate};
-  return next().clCreateSubBuffer(buffer, flags, type, region, status);
+  return with_noted_size(next().clCreateSubBuffer(buffer, flags, type, region, status));
 }
 
 cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* format,
                      const cl_image_desc* shape, void* host, cl_int* status) {
   const ApiCall call{__func__, Operation::allocate};
-  return next().clCreateImage(context, flags, format, shape, host, status);
+  return with_noted_size(next().clCreateImage(context, flags, format, shape, host, status));
 }
 
 cl_mem clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties,
                                    cl_mem_flags flags, const cl_image_format* format,
                                    const cl_image_desc* shape, void* host, cl_int* status) {
   const ApiCall call{__func__, Operation::allocate};
-  return next().clCreateImageWithProperties(context, properties, flags, format, shape, host, status);
+  return with_noted_size(
+      next().clCreateImageWithProperties(context, properties, flags, format, shape, host, status));
 }
 
 cl_mem clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* format, size_t width,
                        size_t height, size_t row_pitch, void* host, cl_int* status) {
   const ApiCall call{__func__, Operation::allocate};
-  return next().clCreateImage2D(context, flags, format, width, height, row_pitch, host, status);
+  return with_noted_size(
+      next().clCreateImage2D(context, flags, format, width, height, row_pitch, host, status));
 }
 
 cl_mem clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* format, size_t width,
                        size_t height, size_t depth, size_t row_pitch, size_t slice_pitch, void* host,
                        cl_int* status) {
   const ApiCall call{__func__, Operation::allocate};
-  return next().clCreateImage3D(context, flags, format, width, height, depth, row_pitch, slice_pitch, host,
-                                status);
+  return with_noted_size(next().clCreateImage3D(context, flags, format, width, height, depth, row_pitch,
+                                                slice_pitch, host, status));
 }
 
 cl_int clReleaseMemObject(cl_mem memory) {

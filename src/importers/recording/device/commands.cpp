@@ -159,6 +159,7 @@ class QueueImporter {
     if (task.kind == TaskKind::copy && !task.bytes) trace_.health.count(Anomaly::copy_without_size);
     shard_.tasks[id] = task;
     if (call.command.items != 0) shard_.task_items.emplace_back(id, call.command.items);
+    if (call.command.buffer_bytes != 0) shard_.task_buffers.emplace_back(id, call.command.buffer_bytes);
 
     Interval queued = call.time();
     if (task.blocks_launch)
