@@ -100,7 +100,11 @@ bool Request::wants(const std::string& kernel, std::uint64_t number) const {
 
 std::vector<std::string> read_metrics(const std::filesystem::path& file) {
   std::vector<std::string> names;
-  for (const std::string& line : split(text_of(file), "\r\n")) {
+  std::error_code told_on_opening;
+  // The launcher makes a path of it, as of any other.
+  const std::string list = file.filename();
+  const bool is_list = list.find(',') != std::string::npos && !std::filesystem::exists(file, told_on_opening);
+  for (const std::string& line : split(is_list ? list : text_of(file), "\r\n")) {
     for (std::string& name : split(line.substr(0, std::min(line.find('#'), line.find("//"))), " \t,;")) {
       if (std::ranges::count(names, name) == 0) names.push_back(std::move(name));
     }

@@ -119,14 +119,16 @@ class CountedWork : public testing::Test {
 
 TEST_F(CountedWork, FeedsTheRooflinesOfReportIfItIsOfTheSameCommand) {
   const json report = answer_to(scratch, start + R"(
-    hetscope counters --metrics m --simulate --kernel plain --launches 1-2 -o c.json -- work_groups 64
+    hetscope counters --metrics flops,memoryBytes --simulate --kernel plain --launches 1-2 -o c.json -- work_groups 64
     hetscope record -o same -- work_groups 64; hetscope record -o other -- work_groups 128
     hetscope report same --counters c.json)");
   ASSERT_THAT(report["rooflines"], SizeIs(1));
   const json& kernel = report["rooflines"][0];
-  EXPECT_EQ(kernel["launches"], 2);
-  EXPECT_EQ(kernel["flops"], 2 * 2 * 64 * 64 * 64);
-  EXPECT_EQ(kernel["bytes"], 2 * 4 * 64 * 64 * (2 * 64 + 1));
+  // Whether the counts stand for further launches depends on how even their times were.
+  const int launches = kernel["launches"];
+  EXPECT_EQ(launches - kernel["inferred_launches"].get<int>(), 2);
+  EXPECT_EQ(kernel["flops"], launches * 2 * 64 * 64 * 64);
+  EXPECT_EQ(kernel["bytes"], launches * 4 * 64 * 64 * (2 * 64 + 1));
   EXPECT_EQ(kernel["flops_source"], "simulated");
   const Outcome other = scratch.run("hetscope report other --counters c.json");
   EXPECT_EQ(other.status, 1);

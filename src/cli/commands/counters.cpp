@@ -145,7 +145,9 @@ void add_counters(CLI::App& app, std::span<char* const> tail, int& exit_status) 
   CLI::App* command =
       app.add_subcommand("counters", "Count what each kernel of a program does on its device");
   CLI::Option* metrics =
-      command->add_option("--metrics", counting.metrics, "A file with a metric's name on each line")
+      command
+          ->add_option("--metrics", counting.metrics,
+                       "A file with a metric's name on each line, or names with commas between")
           ->type_name("FILE");
   command->add_option("-o,--output", counting.output, "The result, as JSON; FILE.rankN under MPI")
       ->type_name("FILE")

@@ -79,6 +79,7 @@ ResultTable tabulate_rooflines(const Report& report) {
       .add("path", [&](const Row& row) { return report.paths.names(row.path); })
       .add("device", &Row::device)
       .add("launches", &Row::launches)
+      .add("inferred_launches", &Row::inferred_launches)
       .add("time_ns", &Row::time)
       .add("flops", [](const Row& row) { return row.work.flops; })
       .add("flops_source", [](const Row& row) { return name_of(row.flops_source); })

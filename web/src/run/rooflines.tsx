@@ -14,6 +14,11 @@ function performanceOf(kernel: KernelRoofline): number {
   return (kernel.flops / kernel.time_ns) * 1e9;
 }
 
+/** The sizes of a kernel's buffers only bound the data that it uses. */
+function bandwidthOf({ bytes, bytes_source, time_ns }: KernelRoofline): string {
+  return `${bytes_source === "buffers" ? "up to " : ""}${inUnit("B/s")((bytes / time_ns) * 1e9)}`;
+}
+
 function OfDevice({ device, kernels }: { device: string; kernels: KernelRoofline[] }): VNode | null {
   const byPeak = new Map(kernels.flatMap(({ roof }) => (roof ? [[roof.peak, roof] as const] : [])));
   const roofs = [...byPeak.values()].map((roof, index) => ({
@@ -52,7 +57,11 @@ export function Rooflines({ run }: { run: Run }): VNode {
         columns={[
           { head: "Kernel", isText: true, cell: ({ name }) => name },
           { head: "Time", cell: ({ time_ns }) => duration(time_ns) },
-          { head: "Performance", cell: (kernel) => kernel.time_ns > 0 && rate(performanceOf(kernel)) },
+          {
+            head: "Performance",
+            cell: (kernel) => kernel.time_ns > 0 && kernel.flops > 0 && rate(performanceOf(kernel)),
+          },
+          { head: "Bandwidth", cell: (kernel) => kernel.time_ns > 0 && kernel.bytes > 0 && bandwidthOf(kernel) },
           {
             head: <Term of="intensity">Intensity</Term>,
             cell: ({ intensity }) => intensity !== null && `${number(intensity)} FLOP/B`,
