@@ -155,9 +155,7 @@ TEST_F(Rooflines, BuffersSayNothingOfAKernelThatUsesThemInPartOrManyTimes) {
   run("matmul", 1'000'000, 40'000'000, std::vector(10, 9000));
   EXPECT_TRUE(report().rooflines.empty());
   EXPECT_THAT(text(), HasSubstr("One pass over its buffers would take 400 µs"));
-  EXPECT_THAT(
-      text(),
-      HasSubstr("`hetscope counters --metrics flops,memoryBytes --kernel matmul --launches 1 -- COMMAND`"));
+  EXPECT_THAT(text(), HasSubstr("`hetscope counters --metrics flops,memoryBytes --launches 1 -- COMMAND`"));
 }
 
 TEST_F(Rooflines, GivesNoHeadroomBeyondTheRoofOrWithoutOne) {

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <cctype>
 #include <map>
 #include <set>
 
@@ -11,8 +10,6 @@
 
 namespace hetscope::rules {
 namespace {
-
-constexpr std::size_t longest_quoted_name = 40;
 
 template <class Test>
 const KernelRoofline* roofline_of(const Evidence& evidence, PathId path, const Test& test) {
@@ -145,24 +142,18 @@ std::string step_for_shape(const Evidence& evidence, PathId path) {
 /// The program's own command line stays out, since a page may not hold it.
 std::string step_to_measure(const Facts& facts) {
   const CallTree& paths = facts.evidence.paths;
-  const PathId path = facts.candidate.path;
-  const std::string name = short_name(paths.frame(path).name);
-  const bool is_plain =
-      facts.candidate.count == 1 && name.size() <= longest_quoted_name &&
-      std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
-  const bool is_opencl = paths.frame(paths.parent(path)).name.starts_with("clEnqueue");
+  const bool is_opencl = paths.frame(paths.parent(facts.candidate.path)).name.starts_with("clEnqueue");
   return fmt::format(
-      "`hetscope counters --metrics flops,memoryBytes{} --launches 1{} -- COMMAND` counts its work, for "
-      "`report --counters`.",
-      is_plain ? " --kernel " + name : "", is_opencl ? " --simulate" : "");
+      "To see what limits it, run `hetscope counters --metrics flops,memoryBytes --launches 1{} -- COMMAND` "
+      "and `report --counters`.",
+      is_opencl ? " --simulate" : "");
 }
 
 std::string step_for_streaming(const Facts& facts, const KernelRoofline& kernel) {
   const std::string bound =
       fmt::format("By its buffers' sizes it gets up to {}, or {} of the memory's bandwidth. ",
                   format_rate(kernel.bandwidth(), "B/s"), format_share(kernel.least_time(), kernel.time));
-  if (ratio(kernel.least_time(), kernel.time) < thresholds::well_used)
-    return bound + "Memory or arithmetic may limit it: " + step_to_measure(facts);
+  if (ratio(kernel.least_time(), kernel.time) < thresholds::well_used) return bound + step_to_measure(facts);
   return bound +
          "If it needs all of them, only fewer bytes make it much shorter: use smaller types, or fuse it "
          "with the kernels that pass over the same data.";
@@ -195,9 +186,7 @@ std::string step_for_kernel(const Facts& facts, const Cost& launches) {
   }
   if (const KernelRoofline* kernel = roofline_of(evidence, path, &KernelRoofline::is_by_buffers))
     return step_for_streaming(facts, *kernel);
-  const std::string& remark = facts.candidate.remark;
-  return (remark.empty() ? "A trace cannot tell whether memory or arithmetic limits it: " : remark) +
-         step_to_measure(facts);
+  return facts.candidate.remark + step_to_measure(facts);
 }
 
 std::string advise_on_kernels(const Facts& facts) {
