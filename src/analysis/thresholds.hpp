@@ -119,6 +119,8 @@ inline constexpr double least_phase_share = 0.05;
 inline constexpr double named_phases_share = 0.6;
 /// Tasks that span less than this part of the window do not stand for the run.
 inline constexpr int speck_part = 1000;
+/// Nor do they if the program's own code works for this part of it before and after them.
+inline constexpr int own_work_part = 3;
 
 // Warm-up and stalls
 

@@ -18,6 +18,7 @@ struct Leaf {
   PathId path;
   PathId spot;
   Cost cost;
+  PathId looped;  ///< has the loops
 };
 using Leaves = std::vector<Leaf>;
 
@@ -48,6 +49,7 @@ class Finder {
       if (frame(leaf.spot).origin == Origin::library &&
           ratio(times[frame(leaf.spot).function()], total_) > nearly_whole)
         leaf.spot = without_system(paths, leaf.path);
+      leaf.looped = looped_of(leaf);
       functions[frame(leaf.spot).function()].push_back(leaf);
     }
     for (const auto& [function, leaves] : functions) divide(leaves, 0);
@@ -67,10 +69,20 @@ class Finder {
       if (!frame(own).is_inlined) call = own;
     }
     if (own == CallTree::root) return without_system(paths_, leaf);
+    if (frame(own).is_label) return own;
     if (call) return frame(call).origin == Origin::library ? call : without_wrappers(paths_, own);
     PathId holder = own;
     while (frame(holder).is_inlined && frame(holder).loops.empty()) holder = paths_.parent(holder);
     return frame(holder).origin == Origin::program && !frame(holder).loops.empty() ? holder : own;
+  }
+
+  /// A label stands for its lambda, which has the loop.
+  [[nodiscard]] PathId looped_of(const Leaf& leaf) const {
+    for (PathId path = leaf.path; frame(leaf.spot).is_label && path != leaf.spot;
+         path = paths_.parent(path)) {
+      if (!frame(path).loops.empty() && frame(path).name.ends_with("operator()")) return path;
+    }
+    return leaf.spot;
   }
 
   /// `leaves` lie in the same loop of this depth; or with 0, in the same function. A loop stays whole unless
@@ -79,7 +91,7 @@ class Finder {
     Leaves rest;
     std::map<std::uint32_t, Leaves> inner;
     for (const Leaf& leaf : leaves) {
-      const std::vector<Loop>& loops = frame(leaf.spot).loops;
+      const std::vector<Loop>& loops = frame(leaf.looped).loops;
       (depth < loops.size() ? inner[loops[depth].first_line] : rest).push_back(leaf);
     }
     const Duration time = time_of(leaves);
@@ -95,12 +107,13 @@ class Finder {
   void add(const Leaves& leaves, std::size_t depth) {
     HotSpot spot;
     std::map<PathId, Duration> by_line;
+    std::map<PathId, Duration> by_holder;
     std::map<std::string_view, Duration> inside;
     std::map<std::string_view, Duration> inlined;
     std::map<std::uint32_t, Duration> by_width;
     std::map<Loop, Duration> innermost;
     std::uint32_t last_line = 0;
-    for (const auto& [path, own, cost] : leaves) {
+    for (const auto& [path, own, cost, looped] : leaves) {
       spot.cost += cost;
       spot.leaves.push_back(path);
       by_line[own] += cost.time;
@@ -110,15 +123,16 @@ class Finder {
           inlined[frame(below).name] += cost.time;
       }
       if (depth == 0) continue;
-      const std::vector<Loop>& loops = frame(own).loops;
+      const std::vector<Loop>& loops = frame(looped).loops;
       last_line = std::max(last_line, loops[depth - 1].last_line);
+      by_holder[looped] += cost.time;
       innermost[loops.back()] += cost.time;
       by_width[loops.back().vector_bits] += cost.time;
     }
     spot.path = largest_first(by_line).front().first;
     if (depth > 0) {
-      spot.loop = largest_first(innermost).front().first;
-      spot.loop->first_line = frame(spot.path).loops[depth - 1].first_line;
+      spot.loop = {largest_first(innermost).front().first, largest_first(by_holder).front().first};
+      spot.loop->first_line = frame(spot.loop->path).loops[depth - 1].first_line;
       spot.loop->last_line = last_line;
       spot.loop->vector_bits = largest_first(by_width).front().first;
     }
@@ -132,7 +146,7 @@ class Finder {
   [[nodiscard]] std::string_view callee_of(PathId leaf, PathId spot) const {
     std::string_view name;
     for (PathId path = leaf; path != spot; path = paths_.parent(path)) {
-      if (frame(path).is_inlined) continue;
+      if (frame(path).is_inlined || frame(spot).is_label) continue;
       if (frame(path).origin == Origin::library) return frame(path).name;
       if (frame(path).is_named) name = frame(path).name;
     }

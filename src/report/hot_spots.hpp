@@ -11,8 +11,8 @@ namespace hetscope {
 /// Where time is spent, over all callers: a loop with what is inlined in it, a function's code outside its
 /// loops, a call of a library or an API, or a task. The system's internals count to their caller.
 struct HotSpot {
-  PathId path;               ///< ends at its function, on the line that costs the most
-  std::optional<Loop> loop;  ///< with the traits of the inner loops that have most of its time
+  PathId path;  ///< ends at its function, on the line that costs the most
+  std::optional<HotLoop> loop;
   Cost cost;
   std::vector<PathId> leaves;  ///< the paths of the costs
   std::string_view inside;     ///< the system function or library that has most of its time, if any

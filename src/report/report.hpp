@@ -70,6 +70,10 @@ struct HostSummary {
   };
   Parts parts;
 
+  /// For a bar: with system time and preemption taken out of the fields that are no waits, and only so much
+  /// of those two.
+  [[nodiscard]] HostSummary with_parts_apart() const;
+
   HETSCOPE_FIELDS(HostSummary, waiting, in_api, working, in_mpi, peer_waiting, blocked, untraced, parts)
 };
 
@@ -172,6 +176,11 @@ struct Phases {
 inline constexpr auto unblamed_entries = std::to_array<std::string_view>(
     {"[launch latency]", "[dependency]", "[profiler]", "[unexplained]", "[absent rank]", "[earlier work]"});
 
+/// With the traits of the inner loops that have most of its time.
+struct HotLoop : Loop {
+  PathId path;  ///< ends at the function that has its lines
+};
+
 /// One thing that a person could change.
 struct Finding {
   /// One of several lines that have the same cause.
@@ -190,6 +199,7 @@ struct Finding {
   CostClass next_bound{};     ///< the class that takes most of the critical path once it is gone
   PathId next_cause;          ///< none if no function or kernel stands out in it
   std::vector<PathId> paths;  ///< all whose costs it would cut
+  std::optional<HotLoop> loop;
   std::vector<Place> places;  ///< if it has several, the largest saving first; `saving` is then that of all
   std::vector<std::pair<double, Duration>> curve;  ///< savings by the speedup of those costs, if asked for
 };

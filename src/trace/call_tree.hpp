@@ -52,6 +52,7 @@ struct Loop {
   std::uint32_t vector_bits = 0;  ///< of its arithmetic; zero if that is scalar
   std::uint8_t load_percent = 0;  ///< of its instructions, those that read memory other than the stack
   bool is_search = false;         ///< it only reads and compares, and can end early
+  bool is_indirect = false;       ///< many of its loads take their index from memory
 
   friend auto operator<=>(const Loop&, const Loop&) = default;
 };

@@ -7,6 +7,7 @@
 #include "support/answers.hpp"
 #include "support/delays.hpp"
 #include "support/stored.hpp"
+#include "support/system.hpp"
 
 namespace hetscope::test {
 namespace {
@@ -62,6 +63,17 @@ class Mpi : public testing::TestWithParam<std::string> {
 
 INSTANTIATE_TEST_SUITE_P(Debian, Mpi, testing::Values("openmpi", "mpich"),
                          [](const auto& test) { return test.param; });
+
+TEST_P(Mpi, RanksOnOneCoreAreToldSoAndNotToCommunicateLess) {
+  ASSERT_EQ(run(on_one_core + "$record $mpirun -np 3 $ranks even").status, 0);
+  const Facts report = facts();
+  EXPECT_EQ(report.text("/contention/cause"), "ranks");
+  EXPECT_THAT(report.text("/contention/advice"), HasSubstr("3 ranks share 1 core."));
+  EXPECT_EQ(report.text("/verdict/bound"), "host");
+  EXPECT_EQ(report.path("/findings/0").back(), "even_work");
+  EXPECT_THAT(report.text("/findings"), testing::Not(HasSubstr("rebalance")));
+  EXPECT_THAT(report.text("/findings"), testing::Not(HasSubstr("messages")));
+}
 
 struct Message {
   std::uint64_t bytes;

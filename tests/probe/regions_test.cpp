@@ -94,6 +94,7 @@ TEST(Kokkos, TheFindingGoesByTheLambdasLabel) {
   EXPECT_EQ(run.outcome.out, run.scratch.run("kokkos").out);
   EXPECT_EQ(run.facts.path("/findings/0").back(), "relax");
   EXPECT_THAT(run.facts.path("/findings/0"), Contains("time step"));
+  EXPECT_THAT(Recorded{"kokkos"}.facts.text("/hot_spots/0/loop/file"), testing::EndsWith("kokkos.cpp"));
   for (const char* label : {"relax", "norm", "main::{lambda(int)#3}", "deep_copy to saved"})
     EXPECT_EQ(run.facts.sum("/callpaths", {"time step", label}, "visits"), 20) << label;
 }

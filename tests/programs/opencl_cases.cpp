@@ -6,6 +6,7 @@
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <ctime>
 #include <map>
 #include <string_view>
 #include <thread>
@@ -35,6 +36,18 @@ cl_event enqueue(cl_command_queue queue, cl_kernel kernel, cl_event after = null
   cl_event event = nullptr;
   check(clEnqueueTask(queue, kernel, after != nullptr ? 1 : 0, after != nullptr ? &after : nullptr, &event));
   return event;
+}
+
+[[gnu::noinline]] void fill_input() {
+  for (const std::clock_t end = std::clock() + (2 * CLOCKS_PER_SEC); std::clock() < end;) {
+    for (int i = 0; i < 3'000'000; ++i) __asm__ volatile("");
+  }
+}
+
+void without_loop(const OpenCl& cl) {
+  fill_input();
+  enqueue(cl.queue, slow(cl, "first"));
+  check(clFinish(cl.queue));
 }
 
 void transfers(const OpenCl& cl) {
@@ -216,6 +229,7 @@ int main(int /*argc*/, char** argv) {
                                                                   {"out_of_order", out_of_order},
                                                                   {"two_devices", two_devices},
                                                                   {"polling", polling},
+                                                                  {"without_loop", without_loop},
                                                                   {"declared_work", declared_work},
                                                                   {"buffer_arguments", buffer_arguments},
                                                                   {"kokkos_label", kokkos_label},

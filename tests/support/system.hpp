@@ -4,7 +4,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <string>
+
 namespace hetscope::test {
+
+/// Binds the shell, and so all that it starts, to the first of its cores.
+inline const std::string on_one_core =
+    R"sh(taskset -cp "$(taskset -cp $$ | sed 's/.*: //; s/[-,].*//')" $$ >/dev/null; )sh";
 
 /// Whether this process may count its own user time; containers and some distributions forbid it.
 inline bool has_perf_events() {

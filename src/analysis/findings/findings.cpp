@@ -184,6 +184,8 @@ class Pricer {
     for (const auto& [path, cost] : instances) paths.push_back(path);
     Change change = rule.remedy(evidence_, exchanges_, paths);
     rules::tidy(change);
+    // Who came late says little if threads had to wait for a core.
+    if (evidence_.report.contention && change.cuts.empty() && change.dropped_waits.empty()) return {};
     return price_of(change);
   }
 
@@ -259,6 +261,7 @@ void price_findings(const TraceIndex& run, const Graph& graph, const SteadyState
     finding.advice = rule->advise(facts);
     if (pricer.rests_on_profiler(candidate.change))
       finding.advice += " The saving leaves out the profiler's own cost.";
+    if (candidate.spot) finding.loop = candidate.spot->loop;
     finding.is_one_off = candidate.is_one_off || ratio(facts.stalled, facts.total) > most_of;
     finding.paths = candidate.change.dropped_waits;
     for (const Change::Cut& cut : candidate.change.cuts) finding.paths.push_back(cut.path);

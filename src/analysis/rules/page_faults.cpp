@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "analysis/rules/rules.hpp"
 #include "analysis/thresholds.hpp"
@@ -21,7 +20,22 @@ CostByPath releases(const Evidence& evidence) {
   return costs;
 }
 
-Candidates propose_fewer_faults(const Evidence& evidence, const Exchanges& /*exchanges*/) {
+/// Each loop or function that touches the memory is one place.
+Places locate_faults(const Evidence& evidence, const Exchanges& /*exchanges*/, const Candidate& candidate) {
+  CostByPath faults;
+  for (const Cut& cut : candidate.change.cuts) {
+    if (cut.activity == Activity::page_fault)
+      faults.book(cut.path, {.time = evidence.all(cut.path, cut.activity)});
+  }
+  Places places;
+  for (const HotSpot& spot : find_hot_spots(evidence.paths, faults)) {
+    if (places.empty() || !evidence.is_negligible(spot.cost.time))
+      places.push_back({spot.path, spot.leaves, spot.cost.time, cutting(spot.leaves, Activity::page_fault)});
+  }
+  return places;
+}
+
+Candidates propose_fewer_faults(const Evidence& evidence, const Exchanges& exchanges) {
   const CostByPath freed = releases(evidence);
   Candidate again;
   Candidate first;
@@ -36,10 +50,7 @@ Candidates propose_fewer_faults(const Evidence& evidence, const Exchanges& /*exc
   Candidates candidates;
   for (Candidate* candidate : {&again, &first}) {
     if (candidate->change.cuts.empty()) continue;
-    CostByPath faults;
-    for (const Cut& cut : candidate->change.cuts)
-      faults.book(cut.path, {.time = evidence.all(cut.path, cut.activity)});
-    candidate->path = find_hot_spots(evidence.paths, faults).front().path;
+    candidate->path = locate_faults(evidence, exchanges, *candidate).front().path;
     for (const auto& [path, cost] : freed) {
       if (candidate == &again) candidate->change.cuts.push_back({path, Activity::host});
     }
@@ -49,19 +60,19 @@ Candidates propose_fewer_faults(const Evidence& evidence, const Exchanges& /*exc
 }
 
 /// As in "solve (cg.c:12) and step (main.c:40)".
-std::string lines_with_most(const CallTree& paths, const CostByPath& costs) {
-  std::map<std::string, Duration> times;
-  for (const auto& [path, cost] : costs) {
-    const Frame& frame = paths.frame(without_wrappers(paths, programs_caller(paths, path)));
-    const std::string line = lines_of(frame, {frame.line, frame.line});
-    times[short_name(frame.name) + (line.empty() ? "" : " (" + line + ")")] += cost.time;
-  }
+std::string functions_with_most(const CallTree& paths, const CostByPath& costs) {
+  CostByPath by_caller;
+  for (const auto& [path, cost] : costs)
+    by_caller.book(without_wrappers(paths, programs_caller(paths, path)), cost);
   std::vector<std::string> names;
-  for (const auto& [name, time] : times) names.push_back(name);
-  std::ranges::stable_sort(names, std::greater{}, [&](const std::string& name) { return times[name]; });
+  for (const Cause& cause : group_causes(paths, by_caller)) {
+    const Frame& frame = paths.frame(cause.path);
+    const std::string line = lines_of(frame, {frame.line, frame.line});
+    names.push_back(short_name(frame.name) + (line.empty() ? "" : " (" + line + ")"));
+  }
   const std::size_t others = names.size() - std::min(names.size(), thresholds::most_named_places);
   names.resize(names.size() - others);
-  if (others > 0) names.push_back(format_count(others, "other place", "other places"));
+  if (others > 0) names.push_back(format_count(others, "other function", "other functions"));
   return in_a_row(names);
 }
 
@@ -76,13 +87,14 @@ std::string advise_on_faults(const Facts& facts) {
   return fmt::format(
       "Memory is freed and then faulted in again, which takes the kernel {}{}. It is freed in {}. Allocate "
       "it once and reuse it, or have malloc keep it, with MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=-1.",
-      format_time(facts.total), facts.on_ranks(), lines_with_most(evidence.paths, releases(evidence)));
+      format_time(facts.total), facts.on_ranks(), functions_with_most(evidence.paths, releases(evidence)));
 }
 
 }  // namespace
 
 constexpr Rule page_faults{.info = {.key = "page_faults", .label = "page faults"},
                            .propose = propose_fewer_faults,
-                           .advise = advise_on_faults};
+                           .advise = advise_on_faults,
+                           .locate = locate_faults};
 
 }  // namespace hetscope::rules

@@ -8,6 +8,7 @@
 #include "analysis/steady/stages.hpp"
 #include "analysis/steady/warm_up.hpp"
 #include "analysis/thresholds.hpp"
+#include "base/text.hpp"
 
 namespace hetscope {
 namespace {
@@ -152,6 +153,31 @@ std::vector<Step> host_steps(const Rank& rank, Time last_end, Interval migration
   return steps;
 }
 
+/// Whether the program's own code works for a large part of the run before or after `tasks`. Only a recording
+/// of ours is known to hold the whole program.
+bool works_outside(const TraceIndex& run, Interval tasks) {
+  const CallTree& paths = run.trace.paths;
+  const auto is_own = [&](PathId path) {
+    for (; paths.frame(path).origin == Origin::system; path = paths.parent(path)) {
+      if (starts_with_any(paths.frame(path).name, {"clGet", "clCreate", "clRelease", "cu"})) return false;
+    }
+    return paths.frame(path).origin == Origin::program && !paths.frame(path).name.starts_with('[');
+  };
+  Duration most{};
+  for (const Rank& rank : run.ranks) {
+    for (const ThreadId thread : rank.drivers) {
+      Duration time{};
+      for (const Slice& slice : rank.timelines[thread]) {
+        if (slice.is_sampled && slice.state == ThreadState::running && is_own(slice.path))
+          time += slice.time.length() - slice.time.clip(tasks).length();
+      }
+      most = std::max(most, time);
+    }
+  }
+  return run.group.any(run.trace.own_cost > Duration{}) &&
+         run.group.most(most) > run.window.length() / thresholds::own_work_part;
+}
+
 SteadyState from_first_task_to_last(const TraceIndex& run) {
   SteadyState steady{.basis = Basis::tasks};
   Interval time = never;
@@ -179,7 +205,8 @@ SteadyState from_first_task_to_last(const TraceIndex& run) {
   time = {run.group.least(time.begin), run.group.most(time.end)};
   const bool is_speck = time.length() <= run.window.length() / thresholds::speck_part;
   time.begin = std::max(time.begin, common_begin(run, settled));
-  if (is_speck) std::tie(steady.basis, time) = std::pair{Basis::window, run.window};
+  if (is_speck || works_outside(run, time))
+    std::tie(steady.basis, time) = std::pair{Basis::window, run.window};
   steady.time = IntervalSet{{time}};
 
   if (run.directory.size() == 0) return steady;

@@ -120,10 +120,23 @@ class ControlFlow {
       return one.has_effects || one.kind == Instruction::Kind::scalar_arithmetic ||
              one.kind == Instruction::Kind::vector_arithmetic;
     });
-    return {.vector_bits = vector_bits_of(own),
-            .load_percent = static_cast<std::uint8_t>(100 * loads / std::max<std::size_t>(own.size(), 1)),
-            .is_search =
-                own.size() == loop.addresses.size() && loop.exits.size() > 1 && loads > 0 && others == 0};
+    return {
+        .vector_bits = vector_bits_of(own),
+        .load_percent = static_cast<std::uint8_t>(100 * loads / std::max<std::size_t>(own.size(), 1)),
+        .is_search = own.size() == loop.addresses.size() && loop.exits.size() > 1 && loads > 0 && others == 0,
+        .is_indirect = loads > 0 && 4 * count_indirect_loads(own) >= loads};
+  }
+
+  [[nodiscard]] std::size_t count_indirect_loads(const Steps& steps) const {
+    std::size_t count = 0;
+    unsigned loaded = 0;  // the registers that derive from an index in memory
+    for (const std::size_t step : steps) {
+      const Instruction& own = code_[step];
+      if (own.stall == StallKind::load && (own.indices & loaded) != 0) ++count;
+      loaded = own.loads_index || (own.read & loaded) != 0 ? loaded | own.written
+                                                           : loaded & ~unsigned{own.written};
+    }
+    return count;
   }
 
   /// Arithmetic on floating-point numbers decides; a loop without any goes by its other instructions.

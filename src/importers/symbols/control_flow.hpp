@@ -31,6 +31,11 @@ struct Instruction {
   std::uint32_t vector_bits = 0;
   StallKind stall = StallKind::other;
   bool has_effects = false;  ///< it writes memory, or calls
+  // A bit for each general register.
+  std::uint16_t written = 0;
+  std::uint16_t read = 0;     ///< other than for an address
+  std::uint16_t indices = 0;  ///< that form an address
+  bool loads_index = false;   ///< it reads an integer of 32 bits
 };
 
 struct MachineLoop {

@@ -23,6 +23,31 @@ bool never_returns(std::string_view name) {
          (name.starts_with("_ZSt") && name.find("__throw_") != std::string_view::npos);
 }
 
+std::uint16_t bit_of(ZydisRegister part) {
+  const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part);
+  if (ZydisRegisterGetClass(whole) != ZYDIS_REGCLASS_GPR64) return 0;
+  return static_cast<std::uint16_t>(1U << static_cast<unsigned>(whole - ZYDIS_REGISTER_RAX));
+}
+
+void add_operand(const ZydisDecodedOperand& operand, Instruction& instruction) {
+  const bool is_read = (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
+  const bool is_written = (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
+  if (operand.size >= 128)
+    instruction.vector_bits = std::max<std::uint32_t>(instruction.vector_bits, operand.size);
+  if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) {
+    if (is_read) instruction.read |= bit_of(operand.reg.value);
+    if (is_written) instruction.written |= bit_of(operand.reg.value);
+  }
+  if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY) return;
+  (operand.mem.type == ZYDIS_MEMOP_TYPE_AGEN ? instruction.read : instruction.indices) |=
+      bit_of(operand.mem.base) | bit_of(operand.mem.index);
+  // The stack and constants stay in the cache.
+  if (operand.mem.base == ZYDIS_REGISTER_RSP || operand.mem.base == ZYDIS_REGISTER_RIP) return;
+  if (is_read) instruction.stall = StallKind::load;
+  instruction.loads_index = is_read && operand.size == 32;
+  instruction.has_effects |= is_written;
+}
+
 class Decoded {
  public:
   Decoded(std::span<const std::uint8_t> bytes, std::uint64_t address) : address_(address) {
@@ -48,17 +73,14 @@ class Decoded {
     using enum Instruction::Kind;
     std::string_view name = ZydisMnemonicGetString(own_.mnemonic);
     if (name.starts_with('v')) name.remove_prefix(1);
+    if (name == "nop" || name == "int3") {
+      instruction.kind = padding;
+      return;
+    }
     bool uses_memory = false;
     for (const ZydisDecodedOperand& operand : std::span{operands_}.first(own_.operand_count_visible)) {
       uses_memory |= operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.type != ZYDIS_MEMOP_TYPE_AGEN;
-      const bool is_data = operand.type == ZYDIS_OPERAND_TYPE_MEMORY &&
-                           operand.mem.base != ZYDIS_REGISTER_RSP && operand.mem.base != ZYDIS_REGISTER_RIP &&
-                           name != "nop";
-      if (is_data && (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0)
-        instruction.stall = StallKind::load;
-      instruction.has_effects |= is_data && (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
-      if (operand.size >= 128)
-        instruction.vector_bits = std::max<std::uint32_t>(instruction.vector_bits, operand.size);
+      add_operand(operand, instruction);
     }
     if (starts_with_any(name, {"div", "idiv", "sqrt", "fdiv", "fsqrt"}))
       instruction.stall = StallKind::division;
@@ -66,10 +88,8 @@ class Decoded {
     const bool is_packed = name.ends_with("ps") || name.ends_with("pd");
     const bool is_floating =
         is_packed || name.ends_with("ss") || name.ends_with("sd") || name.starts_with('f');
-    if (name == "nop" || name == "int3") {
-      instruction.kind = padding;
-    } else if (is_floating && starts_with_any(name, {"add", "sub", "mul", "div", "sqrt", "min", "max", "fm",
-                                                     "fnm", "fadd", "fsub", "fdiv"})) {
+    if (is_floating && starts_with_any(name, {"add", "sub", "mul", "div", "sqrt", "min", "max", "fm", "fnm",
+                                              "fadd", "fsub", "fdiv"})) {
       instruction.kind = is_packed ? vector_arithmetic : scalar_arithmetic;
     } else if (starts_with_any(name, {"padd", "psub", "pmul", "pmadd", "pmin", "pmax", "pcmp"})) {
       instruction.kind = vector_move;

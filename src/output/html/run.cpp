@@ -191,6 +191,8 @@ RunPage page_of(Analysis& analysis, const Disclosure& disclosure) {
                      sections::verdict(report, page);
                      sections::mostly_outside(report, page);
                    })},
+                  {"host", json_of(tabulate(report.host.with_parts_apart()))},
+                  {"undisturbed_ns", report.verdict.undisturbed().count()},
                   {"trust", sentences([&](Page& page) { sections::trust(report, {.paths = true}, page); })},
                   {"remarks", sentences([&](Page& page) { sections::remarks(report, page); })},
                   {"rank_groups", sentences([&](Page& page) { sections::ranks(report, page); })},

@@ -60,16 +60,14 @@ void device_bar(Page& page, std::string_view name, const DeviceSummary& device, 
 }  // namespace
 
 void bars(const Report& report, const TextOptions& options, Page& page) {
-  const HostSummary& host = report.host;
-  const HostSummary::Parts& parts = host.parts;
+  const HostSummary host = report.host.with_parts_apart();
   page.line();
   bar(page, report.ranks > 1 ? fmt::format("{} hosts", report.ranks) : "Host",
-      {{"working", "█", Style::green, host.working - parts.system_working - parts.preempted_working},
-       {"system", "▆", Style::yellow, parts.system_working},
-       {"preempted", "×", Style::red,
-        parts.preempted_working + parts.preempted_in_api + parts.preempted_in_mpi},
-       {"device API", "▓", Style::blue, host.in_api - parts.preempted_in_api},
-       {"MPI", "▚", Style::blue, host.in_mpi - parts.preempted_in_mpi},
+      {{"working", "█", Style::green, host.working},
+       {"system", "▆", Style::yellow, host.parts.system},
+       {"preempted", "×", Style::red, host.parts.preempted},
+       {"device API", "▓", Style::blue, host.in_api},
+       {"MPI", "▚", Style::blue, host.in_mpi},
        {"blocked", "▒", Style::yellow, host.blocked},
        {"untraced", "·", Style::dim, host.untraced},
        {"waiting for peers", "▞", Style::red, host.peer_waiting},

@@ -22,7 +22,8 @@ std::string_view subject_of(const Report& report, const Finding& finding) {
 }
 
 std::string figures_of(const Report& report, Duration saving) {
-  return fmt::format("{:>5} {:>8}  ", format_share(saving, report.verdict.steady), format_time(saving));
+  return fmt::format("{:>5} {:>8}  ", format_share(saving, report.verdict.undisturbed()),
+                     format_time(saving));
 }
 
 std::string place_of(const Report& report, PathId path, std::size_t width) {
@@ -41,6 +42,14 @@ void write_places(const Report& report, const Finding& finding, std::size_t most
                     are_alike ? "" : shorten(report.paths.frame(path).name, page.width() / 4) + "  ");
     page.line(start + page.styled(place_of(report, path, page.width() - columns(start)), Style::dim));
   }
+}
+
+/// Loops often get the same advice after their first sentence.
+std::string without_repetition(const Finding& finding, const Finding& before) {
+  const std::size_t end = finding.advice.find(". ");
+  if (!finding.loop || end == std::string::npos || !before.advice.ends_with(finding.advice.substr(end)))
+    return finding.advice;
+  return finding.advice.substr(0, end) + ". The advice above holds here too.";
 }
 
 /// `others` are the findings that its name must be told from.
@@ -66,7 +75,8 @@ void write_finding(const Report& report, const Finding& finding, std::span<const
   page.line(fmt::format("{}{}  {}", figures, page.styled(name, Style::bold), page.styled(where, Style::dim)));
   write_places(report, finding, most, page);
 
-  std::string advice = finding.advice;
+  std::string advice =
+      &finding == others.data() ? finding.advice : without_repetition(finding, (&finding)[-1]);
   const bool has_next = finding.next_cause && !report.paths.frame(finding.next_cause).name.starts_with('[');
   const bool names_next = options.paths || &finding == others.data();
   if (names_next && (has_next || finding.next_bound != report.verdict.bound)) {

@@ -30,7 +30,7 @@ std::string describe(const CallTree& paths, const HotSpot& spot, std::size_t wid
   if (2 * spot.cost.system > spot.cost.time && !spot.inside.empty()) remark = " (system)";
   width -= columns(remark);
   if (!spot.loop) return place(paths, paths.parent(spot.path), spot.path, width) + remark;
-  const std::string lines = printable(lines_of(paths.frame(spot.path), *spot.loop));
+  const std::string lines = printable(lines_of(paths.frame(spot.loop->path), *spot.loop));
   return fmt::format("{} loop{}{}{}", spot.loop->vector_bits > 0 ? "vector" : "scalar",
                      lines.empty() ? "" : " ", lines, remark);
 }

@@ -58,7 +58,7 @@ std::string price(const KernelRoofline& kernel, const Verdict& verdict) {
   if (!kernel.saving) return "";
   if (*kernel.saving > verdict.negligible)
     return fmt::format(" At the roof, it would save {} ({}).", format_time(*kernel.saving),
-                       format_share(*kernel.saving, verdict.steady));
+                       format_share(*kernel.saving, verdict.undisturbed()));
   if (kernel.remainder() <= verdict.negligible) return " There is little to gain.";
   if (2 * (kernel.startup + kernel.shutdown) <= kernel.time)
     return " The run does not wait for it, so leave it.";

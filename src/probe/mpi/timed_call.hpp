@@ -62,10 +62,10 @@ class TimedCall {
     is_open_ = true;
     if (log_ == nullptr) return;
     const KeepErrno keep;
-    const Time begin = now();
     if (function.text.load(std::memory_order_relaxed) == EntryId::none)
       function.text.store(intern_text(function.name()), std::memory_order_relaxed);
     const EntryId stack = log_->unwinder.api_call(function.text.load(std::memory_order_relaxed), log_->stack);
+    const Time begin = now();
     call_ = {.begin = field(begin), .stack = field(stack), .operation = format::Operation::communicate};
     outer_call_ = log_->open_call.load(std::memory_order_relaxed);
     log_->open_call_begin.store(begin, std::memory_order_relaxed);
@@ -78,13 +78,13 @@ class TimedCall {
     is_open_ = false;
     if (log_ == nullptr) return;
     call_.duration = field(now()) - call_.begin;
+    log_->open_call.store(outer_call_, std::memory_order_release);
     if (call_.flags == format::call_found_unfinished) {
       polling_.add(call_, *log_);
     } else {
       log_->add(call_);
       polling_.end(*log_);
     }
-    log_->open_call.store(outer_call_, std::memory_order_release);
   }
 
   void flag(format::CallFlag flag) { call_.flags |= flag; }

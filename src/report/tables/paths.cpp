@@ -59,9 +59,10 @@ std::optional<ResultTable> line_table(const Report& report, PathId path) {
   return ResultTable{}.add("function", source->name).add("file", source->file).add("line", source->line);
 }
 
-std::optional<ResultTable> loop_table(const std::optional<Loop>& loop) {
+std::optional<ResultTable> loop_table(const Report& report, const std::optional<HotLoop>& loop) {
   if (!loop) return {};
   return ResultTable{}
+      .add("file", known_if(loop->first_line > 0, report.paths.frame(loop->path).file))
       .add("first_line", known_if(loop->first_line > 0, loop->first_line))
       .add("last_line", known_if(loop->first_line > 0, loop->last_line))
       .add("vector_bits", loop->vector_bits);
@@ -73,7 +74,7 @@ ResultTable hot_spot_table(const Report& report) {
   return TableOf{spots}
       .add("path", [&](const HotSpot& spot) { return report.paths.names(spot.path); })
       .add("source", [&](const HotSpot& spot) { return line_table(report, spot.path); })
-      .add("loop", [](const HotSpot& spot) { return loop_table(spot.loop); })
+      .add("loop", [&](const HotSpot& spot) { return loop_table(report, spot.loop); })
       .add("inlined", [](const HotSpot& spot) { return list_of_values(spot.inlined); })
       .add("inside", [](const HotSpot& spot) { return known_if(!spot.inside.empty(), spot.inside); })
       .add("time_ns", [](const HotSpot& spot) { return spot.cost.time; })
@@ -293,6 +294,7 @@ ResultTable tabulate_findings(const Report& report) {
       .add("path", path_of)
       .add("source",
            [&](const Finding& finding) { return finding.places.empty() ? line_of(finding) : std::nullopt; })
+      .add("loop", [&](const Finding& finding) { return loop_table(report, finding.loop); })
       .add("saving_ns", &Finding::saving)
       .add("places",
            [&](const Finding& finding) {

@@ -42,19 +42,6 @@ ResultTable totals_table(const Totals& totals) {
       .add("bytes_migrated", totals.migrations.bytes);
 }
 
-ResultTable host_table(const HostSummary& host) {
-  return ResultTable{}
-      .add("working_ns", host.working)
-      .add("api_ns", host.in_api)
-      .add("blocked_ns", host.blocked)
-      .add("waiting_ns", host.waiting)
-      .add("mpi_ns", host.in_mpi)
-      .add("peer_waiting_ns", host.peer_waiting)
-      .add("untraced_ns", host.untraced)
-      .add("system_ns", known_if(host.parts.has_system_time, host.parts.system))
-      .add("preempted_ns", known_if(host.parts.has_preemption, host.parts.preempted));
-}
-
 std::optional<ResultTable> contention_table(const std::optional<Contention>& contention) {
   if (!contention) return {};
   return ResultTable{}
@@ -95,6 +82,19 @@ ResultTable energy_table(const Report& report) {
 
 }  // namespace
 
+ResultTable tabulate(const HostSummary& host) {
+  return ResultTable{}
+      .add("working_ns", host.working)
+      .add("api_ns", host.in_api)
+      .add("blocked_ns", host.blocked)
+      .add("waiting_ns", host.waiting)
+      .add("mpi_ns", host.in_mpi)
+      .add("peer_waiting_ns", host.peer_waiting)
+      .add("untraced_ns", host.untraced)
+      .add("system_ns", known_if(host.parts.has_system_time, host.parts.system))
+      .add("preempted_ns", known_if(host.parts.has_preemption, host.parts.preempted));
+}
+
 ResultTable tabulate_summary(const Report& report) {
   ResultTable parameters;
   for (const auto& [name, value] : report.parameters) parameters.add(name, value);
@@ -114,7 +114,7 @@ ResultTable tabulate_summary(const Report& report) {
       .add("contention", contention_table(report.contention))
       .add("verdict", verdict_table(report.verdict))
       .add("totals", totals_table(report.totals))
-      .add("host", host_table(report.host))
+      .add("host", tabulate(report.host))
       .add("devices", device_table(report.devices))
       .add("energy", energy_table(report))
       .add("machine", profile != nullptr ? std::optional{profile->name} : std::nullopt)

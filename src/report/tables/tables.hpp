@@ -19,6 +19,7 @@ TableOf<Pattern> tabulate_patterns(const Report& report, ResultTable::Layout lay
 
 ResultTable tabulate_rooflines(const Report& report);
 ResultTable tabulate_ledger(const Report& report);
+ResultTable tabulate(const HostSummary& host);
 ResultTable tabulate(const Efficiencies& efficiencies);
 
 }  // namespace hetscope

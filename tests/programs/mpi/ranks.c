@@ -228,6 +228,17 @@ static void paced(void) {
 }
 
 /// Only rank 0 marks a range, in which it keeps rank 1 waiting.
+OPAQUE static void even_work(void) {
+  for (int i = 0; i < 1000000; ++i) __asm__ volatile("");
+}
+
+static void even(void) {
+  for (int step = 0, sum = 0; step < 100; ++step) {
+    even_work();
+    MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  }
+}
+
 static void asleep(void) {
   if (rank == 1) receive(0, 0, MPI_COMM_WORLD);
   if (rank != 0) return;
@@ -254,6 +265,7 @@ int main(int argc, char** argv) {
   SCENARIO(communicators);
   SCENARIO(late);
   SCENARIO(paced);
+  SCENARIO(even);
   SCENARIO(asleep);
   SCENARIO(killed);
   return MPI_Finalize();

@@ -61,7 +61,7 @@ export interface KernelRoofline {
 }
 
 export const uses = ["work", "offloaded", "control", "communication", "serial", "imbalance", "messages"] as const;
-export const hostStates = ["working", "api", "waiting", "mpi", "peer_waiting", "blocked", "untraced"] as const;
+export const hostStates = ["working", "system", "preempted", "api", "waiting", "mpi", "peer_waiting", "blocked", "untraced"] as const;
 
 export interface Efficiencies {
   host: Record<"parallel" | "load_balance" | "communication" | "threads" | "offload", number>;
@@ -80,7 +80,8 @@ export interface Run {
   rank_groups: string[];
   glossary: Record<string, string>;
 
-  verdict: { steady_ns: Nanoseconds };
+  /** The steady state, without the waits for a core that distort it. */
+  undisturbed_ns: Nanoseconds;
   host: Record<`${(typeof hostStates)[number]}_ns`, Nanoseconds>;
   devices: {
     name: string;

@@ -32,7 +32,7 @@ export function FindingList({ run, calls }: { run: Run; calls: Calls }): VNode {
         <li>
           <button onClick={() => go({ ...cleared(ofOneFinding), view: "findings", finding: index + 1 })}>
             <span class="saving" title={meaningOf("saving")}>
-              <b>{percent(finding.saving_ns / run.verdict.steady_ns)}</b>
+              <b>{percent(finding.saving_ns / run.undisturbed_ns)}</b>
               {duration(finding.saving_ns)}
             </span>
             <b title={finding.name}>
@@ -54,13 +54,13 @@ export function SpeedupCurves({ run, findings }: { run: Run; findings: Finding[]
     .map((finding) => {
       const index = run.findings.indexOf(finding);
       const name = `${index + 1}. ${titleOf(finding)}`;
-      const points = [[1, run.verdict.steady_ns] as const, ...finding.curve].map(([x, y]) => ({
+      const points = [[1, run.undisturbed_ns] as const, ...finding.curve].map(([x, y]) => ({
         x,
         y,
         name,
         colour: colourOf(index),
       }));
-      return { ...at(points, 0), points, limit: run.verdict.steady_ns - finding.saving_ns };
+      return { ...at(points, 0), points, limit: run.undisturbed_ns - finding.saving_ns };
     });
   if (curves.length === 0) return null;
   const points = curves.flatMap((curve) => curve.points);
@@ -128,7 +128,7 @@ export function FindingView({ run, calls }: { run: Run; calls: Calls }): VNode {
           </p>
           <p>
             The <Term of="saving" /> is up to <b>{duration(finding.saving_ns)}</b>, or{" "}
-            {percent(finding.saving_ns / run.verdict.steady_ns)} of the <Term of="steady_state" />. {finding.advice}{" "}
+            {percent(finding.saving_ns / run.undisturbed_ns)} of the <Term of="steady_state" />. {finding.advice}{" "}
             {`The next bottleneck is ${finding.next.bound === "host" ? "host work" : finding.next.bound}.`}
           </p>
           {finding.places.length > 0 ? (

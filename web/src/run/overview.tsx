@@ -14,6 +14,8 @@ import { FindingList, SpeedupCurves } from "./findings";
 
 const colours = {
   working: green,
+  system: "#1b6b52",
+  preempted: "#8c2d3c",
   api: yellow,
   waiting: red,
   mpi: purple,

@@ -16,6 +16,8 @@ const meanings = {
   steady_state: "The run without start-up and shutdown, or the region that was asked for.",
 
   working: "The host runs the program's code.",
+  system: "The kernel works for the program, in system calls and page faults.",
+  preempted: "The host is ready to run, but waits for a core.",
   api: "The host is in a call of a device's API that does not wait.",
   waiting: "The host waits for a device.",
   mpi: "The host is in MPI, and its peers are there.",

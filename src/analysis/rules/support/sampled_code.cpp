@@ -19,8 +19,9 @@ std::string_view system_callee(const CallTree& paths, PathId path) {
 }
 
 bool is_maths(std::string_view name) {
-  return starts_with_any(name, {"exp", "log", "pow", "sin", "cos", "tan", "atan", "asin", "acos", "cbrt",
-                                "erf", "fmod", "hypot", "libm.so"});
+  name.remove_prefix(std::min(name.find_first_not_of('_'), name.size()));
+  return starts_with_any(name, {"ieee754_", "exp", "log", "pow", "sin", "cos", "tan", "atan", "asin", "acos",
+                                "cbrt", "erf", "fmod", "hypot", "libm.so"});
 }
 
 std::string step_for_callees(const Facts& facts) {
@@ -43,9 +44,9 @@ std::string step_for_callees(const Facts& facts) {
     return "It draws random numbers from the C library, which takes a lock for each: use an inline "
            "generator.";
   if (mostly(is_maths))
-    return "It calls the maths library for one value at a time: compute fewer values, or compile it with -O3 "
-           "-ffast-math "
-           "-march=native, which allows the library's vector functions.";
+    return "It calls the maths library for one value at a time. Mark the loop `omp simd` and build it with "
+           "-O3 -march=native "
+           "-ffast-math, so that it calls the library's vector functions.";
   Duration in_system{};
   for (const Cut& cut : facts.candidate.change.cuts) in_system += facts.evidence.in_system[cut.path];
   if (ratio(in_system, facts.total) > thresholds::majority)
@@ -71,11 +72,11 @@ double share_behind(const Facts& facts, StallKind stall) {
   return facts.share_where([&](PathId path) { return facts.evidence.paths.frame(path).stall == stall; });
 }
 
-std::string step_for_instructions(const Facts& facts, const std::optional<Loop>& loop) {
+std::string step_for_instructions(const Facts& facts, const std::optional<HotLoop>& loop) {
   if (const double share = share_behind(facts, StallKind::division); share > thresholds::stalled_share) {
     return fmt::format(
-        "It waits for divisions and square roots {} of the time: reuse reciprocals, and let the compiler "
-        "do several at once, with `omp simd` and -O3 -march=native -ffast-math.",
+        "{} of its samples wait for a division or a square root. Reuse reciprocals, or do several at "
+        "once, with `omp simd` and -O3 -march=native -ffast-math.",
         format_share(share));
   }
   if (!loop)
@@ -83,9 +84,14 @@ std::string step_for_instructions(const Facts& facts, const std::optional<Loop>&
   if (const double share = share_behind(facts, StallKind::load);
       share > std::max(thresholds::majority, thresholds::load_stall_factor * loop->load_percent / 100)) {
     return fmt::format(
-        "It waits for memory {} of the time: read less data, or read it in order. Where reads are scattered, "
-        "prefetch them or use huge pages, as with GLIBC_TUNABLES=glibc.malloc.hugetlb=1.",
+        "{} of its samples wait for memory. Read less data, read it in order, or prefetch it. Huge pages "
+        "may help too, as with GLIBC_TUNABLES=glibc.malloc.hugetlb=1.",
         format_share(share));
+  }
+  if (loop->is_indirect) {
+    return "It reads through an array of indices, so vector instructions would gain little. Read less data, "
+           "as with "
+           "smaller types for the values, or prefetch it.";
   }
   if (loop->vector_bits == 0) {
     return "Vectorise it: mark it `omp simd` if its iterations are independent, and build it with -O3 "
@@ -129,7 +135,7 @@ std::string describe_hot_spot(const Facts& facts) {
   const std::string time = format_time(facts.total) + facts.on_ranks();
   const std::string inside = spot.inside.empty() ? "" : ", most of it in " + short_name(spot.inside);
   if (!spot.loop) return fmt::format("It takes {} of the host's time{}.", time, inside);
-  const std::string lines = lines_of(facts.evidence.paths.frame(spot.path), *spot.loop);
+  const std::string lines = lines_of(facts.evidence.paths.frame(spot.loop->path), *spot.loop);
   std::vector<std::string> inlined;
   for (const std::string_view name : spot.inlined | std::views::take(thresholds::most_named_places))
     inlined.push_back(short_name(name));
@@ -148,7 +154,8 @@ std::string step_for_hot_spot(const Facts& facts) {
   if (frame.origin == Origin::library)
     return "That is a library's code: call it less often or on less data, or link a faster build of it.";
   if (std::string step = step_for_callees(facts); !step.empty()) return step;
-  if (frame.is_unoptimised) return "It was compiled without optimisation: build it with -O3.";
+  if (evidence.paths.frame(spot.leaves.front()).is_unoptimised || frame.is_unoptimised)
+    return "It was compiled without optimisation: build it with -O3.";
   if (spot.loop && spot.loop->is_search)
     return "It searches element by element: look at fewer, as by bisection in sorted data, or with a hash "
            "table.";

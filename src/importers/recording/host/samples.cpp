@@ -41,7 +41,6 @@ void add_samples(const ProcessLog& log, const AddedThreads& added, Teams& teams,
     const LoggedThread& logged = log.threads.at(number);
     Thread& thread = shard.threads[id];
     if (thread.sample_period == Duration{}) continue;
-    thread.samples.clear();
     for (const format::Sample& sample : logged.samples) {
       const PathId path = teams.path_of(sample.stack, number, to_time(sample.time));
       // The probe's time belongs to no range and no parallel region.

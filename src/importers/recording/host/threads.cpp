@@ -37,16 +37,11 @@ Meaning meaning_of(Operation operation) {
   }
 }
 
-ThreadState state_of(format::State state) {
-  if (state == format::State::running) return ThreadState::running;
-  return state == format::State::parked ? ThreadState::parked : ThreadState::blocked;
-}
-
 bool is_runtime(const LoggedThread& thread) {
   return thread.start && thread.start->role == format::Role::device_runtime;
 }
 
-Thread make_thread(const ProcessLog& log, Field number, const LoggedThread& logged, Teams& teams) {
+Thread make_thread(const ProcessLog& log, const LoggedThread& logged) {
   const format::ThreadStart start = logged.start.value_or(format::ThreadStart{});
   Thread thread{.process = static_cast<std::int64_t>(log.process.pid),
                 .os_id = static_cast<std::int64_t>(start.os_id),
@@ -60,12 +55,6 @@ Thread make_thread(const ProcessLog& log, Field number, const LoggedThread& logg
     return thread;
   thread.sample_period =
       std::clamp<Duration>(to_duration(log.process.sample_period), Duration{1}, std::chrono::hours{1});
-  for (const format::Sample& sample : logged.samples) {
-    const Time time = to_time(sample.time);
-    thread.samples.push_back({time, to_duration(sample.weight), teams.path_of(sample.stack, number, time),
-                              state_of(sample.state)});
-  }
-  std::ranges::stable_sort(thread.samples, {}, &Sample::time);
   return thread;
 }
 
@@ -143,7 +132,7 @@ AddedThreads add_threads(const ProcessLog& log, Family& family, Stacks& stacks, 
   for (const auto& [number, logged] : log.threads) {
     // A device's worker is no host thread, except for the calls that the program's callbacks make on it.
     if (is_runtime(logged) && !callers.contains(number)) continue;
-    Thread thread = make_thread(log, number, logged, teams);
+    Thread thread = make_thread(log, logged);
     const auto creator = ids.find(logged.start ? logged.start->creator : 0);
     thread.creator = creator == ids.end() ? added.main : creator->second;
     if (!thread.creator) thread.creator = parent;

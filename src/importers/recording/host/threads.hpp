@@ -15,7 +15,7 @@ struct AddedThreads {
   std::vector<CallId> calls;  ///< the ids of the log's calls, or of those that they were made for
 };
 
-/// Adds a process's threads with their samples and calls. `parent` is the thread that started the process.
+/// Adds a process's threads with their calls. `parent` is the thread that started the process.
 AddedThreads add_threads(const ProcessLog& log, Family& family, Stacks& stacks, Teams& teams, ThreadId parent,
                          Shard& shard, Health& health);
 

@@ -1,0 +1,108 @@
+#include <gmock/gmock.h>
+
+#include "support/sketch.hpp"
+
+namespace hetscope::test {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::HasSubstr;
+
+/// Two sampled threads, which meet at a barrier after each round.
+class SampledTeam : public testing::Test {
+ protected:
+  static constexpr int rounds = 400;
+  static Time at(int time) { return Time{std::chrono::microseconds{time}}; }
+
+  SampledTeam() {
+    for (const bool is_main : {true, false})
+      shard.threads.add({.is_main = is_main, .sample_period = 4ms, .has_system_time = true, .cores = {0, 1}});
+  }
+
+  PathId path(const std::string& name, Origin origin = Origin::program) {
+    CallTree& paths = run.trace.paths;
+    return paths.child(paths.child(CallTree::root, "main"), paths.intern({.name = name, .origin = origin}));
+  }
+
+  /// Each works for 1 ms, and the second for `delay` microseconds more.
+  void add_round(int delay = 0) {
+    Barrier& barrier = shard.barriers.emplace_back();
+    const int end = now + 1000 + delay + 1;
+    for (const ThreadId id : shard.threads.ids()) {
+      const Span span{{at(now + 1000 + (id.index() == 1 ? delay : 0)), at(end)},
+                      path("omp barrier", Origin::openmp)};
+      shard.threads[id].spans.push_back(span);
+      shard.threads[id].life = {at(0), at(end)};
+      barrier.push_back(shard.calls.add({span.time, id, span.path, Meaning::synchronise}));
+    }
+    now = end;
+  }
+
+  void sample(std::size_t thread, const std::string& name, CpuUse use = CpuUse::user) {
+    shard.threads[ThreadId{thread}].samples.push_back(
+        {at(now + 500), 4ms, path(name), ThreadState::running, use});
+  }
+
+  /// In every fourth round, the second thread waits 4 ms for its core.
+  Facts with_preemptions(CoreLoad load) {
+    for (int round = 0; round < rounds; ++round) {
+      const bool is_preempted = round % 4 == 3;
+      if (round % 4 == 1) {
+        sample(0, "work");
+        sample(1, "work");
+      }
+      add_round(is_preempted ? 4000 : 0);
+      if (is_preempted) shard.threads[ThreadId{1}].preemptions.push_back({{at(now - 8004), at(now)}, 4ms});
+    }
+    shard.core_load = load;
+    return run.report();
+  }
+
+  Sketch run;
+  Shard& shard = run.trace.shards.emplace_back();
+  int now = 0;
+};
+
+TEST_F(SampledTeam, SavesItsShareThoughItsSamplesFellAtOtherTimesOnEachThread) {
+  for (int round = 0; round < rounds; ++round) {
+    if (round % 4 == 1) {
+      sample(0, "work", round % 8 == 1 ? CpuUse::page_faults : CpuUse::user);
+      sample(1, "work", round % 8 == 1 ? CpuUse::user : CpuUse::page_faults);
+    }
+    add_round();
+  }
+  const Facts facts = run.report();
+  ASSERT_EQ(facts.size("/findings"), 2);
+  for (const std::string finding : {"/findings/0", "/findings/1"})
+    EXPECT_NEAR(static_cast<double>(facts[finding + "/saving_ns"]), 200e6, 5e6);
+  EXPECT_EQ(facts.text("/contention"), "null");
+}
+
+TEST_F(SampledTeam, APreemptedThreadIsNeitherWorkingNorUnbalanced) {
+  const Facts facts = with_preemptions({.time = 800ms});
+  EXPECT_EQ(facts.text("/contention/cause"), "rival");
+  EXPECT_NEAR(static_cast<double>(facts["/verdict/preemption_ns"]), 400e6, 5e6);
+  EXPECT_EQ(facts.sum("/callpaths", {"work"}, "preempted_ns"), 400'000 * us);
+  ASSERT_EQ(facts.size("/findings"), 1);
+  EXPECT_NEAR(static_cast<double>(facts["/findings/0/saving_ns"]), 400e6, 5e6);
+  EXPECT_EQ(facts.text("/patterns/omp_barrier_wait/saving_ns"), "null");
+}
+
+TEST_F(SampledTeam, NamesAQuota) {
+  EXPECT_THAT(with_preemptions({.time = 800ms, .idle = 800ms, .throttled = 400ms, .quota = 1500})
+                  .text("/contention/advice"),
+              HasSubstr("A CPU quota of 1.5 cores"));
+}
+
+TEST_F(SampledTeam, BlamesNoRivalWhileCoresIdle) {
+  EXPECT_EQ(with_preemptions({.time = 800ms, .idle = 800ms}).text("/contention/cause"), "scheduler");
+}
+
+TEST_F(SampledTeam, NamesThreadsThatShareACore) {
+  for (Thread& thread : shard.threads) thread.cores = {3};
+  EXPECT_THAT(with_preemptions({.time = 800ms}).text("/contention/advice"),
+              HasSubstr("2 threads share 1 core."));
+}
+
+}  // namespace
+}  // namespace hetscope::test
