@@ -57,7 +57,7 @@ namespace hetscope::probe {
 /// The functions that the probe's hooks of the same names stand before.
 struct Libc {
 #define HETSCOPE_DECLARE(name) decltype(&::name) name;  // NOLINT(bugprone-macro-parentheses)
-  HETSCOPE_LIBC_FUNCTIONS(HETSCOPE_DECLARE)
+  HETSCOPE_LIBC_FUNCTIONS(HETSCOPE_DECLARE)             // NOLINT(bugprone-reserved-identifier)
 #undef HETSCOPE_DECLARE
 };
 #pragma GCC diagnostic pop
