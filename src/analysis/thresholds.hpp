@@ -65,10 +65,12 @@ inline constexpr std::size_t fewest_pooled_stretches = 8;
 
 // Preemption
 
-/// Code that usually takes less runs without a preemption as a rule, and one shows as an excess of at least
-/// the second time. A call that is shorter than the third holds none.
-inline constexpr Duration shortest_time_slice = 1ms;
+/// A preemption shows as an excess over the usual time of this part of that, and so much more.
+inline constexpr int preempted_excess_part = 2;
 inline constexpr Duration least_preemption = 40us;
+/// Without such an excess, code that usually takes less than the first holds none, nor does a call under the
+/// second.
+inline constexpr Duration shortest_time_slice = 1ms;
 inline constexpr Duration shortest_switch = 5us;
 /// With this share of the steady state's critical path, preemption is named first and savings leave it out.
 inline constexpr double distorting_preemption = 0.1;

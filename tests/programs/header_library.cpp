@@ -19,6 +19,7 @@ OPAQUE void relax(double* x) {
   RAJA::forall(100'000, [x](int i) {  // body begins
     *x = *x * 0.999 + i;
   });
+  NO_TAIL_CALL();
 }
 
 int main() {

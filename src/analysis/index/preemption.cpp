@@ -19,8 +19,9 @@ struct Stretch {
   [[nodiscard]] bool is_call() const { return place.second == CallTree::root; }
   [[nodiscard]] bool is_short() const { return usual < thresholds::shortest_time_slice; }
   [[nodiscard]] Duration excess() const {
-    return is_short() && time.length() > 2 * usual + thresholds::least_preemption
-               ? time.length() - usual - preempted
+    const Duration beyond = time.length() - usual;
+    return beyond > usual / thresholds::preempted_excess_part + thresholds::least_preemption
+               ? beyond - preempted
                : Duration{};
   }
 };

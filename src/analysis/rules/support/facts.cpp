@@ -54,7 +54,9 @@ std::string Facts::on_ranks() const {
 
 std::string Facts::imbalance() const {
   const auto others = static_cast<Duration::rep>(evidence.report.ranks) - 1;
-  if (others < 1 || busiest.time <= thresholds::imbalance_factor * (total - busiest.time) / others) return "";
+  if (others < 1 || evidence.report.contention ||
+      busiest.time <= thresholds::imbalance_factor * (total - busiest.time) / others)
+    return "";
   return fmt::format(" Rank {} has {:.0f}% of it: rebalance the ranks.", busiest.rank,
                      100 * ratio(busiest.time, total));
 }
