@@ -96,6 +96,11 @@ TEST(Balance, EqualSharesThatBeginAtDifferentTimesAreNoImbalance) {
   EXPECT_EQ(facts["/ledger/processes/0/imbalance_ns"], 0);
 }
 
+TEST(Balance, ASmallDifferenceCountsOnlyWithoutALateStart) {
+  const Facts facts = team_with({{{{0, 500}, {300, 560}}}, {{{0, 500}, {0, 560}}}}).report();
+  EXPECT_EQ(savings_of(facts, "omp_barrier_wait"), (Savings{{2, 30}}));
+}
+
 TEST(Balance, OnlyTheLargerShareOfALateThreadIsEvenedOut) {
   const Facts facts = team_with({{{{0, 300}, {900, 500}}}, {{{0, 500}, {200, 300}}}}).report();
   EXPECT_EQ(savings_of(facts, "omp_barrier_wait"), (Savings{{1, 100}}));
@@ -151,6 +156,37 @@ TEST(Balance, RanksThatLeaveACollectiveLateHaveNoImbalance) {
   const Facts facts = run.report();
   EXPECT_EQ(facts["/patterns/collective_wait/time_ns"], 4 * 390 * us);
   EXPECT_EQ(facts["/patterns/collective_wait/saving_ns"], 0);
+}
+
+TEST(Balance, ARankThatIsLateWithLessWorkHasNoneToGive) {
+  Sketch run;
+  Sketch::Lane master = run.thread(0);
+  master.call("MPI_File_read", 900);
+  master.send(901, 1);
+  Sketch::Lane worker = run.thread(1);
+  worker.work("job", 700);
+  worker.receive(902, 0);
+  EXPECT_EQ(run.report()["/patterns/late_sender/saving_ns"], 0);
+}
+
+TEST(Balance, RanksThatGetTheirDataOneAfterTheOtherLoseToMessages) {
+  Sketch run;
+  Sketch::Lane master = run.thread(0);
+  for (const int peer : {1, 2}) master.send(100 * peer, peer, 1'000'000);
+  master.work("multiply", 700);
+  for (const int peer : {1, 2}) {
+    master.receive(700 + 10 * peer, peer);
+    Sketch::Lane worker = run.thread(peer);
+    worker.receive(100 * peer, 0);
+    worker.work("multiply", 500 + 100 * peer);
+    worker.send(700 + 10 * peer, 0, 1'000'000);
+    worker.collective("MPI_Barrier", 721, Flow::all);
+  }
+  master.collective("MPI_Barrier", 721, Flow::all);
+  const Facts facts = run.report();
+  EXPECT_THAT(facts.text("/findings"), Not(HasSubstr("rebalance")));
+  EXPECT_EQ(facts["/patterns/late_receiver/time_ns"], 110 * us);
+  EXPECT_EQ(facts["/ledger/processes/1/imbalance_ns"], 0);
 }
 
 TEST(Balance, RanksThatWorkInTurnHaveNoImbalance) {

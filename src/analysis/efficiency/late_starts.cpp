@@ -18,12 +18,12 @@ void add_lags(const TraceIndex& run, const IntervalSet& scope, WaitKind kind,
   Duration busiest{};
   const auto is_in_scope = [&](const PeerWait& wait) { return scope.overlap(wait.time) > Duration{}; };
   visit_meetings(run, scope, kind, is_in_scope, [&](const Meeting& meeting) {
-    if (!meeting.most_work) return;
+    if (!meeting.late_work) return;
     for (const Meeting::Arrival& arrival : meeting.arrivals)
       busiest = std::max(busiest, arrival.work_in_scope);
     for (Meeting::Arrival waiter : meeting.waiters) {
       const Duration shortfall =
-          meeting.is_turn ? Duration{} : std::max(*meeting.most_work - waiter.work, Duration{});
+          meeting.is_turn ? Duration{} : std::max(*meeting.late_work - waiter.work, Duration{});
       waiter.time.end = std::min(waiter.time.end, meeting.completes - shortfall);
       if (!waiter.time.empty())
         lags[run.directory[waiter.rank].owner].push_back({waiter, waiter.work_in_scope});

@@ -97,9 +97,12 @@ class MeetingFinder {
     Duration most{};
     for (const Arrival& arrival : arrivals) {
       if (!arrival.call) return meeting;
-      if (arrival.time.begin <= meeting.completes) most = std::max(most, arrival.work);
+      // The last to come to a collective may only pass on the delay of one that came just before.
+      const Duration early = meeting.completes - arrival.time.begin;
+      if (early == Duration{} || (early > Duration{} && kind_ == WaitKind::collective))
+        most = std::max(most, arrival.work - early);
     }
-    meeting.most_work = most;
+    meeting.late_work = most;
     const Arrival& sender = arrivals.front();
     const Arrival& receiver = arrivals.back();
     meeting.is_turn = kind_ == WaitKind::late_sender && !receiver.start.is_by_message &&

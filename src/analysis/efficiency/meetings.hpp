@@ -20,8 +20,8 @@ struct Meeting {
   Time completes;
   std::span<const Arrival> arrivals;  ///< those that it needs, and then `waiters`
   std::span<const Arrival> waiters;
-  /// The work that the busiest one has done. None if it is unknown, as for kernels.
-  std::optional<Duration> most_work;
+  /// The work of the one that holds the others up. None if it is unknown, as for kernels.
+  std::optional<Duration> late_work;
   /// As in a pipeline: the receiver has as much to do as the sender, but cannot begin without the message.
   bool is_turn = false;
 };

@@ -1,6 +1,7 @@
 #include "analysis/rules/support/imbalance.hpp"
 
 #include "analysis/efficiency/meetings.hpp"
+#include "analysis/thresholds.hpp"
 
 namespace hetscope::rules {
 namespace {
@@ -11,6 +12,14 @@ struct Move {
   Participant participant;
   Duration delay;
 };
+
+/// The part of the last one's lateness that is work. Beside a late start, a small difference is only noise.
+Duration excess_of(Duration late_work, Duration mean_work, Duration lateness) {
+  const Duration excess = std::clamp(late_work - mean_work, Duration{}, lateness);
+  const bool is_noise =
+      ratio(excess, lateness) < thresholds::majority && ratio(mean_work, late_work) > thresholds::nearly_all;
+  return is_noise ? Duration{} : excess;
+}
 
 /// Returns the work that the last one gives up. `move` gets each participant and its delay.
 template <class Visit>
@@ -33,7 +42,7 @@ Duration even_out(const Meeting& meeting, const SteadyState& steady, const Visit
   }
   const Duration mean = early / std::ssize(present);
   const Duration excess =
-      meeting.most_work ? std::min(mean, *meeting.most_work - work / std::ssize(present)) : mean;
+      meeting.late_work ? excess_of(*meeting.late_work, work / std::ssize(present), mean) : mean;
   if (excess == Duration{}) return {};
   for (const auto& [key, arrival] : present)
     move(*arrival, scaled(earliness(*arrival) - mean, ratio(excess, mean)));

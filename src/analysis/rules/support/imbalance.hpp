@@ -8,7 +8,7 @@
 namespace hetscope::rules {
 
 /// How to even out the waits on one path: work moves between those that meet, so that all come at their mean
-/// time. No more moves than one of them has beyond their mean work, so a late start is no imbalance.
+/// time. No more moves than the last one has beyond their mean work, so a late start is no imbalance.
 struct Imbalance {
   Duration excess{};                                ///< the work that the last ones give up, over all members
   std::vector<std::pair<NodeId, Duration>> delays;  ///< of this member's nodes
