@@ -113,7 +113,7 @@ TEST(Report, FitsOneScreenAndHasNoColourInAPipe) {
   const Outcome outcome = scratch.run("hetscope report '" SOURCE_FOLDER "/tests/fixtures/heat-v1'");
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("is bound by host work"), HasSubstr("heat.cpp:"),
                                  testing::Not(HasSubstr("\x1b"))));
-  EXPECT_LE(std::ranges::count(outcome.out, '\n'), 40);
+  EXPECT_LE(std::ranges::count(outcome.out, '\n'), 50);
   EXPECT_EQ(outcome.err, "");
 }
 

@@ -50,7 +50,7 @@ Change without_profiler(const TraceIndex& run, const Graph& graph, const SteadyS
 
   Change change;
   for (const PathId path : times.ids()) {
-    const double share = path == run.named.profiler
+    const double share = run.named.is_profiler(run.trace.paths, path)
                              ? 1
                              : std::min(ratio(costs[path], times[path]), thresholds::most_profiler_share);
     if (times[path] > Duration{} && share > 0) change.cuts.push_back({path, Activity::host, share});

@@ -28,6 +28,10 @@ struct NamedPaths {
   PathId absent_rank;
   PathId earlier_work;
 
+  /// Also where it lies within a range.
+  [[nodiscard]] bool is_profiler(const CallTree& paths, PathId path) const {
+    return &paths.frame(path) == &paths.frame(profiler);
+  }
   [[nodiscard]] bool includes(PathId path) const {
     return std::ranges::count(
                std::array{launch_latency, dependency, profiler, unexplained, absent_rank, earlier_work},

@@ -100,7 +100,7 @@ Shard make_shard(std::optional<std::int64_t> rank, std::span<const ProcessLog> l
     const AddedThreads added =
         add_threads(log, family, stacks, teams, main ? main : main_threads[{host, log.process.parent_pid}],
                     shard, trace.health);
-    add_samples(log, added, teams, shard, trace.paths);
+    add_samples(log, added, ranges, teams, shard, trace.paths);
     main = added.main;
     shard.host = host;
     Devices devices{log, shard, trace};

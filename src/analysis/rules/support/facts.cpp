@@ -57,8 +57,10 @@ std::string Facts::imbalance() const {
   if (others < 1 || evidence.report.contention ||
       busiest.time <= thresholds::imbalance_factor * (total - busiest.time) / others)
     return "";
-  return fmt::format(" Rank {} has {:.0f}% of it: rebalance the ranks.", busiest.rank,
-                     100 * ratio(busiest.time, total));
+  // A root that serves the others has most of the messages, however even the work is.
+  const bool is_work = share_in_calls({Meaning::communicate}) <= thresholds::majority;
+  return fmt::format(" Rank {} has {:.0f}% of it{}.", busiest.rank, 100 * ratio(busiest.time, total),
+                     is_work ? ": rebalance the ranks" : "");
 }
 
 std::string in_a_row(std::span<const std::string> words) {

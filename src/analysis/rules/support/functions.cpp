@@ -176,7 +176,7 @@ class Functions {
     std::vector<FunctionId> ids;
     for (const FunctionId id : functions_.ids()) {
       const Function& function = functions_[id];
-      const bool is_nobodys = function.path == evidence_.named.profiler || is_wait(function.path);
+      const bool is_nobodys = evidence_.named.is_profiler(paths_, function.path) || is_wait(function.path);
       if (!is_nobodys && !evidence_.is_negligible(function.critical)) ids.push_back(id);
     }
     std::ranges::stable_sort(ids, {}, [&](FunctionId id) {

@@ -111,7 +111,7 @@ bool is_sampled_code(const Evidence& evidence, PathId path) {
   const Frame& frame = evidence.paths.frame(path);
   return evidence.report.sample_period > Duration{} && evidence.visits[path].count == 0 &&
          !is_call(frame.origin) && !frame.is_range && frame.name != "[unsampled]" &&
-         !evidence.named.includes(path);
+         !evidence.named.includes(path) && !evidence.named.is_profiler(evidence.paths, path);
 }
 
 Candidates costly_hot_spots(const Evidence& evidence) {

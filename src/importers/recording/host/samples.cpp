@@ -35,17 +35,22 @@ void add_sample(const format::Sample& logged, PathId path, Thread& thread) {
 
 }  // namespace
 
-void add_samples(const ProcessLog& log, const AddedThreads& added, Teams& teams, Shard& shard,
+void add_samples(const ProcessLog& log, const AddedThreads& added, Ranges& ranges, Teams& teams, Shard& shard,
                  CallTree& paths) {
   for (const auto& [number, id] : added.ids) {
     const LoggedThread& logged = log.threads.at(number);
     Thread& thread = shard.threads[id];
     if (thread.sample_period == Duration{}) continue;
     for (const format::Sample& sample : logged.samples) {
-      const PathId path = teams.path_of(sample.stack, number, to_time(sample.time));
-      // The probe's time belongs to no range and no parallel region.
-      const bool is_probe = paths.frame(path).name == format::profiler_frame;
-      add_sample(sample, is_probe ? paths.child(CallTree::root, format::profiler_frame) : path, thread);
+      const Time time = to_time(sample.time);
+      PathId path = teams.path_of(sample.stack, number, time);
+      if (paths.frame(path).name == format::profiler_frame) {
+        // The probe has no stack of its own, but the time of a range is exact and holds its part.
+        const PathId range = ranges.innermost(number, time);
+        path = paths.child(range ? teams.continued(range, number, time) : CallTree::root,
+                           format::profiler_frame);
+      }
+      add_sample(sample, path, thread);
     }
     std::ranges::stable_sort(thread.samples, {}, &Sample::time);
 

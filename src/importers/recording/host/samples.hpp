@@ -5,7 +5,7 @@
 namespace hetscope::recording {
 
 /// Gives a process's sampled threads their samples, their cores and their waits for those.
-void add_samples(const ProcessLog& log, const AddedThreads& added, Teams& teams, Shard& shard,
+void add_samples(const ProcessLog& log, const AddedThreads& added, Ranges& ranges, Teams& teams, Shard& shard,
                  CallTree& paths);
 
 }  // namespace hetscope::recording
