@@ -154,7 +154,7 @@ TEST(Balance, RanksThatLeaveACollectiveLateHaveNoImbalance) {
     }
   }
   const Facts facts = run.report();
-  EXPECT_EQ(facts["/patterns/collective_wait/time_ns"], 4 * 390 * us);
+  EXPECT_EQ(facts["/patterns/collective_wait/time_ns"], 4 * (390 * us));
   EXPECT_EQ(facts["/patterns/collective_wait/saving_ns"], 0);
 }
 

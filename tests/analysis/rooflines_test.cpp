@@ -118,7 +118,7 @@ TEST_F(Rooflines, LaunchesWithoutADeclarationAreLeftOut) {
 TEST_F(Rooflines, CountsOfOneLaunchStandForAllOfItsShape) {
   count_bytes(run("gather", 4096, 0, std::vector(20, 400)).front(), 1e7);
   EXPECT_EQ(kernel("gather")["inferred_launches"], 19);
-  EXPECT_EQ(kernel("gather")["saving_ns"], 20 * 300 * us);
+  EXPECT_EQ(kernel("gather")["saving_ns"], 20 * (300 * us));
   EXPECT_EQ(report().findings.front().saving, std::chrono::microseconds{20 * 300});
   EXPECT_THAT(text(), HasSubstr("The counts of 1 launch stand for all 20 of the same shape."));
 }
