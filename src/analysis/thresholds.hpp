@@ -116,6 +116,8 @@ inline constexpr double inner_loop_share = 0.8;
 inline constexpr int main_loop_part = 2;
 /// Kernels outside a loop that take more than this part of its time are a phase of their own.
 inline constexpr int other_phase_part = 3;
+/// A few kernels before a loop initialise its data, unless they take so many times as long as it does.
+inline constexpr int initialisation_factor = 2;
 /// A phase is worth naming if it has this share of the run's work. All that are named have the second share.
 inline constexpr double least_phase_share = 0.05;
 inline constexpr double named_phases_share = 0.6;

@@ -19,6 +19,7 @@ struct Leaf {
   PathId spot;
   Cost cost;
   PathId looped;  ///< has the loops
+  Loop loop;      ///< of those, the spot's
 };
 using Leaves = std::vector<Leaf>;
 
@@ -53,6 +54,7 @@ class Finder {
       functions[frame(leaf.spot).function()].push_back(leaf);
     }
     for (const auto& [function, leaves] : functions) divide(leaves, 0);
+    for (const auto& [key, leaves] : groups_) add(leaves, key.second.has_value());
     std::ranges::stable_sort(spots, std::greater{}, [](const HotSpot& spot) { return spot.cost.time; });
   }
 
@@ -99,12 +101,21 @@ class Finder {
         depth == 0 || (depth == 1 && 2 * time > total_) || std::ranges::any_of(inner, [&](const auto& loop) {
           return ratio(time_of(loop.second), time) > nearly_whole;
         });
-    if (!is_divided) return add(leaves, depth);
+    if (!is_divided) return group(leaves, depth);
     for (const auto& [line, own] : inner) divide(own, depth + 1);
-    if (!rest.empty()) add(rest, depth);
+    group(rest, depth);
   }
 
-  void add(const Leaves& leaves, std::size_t depth) {
+  /// The inlined copies of a loop go together, however deep they lie.
+  void group(const Leaves& leaves, std::size_t depth) {
+    for (Leaf leaf : leaves) {
+      if (depth > 0) leaf.loop = frame(leaf.looped).loops[depth - 1];
+      groups_[{frame(leaf.spot).function(), depth > 0 ? std::optional{leaf.loop.first_line} : std::nullopt}]
+          .push_back(leaf);
+    }
+  }
+
+  void add(const Leaves& leaves, bool is_loop) {
     HotSpot spot;
     std::map<PathId, Duration> by_line;
     std::map<PathId, Duration> by_holder;
@@ -113,7 +124,7 @@ class Finder {
     std::map<std::uint32_t, Duration> by_width;
     std::map<Loop, Duration> innermost;
     std::uint32_t last_line = 0;
-    for (const auto& [path, own, cost, looped] : leaves) {
+    for (const auto& [path, own, cost, looped, loop] : leaves) {
       spot.cost += cost;
       spot.leaves.push_back(path);
       by_line[own] += cost.time;
@@ -122,17 +133,17 @@ class Finder {
         if (frame(below).origin == Origin::program && frame(below).is_inlined)
           inlined[frame(below).name] += cost.time;
       }
-      if (depth == 0) continue;
+      if (!is_loop) continue;
       const std::vector<Loop>& loops = frame(looped).loops;
-      last_line = std::max(last_line, loops[depth - 1].last_line);
+      last_line = std::max(last_line, loop.last_line);
       by_holder[looped] += cost.time;
       innermost[loops.back()] += cost.time;
       by_width[loops.back().vector_bits] += cost.time;
     }
     spot.path = largest_first(by_line).front().first;
-    if (depth > 0) {
+    if (is_loop) {
       spot.loop = {largest_first(innermost).front().first, largest_first(by_holder).front().first};
-      spot.loop->first_line = frame(spot.loop->path).loops[depth - 1].first_line;
+      spot.loop->first_line = leaves.front().loop.first_line;
       spot.loop->last_line = last_line;
       spot.loop->vector_bits = largest_first(by_width).front().first;
     }
@@ -155,6 +166,7 @@ class Finder {
 
   const CallTree& paths_;
   Duration total_;
+  std::map<std::pair<Frame::Function, std::optional<std::uint32_t>>, Leaves> groups_;
 };
 
 }  // namespace

@@ -13,7 +13,9 @@ class Planner {
     for (const CallId call : shard_.calls.ids()) add_device_waits(call);
     for (const TaskId task : shard_.tasks.ids()) {
       const CallId launch = shard_.tasks[task].launch;
-      if (launch) of(launch).moments.push_back(plan_.submitted[task]);
+      if (!launch) continue;
+      of(launch).moments.push_back(plan_.submitted[task]);
+      if (shard_.awaits[launch].empty()) add_displacement(shard_.tasks[task]);
     }
     add_peer_waits();
     add_lives();
@@ -72,6 +74,17 @@ class Planner {
     if (task.time.end <= call.end) return add_stops(id, {submitted, call.end}, std::array{own});
     const Activity activity = task.kind == TaskKind::kernel ? Activity::kernel : Activity::transfer;
     if (submitted < call.end) of(id).overlays.push_back({{submitted, call.end}, task.path, activity});
+  }
+
+  /// A CPU device may take the very core that launches its kernel. That time is the kernel's.
+  void add_displacement(const Task& task) {
+    if (!task.computes() || !run_.trace.devices[task.device].is_cpu) return;
+    const Call& launch = shard_.calls[task.launch];
+    const Interval both = launch.time.clip(task.time);
+    for (const Slice& slice : slices_in(rank_.timelines[launch.thread], both)) {
+      if (slice.use == CpuUse::preempted)
+        of(task.launch).overlays.push_back({slice.time.clip(both), task.path, Activity::kernel});
+    }
   }
 
   void add_peer_waits() {

@@ -66,7 +66,7 @@ HostStates host_states(const TraceIndex& run, const Rank& rank) {
         extend(slice.use == CpuUse::preempted ? preempted : in_system, slice.time);
       rank.waiting[thread].visit_gaps(slice.time, [&](Interval part) {
         extend(traced, part);
-        if (slice.state != ThreadState::parked) extend(busy, part);
+        if (slice.state != ThreadState::parked && slice.use != CpuUse::preempted) extend(busy, part);
         if (slice.state == ThreadState::running) extend(is_mpi ? in_mpi : running, part);
       });
     }
@@ -74,9 +74,11 @@ HostStates host_states(const TraceIndex& run, const Rank& rank) {
   HostStates states{IntervalSet{std::move(waiting)}, time_in_api(rank),
                     IntervalSet{std::move(running)}, IntervalSet{std::move(in_mpi)},
                     time_waiting_for_peers(rank),    IntervalSet{std::move(traced)}};
-  for (const Interval part : states.waiting.unite(states.peer_waiting).gaps(run.window)) busy.push_back(part);
-  states.busy = IntervalSet{std::move(busy)};
   states.preempted = IntervalSet{std::move(preempted)};
+  for (const Interval part :
+       states.waiting.unite(states.peer_waiting).unite(states.preempted).gaps(run.window))
+    busy.push_back(part);
+  states.busy = IntervalSet{std::move(busy)};
   states.in_system = IntervalSet{std::move(in_system)};
   return states;
 }

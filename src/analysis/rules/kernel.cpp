@@ -159,6 +159,15 @@ std::string step_for_streaming(const Facts& facts, const KernelRoofline& kernel)
          "with the kernels that pass over the same data.";
 }
 
+std::string_view step_to_roof(const KernelRoofline& kernel) {
+  if (!kernel.causes.empty()) return "The rooflines below name what keeps it from there.";
+  if (kernel.bound() != "memory" || ratio(kernel.least_time(), kernel.time) >= thresholds::well_used)
+    return "`hetscope counters` can show what keeps it from there.";
+  return "Look for strides: neighbouring work items should touch neighbouring addresses, and on a CPU, so "
+         "should the "
+         "steps of one item's loop.";
+}
+
 std::string step_for_kernel(const Facts& facts, const Cost& launches) {
   const Evidence& evidence = facts.evidence;
   const PathId path = facts.candidate.path;
@@ -172,8 +181,7 @@ std::string step_for_kernel(const Facts& facts, const Cost& launches) {
       kernel != nullptr && facts.candidate.count == 1) {
     return fmt::format("It is {} bound at {} of its roof, and the saving is that of reaching the roof. {}",
                        kernel->bound(), format_share(kernel->least_time(), kernel->time),
-                       kernel->causes.empty() ? "`hetscope counters` can show what keeps it from there."
-                                              : "The rooflines below name what keeps it from there.");
+                       step_to_roof(*kernel));
   }
   if (const std::string_view step = step_for_library(evidence.paths.frame(path).name); !step.empty())
     return std::string{step};

@@ -214,6 +214,17 @@ class LoopFinder {
            thresholds::other_phase_part * (kernel_time_before_.back() - own_time) > own_time;
   }
 
+  /// The time of a few kernels that run only before a loop of many rounds, unless they dwarf it.
+  [[nodiscard]] Duration initialisation(const MainLoop& loop, Duration inside) const {
+    const std::size_t first = loop.starts.front();
+    const auto kernels =
+        static_cast<std::size_t>(std::ranges::count_if(sequence_.first(first), &Launch::has_kernel));
+    const bool is_set_up = kernels <= thresholds::most_early_uses &&
+                           loop.starts.size() >= thresholds::fewest_rounds &&
+                           kernel_time_before_[first] < thresholds::initialisation_factor * inside;
+    return is_set_up ? kernel_time_before_[first] : Duration{};
+  }
+
   /// Before the loop, only kernels and read-backs count against it: the rest is set-up. Its first repetition
   /// may hold some of that, and so counts as a mean one.
   [[nodiscard]] bool is_main(const MainLoop& loop) const {
@@ -222,7 +233,8 @@ class LoopFinder {
     const Duration inside =
         scaled(without_first_uses({second_begins(loop), sequence_[loop.last].done}), count / (count - 1));
     const Duration after = without_first_uses({sequence_[loop.last].done, end_});
-    const Duration before = kernel_time_before_[first] + read_backs_before(first);
+    const Duration before =
+        kernel_time_before_[first] - initialisation(loop, inside) + read_backs_before(first);
     const Duration kernels_after = kernel_time_before_.back() - kernel_time_before_[loop.last + 1];
     return thresholds::main_loop_part * weight(first, loop.last) >= 1 && inside > before + after &&
            inside > thresholds::other_phase_part * (before + kernels_after) && is_regular(loop) &&

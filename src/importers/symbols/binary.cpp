@@ -154,7 +154,10 @@ std::vector<Symbol> Binary::lookup(std::uint64_t address) {
     const std::vector<LoopLines> lines = lines_of(*loop, address);
     const std::size_t level = own_level(*loop, address, symbols).value_or(holder_of(lines));
     const LoopLines own = lines.empty() ? LoopLines{} : lines[level];
-    Loop& added = symbols[level].loops.emplace_back(loop->traits);
+    std::vector<Loop>& nest = symbols[level].loops;
+    // Compilers make several loops of one in the source.
+    if (!nest.empty() && own.first != 0 && nest.back().first_line == own.first) nest.pop_back();
+    Loop& added = nest.emplace_back(loop->traits);
     std::tie(added.first_line, added.last_line) = std::pair{own.first, own.last};
   }
   symbols.back().stall = stall;

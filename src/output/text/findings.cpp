@@ -77,7 +77,9 @@ void write_finding(const Report& report, const Finding& finding, std::span<const
 
   std::string advice =
       &finding == others.data() ? finding.advice : without_repetition(finding, (&finding)[-1]);
-  const bool has_next = finding.next_cause && !report.paths.frame(finding.next_cause).name.starts_with('[');
+  const bool has_next =
+      finding.next_cause && !report.paths.frame(finding.next_cause).name.starts_with('[') &&
+      !(finding.loop && report.paths.frame(finding.next_cause).name == subject_of(report, finding));
   const bool names_next = options.paths || &finding == others.data();
   if (names_next && (has_next || finding.next_bound != report.verdict.bound)) {
     advice += fmt::format(" The next bottleneck would be {}{}.", in_words(finding.next_bound),

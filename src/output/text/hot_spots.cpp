@@ -20,9 +20,9 @@ std::string label_of(const CallTree& paths, const HotSpot& spot, std::size_t wid
       spot.loop && paths.frame(spot.path).name.starts_with("omp region at") && paths.depth(spot.path) > 1;
   std::string inside{spot.inside};
   if (inside.empty() && 2 * spot.cost.page_faults > spot.cost.time) inside = "page faults";
-  if (!inside.empty()) inside = " › " + shorten(inside, width / 2);
-  return shorten(paths.frame(is_region ? paths.parent(spot.path) : spot.path).name, width - columns(inside)) +
-         inside;
+  const std::string& name = paths.frame(is_region ? paths.parent(spot.path) : spot.path).name;
+  if (!inside.empty()) inside = " › " + shorten(inside, width - 3 - std::min(columns(name), (width - 3) / 2));
+  return shorten(name, width - columns(inside)) + inside;
 }
 
 std::string describe(const CallTree& paths, const HotSpot& spot, std::size_t width) {
