@@ -104,5 +104,27 @@ TEST_F(SampledTeam, NamesThreadsThatShareACore) {
               HasSubstr("2 threads share 1 core."));
 }
 
+TEST(CpuDevice, AKernelThatTakesTheCoreOfItsLaunchIsNoRival) {
+  Sketch run;
+  Sketch::Lane lane = run.thread(0);
+  for (int end = 2000; end <= 40'000; end += 2000) {
+    Shard& shard = lane.shard();
+    const Task& task = shard.tasks[lane.run_kernel("stencil", end)];
+    // The launch returns only when the kernel has nearly ended, and the wait is short.
+    Thread& thread = shard.threads[lane.id()];
+    const Time returns = lane.at(end - 10);
+    shard.calls[task.launch].time.end = thread.spans.rbegin()[1].time.end = returns;
+    shard.calls[CallId{task.launch.index() + 1}].time.begin = thread.spans.back().time.begin = returns;
+    thread.preemptions.push_back({{task.time.begin, returns}, returns - task.time.begin});
+    thread.sample_period = 4ms;
+    thread.cores = {0};
+  }
+  run.trace.devices[DeviceId{0}].is_cpu = true;
+  const Facts facts = run.report();
+  EXPECT_EQ(facts.text("/contention"), "null");
+  EXPECT_EQ(facts.text("/verdict/bound"), "kernels");
+  EXPECT_GT(facts["/verdict/savings/kernels_ns"], facts["/verdict/steady_ns"] * 9 / 10);
+}
+
 }  // namespace
 }  // namespace hetscope::test

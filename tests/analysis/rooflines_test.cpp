@@ -158,6 +158,11 @@ TEST_F(Rooflines, BuffersSayNothingOfAKernelThatUsesThemInPartOrManyTimes) {
   EXPECT_THAT(text(), HasSubstr("`hetscope counters --metrics flops,memoryBytes --launches 1 -- COMMAND`"));
 }
 
+TEST_F(Rooflines, AKernelFarBelowTheMemorysRoofMayStride) {
+  declare(lane.run_kernel("transpose", 1001), {1000, 10'000'000});
+  EXPECT_THAT(text(), HasSubstr("Look for strides"));
+}
+
 TEST_F(Rooflines, GivesNoHeadroomBeyondTheRoofOrWithoutOne) {
   declare(lane.run_kernel("cached", 101), {1, 20'000'000});
   EXPECT_EQ(kernel("cached")["remainder_ns"], nullptr);

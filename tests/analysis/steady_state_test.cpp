@@ -94,6 +94,22 @@ TEST(Steps, AnEmptyOneAfterTheWorkIsNone) {
   EXPECT_EQ(run.report().text("/verdict/basis"), "window");
 }
 
+TEST(MainLoop, FollowsAKernelThatInitialisesItsDataUnlessThatDwarfsIt) {
+  const auto after = [](std::int64_t initialisation) {
+    TimelineWriter run;
+    run.launch("initialise", initialisation);
+    run.wait();
+    run.steps(20, false, [&](int) {
+      run.launch("gather", 500);
+      run.wait();
+    });
+    return run.report();
+  };
+  EXPECT_EQ(after(8000).text("/verdict/basis"), "repetitions");
+  EXPECT_THAT(after(8000).path("/findings/0"), Contains("gather"));
+  EXPECT_EQ(after(30'000).text("/verdict/basis"), "tasks");
+}
+
 TEST(MainLoop, IsTheStepAroundInnerLoopsAndAlternatingSweeps) {
   TimelineWriter run;
   run.launch("initialise", 300);
