@@ -315,7 +315,7 @@ struct Loop {
   Field first_line, last_line;
   Field vector_bits;   ///< of its arithmetic; 0 if that is scalar
   Field load_percent;  ///< of its instructions
-  Field is_search, is_indirect;
+  Field is_search, is_indirect, skips_body;
 };
 
 enum class Topic : Field { argument = 1, parameter, unrecordable, machine, event };

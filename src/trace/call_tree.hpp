@@ -53,6 +53,7 @@ struct Loop {
   std::uint8_t load_percent = 0;  ///< of its instructions, those that read memory other than the stack
   bool is_search = false;         ///< it only reads and compares, and can end early
   bool is_indirect = false;       ///< many of its loads take their index from memory
+  bool skips_body = false;        ///< an iteration can leave out a third of its instructions
 
   friend auto operator<=>(const Loop&, const Loop&) = default;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/strong_components.hpp>
+#include <deque>
 #include <map>
 
 namespace hetscope {
@@ -124,7 +125,26 @@ class ControlFlow {
         .vector_bits = vector_bits_of(own),
         .load_percent = static_cast<std::uint8_t>(100 * loads / std::max<std::size_t>(own.size(), 1)),
         .is_search = own.size() == loop.addresses.size() && loop.exits.size() > 1 && loads > 0 && others == 0,
-        .is_indirect = loads > 0 && 4 * count_indirect_loads(own) >= loads};
+        .is_indirect = loads > 0 && 4 * count_indirect_loads(own) >= loads,
+        .skips_body = own.size() == loop.addresses.size() && 3 * shortest_round(own) < 2 * own.size()};
+  }
+
+  /// The fewest instructions that one iteration of a loop without inner ones can take.
+  [[nodiscard]] std::size_t shortest_round(const Steps& steps) const {
+    // Every iteration passes the entry, which compilers do not always put first.
+    const auto entry = std::ranges::find_if(steps, [&](std::size_t step) {
+      return std::ranges::any_of(predecessors_[step], [&](std::size_t from) { return !contains(steps, from); });
+    });
+    const std::size_t start = entry != steps.end() ? *entry : steps.front();
+    std::map<std::size_t, std::size_t> lengths{{start, 1}};
+    for (std::deque waiting{start}; !waiting.empty(); waiting.pop_front()) {
+      const std::size_t length = lengths[waiting.front()];
+      for (const std::size_t next : successors_[waiting.front()]) {
+        if (next == start) return length;
+        if (contains(steps, next) && lengths.emplace(next, length + 1).second) waiting.push_back(next);
+      }
+    }
+    return steps.size();
   }
 
   [[nodiscard]] std::size_t count_indirect_loads(const Steps& steps) const {

@@ -16,11 +16,11 @@ format::Damage Symbols::load(const std::filesystem::path& file) {
     if (record.kind == format::Kind::module)
       modules[record.as<format::Module>().id] = to_module(record, bytes);
     if (record.kind == format::Kind::loop && last != nullptr) {
-      const auto [first_line, last_line, vector_bits, load_percent, is_search, is_indirect] =
+      const auto [first_line, last_line, vector_bits, load_percent, is_search, is_indirect, skips_body] =
           record.as<format::Loop>();
       last->loops.push_back({static_cast<std::uint32_t>(first_line), static_cast<std::uint32_t>(last_line),
                              static_cast<std::uint32_t>(vector_bits), static_cast<std::uint8_t>(load_percent),
-                             is_search != 0, is_indirect != 0});
+                             is_search != 0, is_indirect != 0, skips_body != 0});
     }
     if (record.kind != format::Kind::symbol) return;
     const auto symbol = record.as<format::Symbol>();
@@ -48,7 +48,7 @@ void Symbols::save(const std::filesystem::path& file) const {
                                    static_cast<format::Field>(symbol.stall)});
         for (const Loop& loop : symbol.loops)
           builder.add(format::Loop{loop.first_line, loop.last_line, loop.vector_bits, loop.load_percent,
-                                   format::Field{loop.is_search}, format::Field{loop.is_indirect}});
+                                   format::Field{loop.is_search}, format::Field{loop.is_indirect}, format::Field{loop.skips_body}});
       }
     }
   }

@@ -93,6 +93,10 @@ std::string step_for_instructions(const Facts& facts, const std::optional<HotLoo
            "as with "
            "smaller types for the values, or prefetch it.";
   }
+  if (loop->vector_bits == 0 && loop->skips_body) {
+    return "Its branches can skip much of it, which vector instructions cannot. If they often do, collect the "
+           "iterations that pass them in a first loop without branches, and work on those in a second.";
+  }
   if (loop->vector_bits == 0) {
     return "Vectorise it: mark it `omp simd` if its iterations are independent, and build it with -O3 "
            "-march=native "
