@@ -209,6 +209,12 @@ inline constexpr double telling_share = 0.4;
 inline constexpr double majority = 0.5;
 /// An operator that takes longer than this for each call computes; a shorter one is the framework's overhead.
 inline constexpr Duration least_computation = 100us;
+/// A loop takes a tensor apart if this share of its time is in the operators that pick and read elements.
+/// Most of its time lies on the way to them.
+inline constexpr double element_access_share = 0.1;
+/// No advice is for more workers than this, or for a run of less than this part of the present one.
+inline constexpr long most_advised_workers = 64;
+inline constexpr int least_rest_part = 64;
 /// So many lines or functions fit in a sentence.
 inline constexpr std::size_t most_named_places = 3;
 /// A loop waits for its divisions or atomics if this share of its samples follow one. For its loads, that

@@ -63,6 +63,8 @@ enum class Kind : std::uint8_t {
   cores,
   core_load,
   loop,
+  python_frame,
+  launch_group,
 };
 
 /// A record of any kind, as the probe's rings and the codec hold it.
@@ -114,6 +116,14 @@ struct Frame {
   Field id, parent, name, module;
   Field address;        ///< as in the module's file; inside the instruction that ran or called
   Field into_function;  ///< the address less that of its function
+};
+
+/// As a Frame, of a function that an interpreter runs.
+struct PythonFrame {
+  static constexpr Kind kind = Kind::python_frame;
+  Field id, parent;
+  Field name, file;  ///< texts
+  Field line;
 };
 
 /// The records after it, up to the next of its kind, come from this thread.
@@ -283,6 +293,7 @@ enum class Problem : Field {
   stayed_out,     ///< the file holds nothing else
   stopped_early,  ///< unless a later file of the process takes over
   blocked_signal,
+  python_unread,
 };
 
 struct Notice {

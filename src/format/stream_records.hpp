@@ -21,6 +21,13 @@ struct Correlation {
   Field id;
 };
 
+/// The thread's last call launched a kernel of a collective library for this group of ranks.
+struct LaunchGroup {
+  static constexpr Kind kind = Kind::launch_group;
+  Field id;  ///< the same on all its ranks
+  Field size;
+};
+
 /// Of the thread's next Activity. The y and z of a size lie above its x, from bits 32 and 48.
 struct Shape {
   static constexpr Kind kind = Kind::shape;

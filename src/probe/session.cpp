@@ -103,7 +103,8 @@ void go_live(ThreadLog& log) {
   const Busy busy{&log};
   log.started = now();
   log.os_id = gettid();
-  pthread_getcpuclockid(pthread_self(), &log.cpu_clock);
+  log.handle = pthread_self();
+  pthread_getcpuclockid(log.handle, &log.cpu_clock);
   log.add(format::ThreadStart{field(log.started), static_cast<Field>(log.os_id), log.role, log.creator});
   own_log = &log;
   if (log.role != Role::device_runtime) sampler::start(log);

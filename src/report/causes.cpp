@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 #include <utility>
+
+#include "report/python_spots.hpp"
 #include "trace/trace.hpp"
 #include "vendors/frame_names.hpp"
 
@@ -79,6 +81,7 @@ PathId without_wrappers(const CallTree& paths, PathId path) {
 
 PathId users_caller(const CallTree& paths, PathId path) {
   const PathId innermost = own_code(paths, paths.parent(path));
+  if (is_in_python(paths, path)) return programs_caller(paths, paths.parent(path));
   const Frame* source = source_of(paths, path);
   if (source != nullptr && !source->is_first_line) return innermost;
   PathId module;
@@ -107,6 +110,8 @@ std::vector<Cause> group_causes(const CallTree& paths, const CostByPath& path_co
     for (; paths.frame(path).origin == Origin::system && paths.depth(path) > 1; path = paths.parent(path)) {
       if (paths.frame(path).is_named) system_function = paths.frame(path).name;
     }
+    if (const PathId spot = python_spot_of(paths, leaf))
+      std::tie(path, system_function) = std::pair{spot, python_callee_of(paths, leaf, spot).value_or("")};
     Group& group = groups[paths.frame(path).function()];
     group.cost += cost;
     group.by_path[path] += cost.time;

@@ -6,6 +6,8 @@
 #include <map>
 
 #include "report/causes.hpp"
+#include "report/python_spots.hpp"
+#include "vendors/frame_names.hpp"
 
 namespace hetscope {
 namespace {
@@ -48,6 +50,7 @@ class Finder {
     std::map<Frame::Function, Leaves> functions;
     for (Leaf& leaf : all) {
       if (frame(leaf.spot).origin == Origin::library &&
+          !frame(leaf.spot).name.starts_with(frame_names::operator_prefix) &&
           ratio(times[frame(leaf.spot).function()], total_) > nearly_whole)
         leaf.spot = without_system(paths, leaf.path);
       leaf.looped = looped_of(leaf);
@@ -64,6 +67,7 @@ class Finder {
   [[nodiscard]] const Frame& frame(PathId path) const { return paths_.frame(path); }
 
   [[nodiscard]] PathId spot_of(PathId leaf) const {
+    if (const PathId spot = python_spot_of(paths_, leaf)) return spot;
     PathId own = leaf;
     PathId call;  // the outermost frame below the program's that is not inlined in that
     for (; own != CallTree::root && frame(own).origin != Origin::program; own = paths_.parent(own)) {
@@ -155,6 +159,7 @@ class Finder {
 
   /// The innermost library function below the spot, else the outermost system function that it calls.
   [[nodiscard]] std::string_view callee_of(PathId leaf, PathId spot) const {
+    if (const auto callee = python_callee_of(paths_, leaf, spot)) return *callee;
     std::string_view name;
     for (PathId path = leaf; path != spot; path = paths_.parent(path)) {
       if (frame(path).is_inlined || frame(spot).is_label) continue;

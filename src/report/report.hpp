@@ -114,10 +114,10 @@ inline std::string_view key_of(CostClass cost) {
 }
 
 /// What the steady state was found by.
-enum class Basis : std::uint8_t { region, steps, repetitions, tasks, window };
+enum class Basis : std::uint8_t { region, steps, repetitions, tasks, window, script };
 
 inline std::string_view key_of(Basis basis) {
-  return std::to_array({"region", "steps", "repetitions", "tasks", "window"})
+  return std::to_array({"region", "steps", "repetitions", "tasks", "window", "script"})
       .at(static_cast<std::size_t>(basis));
 }
 
@@ -193,7 +193,8 @@ struct Finding {
   PathId path;               ///< where it costs the most
   std::string family;        ///< if not empty, the name of the group that the path's kernel belongs to
   bool is_own_code = false;  ///< without the function's callees
-  bool is_one_off = false;   ///< it lies in stalled steps, or is a first use
+  bool is_hot_spot = false;
+  bool is_one_off = false;  ///< it lies in stalled steps, or is a first use
   Duration saving{};
   std::string advice;
   CostClass next_bound{};     ///< the class that takes most of the critical path once it is gone

@@ -75,6 +75,7 @@ struct Frame {
   bool is_label = false;  ///< a range whose kernels go by its name
   bool is_inlined = false;
   bool is_unoptimised = false;
+  bool is_interpreted = false;  ///< a Python function in a sampled stack
   StallKind stall = StallKind::other;
   std::vector<Loop> loops;  ///< of this function, around `line`; the outermost first
 
@@ -84,7 +85,7 @@ struct Frame {
 
   friend auto operator<=>(const Frame&, const Frame&) = default;
   HETSCOPE_FIELDS(Frame, name, file, line, origin, is_named, is_first_line, is_range, is_label, is_inlined,
-                  is_unoptimised, stall, loops)
+                  is_unoptimised, is_interpreted, stall, loops)
 };
 
 /// All call paths of a run, each stored once. A parent's id is smaller than its children's.

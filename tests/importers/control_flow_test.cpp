@@ -34,6 +34,17 @@ TEST(ControlFlow, GivesOuterLoopsBeforeInnerOnes) {
               ElementsAre(Addresses{1, 2, 3, 4}, Addresses{2, 3}));
 }
 
+TEST(ControlFlow, TellsALoopThatCanSkipMuchOfItsBody) {
+  const auto skips_to = [](std::uint64_t target) {
+    std::vector code{plain(), branch(target), plain(),   plain(), plain(),
+                     plain(), plain(),        branch(1), leave()};
+    for (std::size_t index = 0; index < code.size(); ++index) code[index].address = index;
+    return find_loops(code).at(0).traits.skips_body;
+  };
+  EXPECT_TRUE(skips_to(7));
+  EXPECT_FALSE(skips_to(3));
+}
+
 TEST(ControlFlow, AJumpBackFromRareCodeIsNoLoop) {
   EXPECT_THAT(loops_in({branch(3), plain(), leave(), plain(), jump(1)}), ElementsAre());
 }

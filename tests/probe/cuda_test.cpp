@@ -153,6 +153,15 @@ TEST_F(Cuda, RanksShareAGpuAndTheirCollective) {
   EXPECT_EQ(run.facts["/health/unmatched_message"], 0);
 }
 
+TEST_F(Cuda, NcclsPlugInTellsCommunicatorsApart) {
+  for (const std::string version : {"v4", "v5"}) {
+    const Recorded run =
+        simulated("mpirun.mpich -np 4 cuda_cases two_communicators", "NCCL_INTERFACE=" + version);
+    EXPECT_EQ(run.facts["/totals/kernels"], 8) << run.outcome.err;
+    EXPECT_EQ(run.facts["/health/unmatched_message"], 0) << version;
+  }
+}
+
 TEST_F(Cuda, KeepsWhatHadEndedWhenTheProgramDid) {
   const Recorded left = simulated("cuda_cases sudden_exit");
   EXPECT_EQ(left.facts["/totals/kernel_ns"], 20'001'500);

@@ -1,5 +1,3 @@
-#include <fstream>
-
 #include "support/recorded.hpp"
 #include "support/system.hpp"
 
@@ -12,14 +10,6 @@ using testing::Ge;
 using testing::HasSubstr;
 using testing::Le;
 using testing::Not;
-
-/// The line of a test program that ends in this comment.
-std::int64_t line_marked(const std::string& program, const std::string& comment) {
-  std::ifstream file{SOURCE_FOLDER "/tests/programs/" + program};
-  std::int64_t number = 1;
-  for (std::string line; std::getline(file, line) && !line.ends_with("// " + comment);) ++number;
-  return number;
-}
 
 double share_saved(const Facts& facts, const std::string& finding) {
   return static_cast<double>(facts[finding + "/saving_ns"]) /
@@ -96,10 +86,10 @@ TEST(HostCode, ALoopHasItsLinesItsInlinedFunctionsAndItsInstructions) {
   for (const std::string spot : {"/hot_spots/1", "/hot_spots/0"})
     by_width[run.facts[spot + "/loop/vector_bits"]] = spot;
   ASSERT_THAT(by_width, testing::ElementsAre(testing::Key(0), testing::Key(128)));
-  EXPECT_EQ(run.facts[by_width[0] + "/loop/first_line"], line_marked("host_code.c", "recurrence begins"));
-  EXPECT_EQ(run.facts[by_width[0] + "/loop/last_line"], line_marked("host_code.c", "recurrence ends") - 1);
+  EXPECT_EQ(run.facts[by_width[0] + "/loop/first_line"], line_marked("host_code.c", "// recurrence begins"));
+  EXPECT_EQ(run.facts[by_width[0] + "/loop/last_line"], line_marked("host_code.c", "// recurrence ends") - 1);
   EXPECT_EQ(run.facts.text(by_width[0] + "/inlined"), R"(["damp"])");
-  EXPECT_EQ(run.facts[by_width[128] + "/loop/last_line"], line_marked("host_code.c", "vector"));
+  EXPECT_EQ(run.facts[by_width[128] + "/loop/last_line"], line_marked("host_code.c", "// vector"));
 }
 
 TEST(HostCode, LoopsAreStoredWithTheRecording) {
@@ -129,10 +119,10 @@ TEST(HostCode, AFindingsPlaceIsInTheProgramAndNotInACopiedHeader) {
   const Recorded run{"header_library"};
   const std::string body = run.facts.largest("/hot_spots", {"relax"});
   EXPECT_THAT(run.facts[body + "/loop/first_line"],
-              AllOf(Ge(line_marked("header_library.cpp", "body begins")),
-                    Le(line_marked("header_library.cpp", "body begins") + 1)));
+              AllOf(Ge(line_marked("header_library.cpp", "// body begins")),
+                    Le(line_marked("header_library.cpp", "// body begins") + 1)));
   EXPECT_EQ(run.facts[run.facts.largest("/hot_spots", {"RAJA::prepare"}) + "/source/line"],
-            line_marked("header_library.cpp", "call"));
+            line_marked("header_library.cpp", "// call"));
 }
 
 TEST(HostCode, TheProbesOwnTimeIsNotThePrograms) {

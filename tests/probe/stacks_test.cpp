@@ -42,6 +42,12 @@ TEST_P(EachBuild, UnwindsARealignedFrame) {
       most_of_the_work);
 }
 
+TEST_P(EachBuild, UnwindsAKernelInAssembly) {
+  const Recorded run{GetParam() + " in_assembly"};
+  EXPECT_THAT(run.facts.path(run.facts.largest("/callpaths")),
+              ElementsAre("main", "in_assembly", "count_down"));
+}
+
 TEST(Stacks, UnwindsThroughASignalHandler) {
   EXPECT_GT(Recorded{"stacks in_handler"}.facts.seconds_in({"main", "in_handler", "on_alarm", "work"}),
             most_of_the_work);

@@ -158,6 +158,18 @@ OPAQUE static void after_exec(void) {
   NO_TAIL_CALL();
 }
 
+// As MKL's kernels: no unwind table, a frame of its own, and data in rbp.
+void count_down(long rounds);
+__asm__(
+    ".text\n.type count_down, @function\ncount_down:\n"
+    "sub $128, %rsp\nmov %rbp, (%rsp)\nmov %rdi, %rbp\n"
+    "1: dec %rbp\njnz 1b\n"
+    "mov (%rsp), %rbp\nadd $128, %rsp\nret\n.size count_down, . - count_down");
+
+OPAQUE static void in_assembly(void) {
+  while (seconds_of(CLOCK_THREAD_CPUTIME_ID) < 0.3) count_down(3000000);
+}
+
 static void processes(void) {
   if (fork() == 0) in_forked_child();
   REQUIRE(posix_spawn(NULL, "/proc/self/exe", NULL, NULL, (char*[]){"stacks", "spawned", NULL}, environ) ==
@@ -178,6 +190,7 @@ int main(int argc, char** argv) {
   SCENARIO(realigned);
   SCENARIO(in_handler);
   SCENARIO(in_coroutine);
+  SCENARIO(in_assembly);
   SCENARIO(deep);
   SCENARIO(threads);
   SCENARIO(processes);

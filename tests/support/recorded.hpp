@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <fstream>
 #include <string>
 
 #include "support/facts.hpp"
@@ -26,6 +27,14 @@ struct Recorded {
   Outcome outcome;
   Facts facts;
 };
+
+/// The line of a test program that ends in this comment.
+inline std::int64_t line_marked(const std::string& program, const std::string& comment) {
+  std::ifstream file{SOURCE_FOLDER "/tests/programs/" + program};
+  std::int64_t number = 1;
+  for (std::string line; std::getline(file, line) && !line.ends_with(comment);) ++number;
+  return number;
+}
 
 inline auto within_15_percent_of(double expected) {
   return testing::DoubleNear(expected, 0.15 * expected);

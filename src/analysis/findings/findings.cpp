@@ -257,10 +257,12 @@ void price_findings(const TraceIndex& run, const Graph& graph, const SteadyState
   pricer.price_places(proposals);
   pricer.cover_findings(report.patterns, proposals);
   for (auto& [rule, candidate, finding] : proposals) {
-    const rules::Facts facts = gatherer.facts_of(candidate);
+    rules::Facts facts = gatherer.facts_of(candidate);
+    facts.saving = finding.saving;
     finding.advice = rule->advise(facts);
     if (pricer.rests_on_profiler(candidate.change))
       finding.advice += " The saving leaves out the profiler's own cost.";
+    finding.is_hot_spot = candidate.spot.has_value();
     if (candidate.spot) finding.loop = candidate.spot->loop;
     finding.is_one_off = candidate.is_one_off || ratio(facts.stalled, facts.total) > most_of;
     finding.paths = candidate.change.dropped_waits;

@@ -3,7 +3,9 @@
 
 #include "analysis/blame/blame.hpp"
 #include "analysis/findings/gatherer.hpp"
+#include "analysis/index/named_paths.hpp"
 #include "analysis/thresholds.hpp"
+#include "vendors/frame_names.hpp"
 
 namespace hetscope {
 namespace {
@@ -113,6 +115,32 @@ std::size_t count_cores(const TraceIndex& run) {
   return cores.size();
 }
 
+CostByPath blame_gil_waits(const TraceIndex& run, const Graph& graph, const SteadyState& steady) {
+  const CallTree& paths = run.trace.paths;
+  const auto is_gil = [&](PathId path) { return paths.frame(path).name == frame_names::gil; };
+  if (std::ranges::none_of(paths.ids(), is_gil)) return {};
+  return blame_peer_waits(run, graph, [&](const PeerWait& wait) {
+    return wait.path && is_gil(wait.path) && steady.time.overlap(wait.time) > Duration{};
+  });
+}
+
+double count_workers(const TraceIndex& run, const SteadyState& steady) {
+  constexpr std::array names{frame_names::loader_worker, frame_names::pool_worker};
+  const CallTree& paths = run.trace.paths;
+  Table<PathId, bool> is_worker;
+  for (const PathId path : paths.ids()) is_worker.add(std::ranges::count(names, paths.frame(path).name) > 0);
+  is_worker = with_callees(paths, std::move(is_worker));
+  Duration lives{};
+  for (const Shard& shard : run.trace.shards) {
+    for (const Thread& thread : shard.threads) {
+      if (std::ranges::any_of(thread.samples, [&](const Sample& sample) { return is_worker[sample.path]; }))
+        lives += steady.time.overlap(thread.life);
+    }
+  }
+  run.group.sum(lives);
+  return ratio(lives, steady.time.length());
+}
+
 }  // namespace
 
 Gatherer::Gatherer(const TraceIndex& run, const Graph& graph, const SteadyState& steady, const Report& report)
@@ -126,6 +154,8 @@ Gatherer::Gatherer(const TraceIndex& run, const Graph& graph, const SteadyState&
   evidence_.longest = find_longest_tasks(run, steady);
   evidence_.launches_tasks = find_launchers(run.trace.paths, report);
   evidence_.migrating = sum_migrations(run, steady);
+  evidence_.gil_blame = blame_gil_waits(run, graph, steady);
+  evidence_.workers = count_workers(run, steady);
   evidence_.cores = count_cores(run);
   for (const Shard& shard : run.trace.shards)
     evidence_.vector_bits = std::max(evidence_.vector_bits, shard.vector_bits);
@@ -164,10 +194,25 @@ void Gatherer::sum_pieces() {
                  evidence_.in_system, evidence_.repeated_faults);
 }
 
-rules::Facts::Peak Gatherer::peak_of(Table<RankId, Duration> own_times) const {
-  run_.group.sum(own_times);
-  const auto most = std::ranges::max_element(own_times);
-  return {run_.directory[RankId{static_cast<std::size_t>(most - own_times.begin())}].number, *most};
+RankId Gatherer::rank_with_most(Table<RankId, Duration>& times) const {
+  run_.group.sum(times);
+  return RankId{static_cast<std::size_t>(std::ranges::max_element(times) - times.begin())};
+}
+
+CostByPath Gatherer::excess_of(RankId rank) const {
+  const auto others = static_cast<Duration::rep>(run_.directory.size()) - 1;
+  if (others < 1) return {};
+  Table<PathId, Duration> own(evidence_.paths.size());
+  for (const RankCost& cost : by_rank_) {
+    if (cost.activity == Activity::host && run_.ranks[cost.rank].id == rank) own[cost.path] += cost.time;
+  }
+  run_.group.sum(own);
+  CostByPath excess;
+  for (const PathId path : evidence_.paths.ids()) {
+    const Duration mean = (evidence_.all(path, Activity::host) - own[path]) / others;
+    if (own[path] > thresholds::imbalance_factor * mean) excess.book(path, {.time = own[path] - mean});
+  }
+  return excess;
 }
 
 bool Gatherer::stays_on_device(PathId path) const {
@@ -194,7 +239,8 @@ rules::Facts Gatherer::facts_of(const rules::Candidate& candidate) const {
   for (const RankCost& cost : by_rank_) {
     if (is_cut(cost.path, cost.activity) != 0) times[run_.ranks[cost.rank].id] += cost.time;
   }
-  facts.busiest = peak_of(std::move(times));
+  const RankId busiest = rank_with_most(times);
+  facts.busiest = {run_.directory[busiest].number, times[busiest]};
   if (!candidate.balanced) return facts;
 
   Table<RankId, Duration> caused(run_.directory.size());
@@ -203,7 +249,9 @@ rules::Facts Gatherer::facts_of(const rules::Candidate& candidate) const {
     caused[run_.sync_points.last_arrival(wait.sync_point).rank] += wait.time.length();
     return true;
   });
-  facts.latest = peak_of(std::move(caused));
+  const RankId late = rank_with_most(caused);
+  facts.latest = {run_.directory[late].number, caused[late]};
+  facts.excess = excess_of(late);
   return facts;
 }
 

@@ -24,7 +24,9 @@ class Gatherer {
   };
 
   void sum_pieces();
-  [[nodiscard]] rules::Facts::Peak peak_of(Table<RankId, Duration> own_times) const;
+  /// Adds the other members' times to this one's.
+  [[nodiscard]] RankId rank_with_most(Table<RankId, Duration>& times) const;
+  [[nodiscard]] CostByPath excess_of(RankId rank) const;
   [[nodiscard]] bool stays_on_device(PathId path) const;
 
   const TraceIndex& run_;

@@ -3,10 +3,12 @@
 #include "analysis/index/named_paths.hpp"
 #include "analysis/rules/rules.hpp"
 #include "analysis/rules/support/functions.hpp"
+#include "analysis/rules/support/python_code.hpp"
 #include "analysis/rules/support/sampled_code.hpp"
 #include "analysis/rules/support/untraced.hpp"
 #include "analysis/thresholds.hpp"
 #include "report/causes.hpp"
+#include "report/python_spots.hpp"
 #include "vendors/frame_names.hpp"
 
 namespace hetscope::rules {
@@ -46,6 +48,7 @@ Candidates propose_host_code(const Evidence& evidence, const Exchanges& exchange
   for (Candidate& candidate : costly_functions(evidence, exchanges)) {
     if (is_untraced(evidence, candidate) && evidence.paths.frame(candidate.path).name != "[unsampled]")
       candidate.remark = locate_untraced(evidence, exchanges, candidate.path);
+    place_data_loader(evidence, candidate);
     if (candidate.path == evidence.named.unexplained) candidate.name = "[untraced host code]";
     candidates.push_back(std::move(candidate));
   }
@@ -68,6 +71,7 @@ std::string main_part(const Facts& facts) {
 double share_of_computation(const Facts& facts) {
   const Evidence& evidence = facts.evidence;
   return facts.share_where([&](PathId path) {
+    if (is_in_python(evidence.paths, path)) return computes_in_operator(evidence.paths, path);
     return !evidence.launches_tasks[path] &&
            evidence.paths.frame(path).name.starts_with(frame_names::operator_prefix) &&
            evidence.all(path, Activity::host) >
@@ -115,6 +119,8 @@ std::string_view step_for_framework(const Facts& facts) {
     return "torch.compile is compiling here: run the code once before you measure. If it compiles again and "
            "again, TORCH_LOGS=recompiles says why.";
   if (share_of_computation(facts) > thresholds::telling_share) {
+    if (!has_device && facts.evidence.report.sample_period > Duration{})
+      return "This is real computation: only smaller shapes, a lower precision or a GPU make it shorter.";
     return has_device ? "These operators compute on the CPU: move their tensors to the device first, or "
                         "prepare them in loader workers."
                       : "This is real computation in PyTorch's own kernels: only smaller shapes, a lower "
@@ -123,7 +129,7 @@ std::string_view step_for_framework(const Facts& facts) {
   }
   if (mostly(frame_names::optimiser_step) && facts.share_below(frame_names::fused_optimiser) == 0)
     return "Use a fused optimiser (fused=True), which updates all parameters in a few calls.";
-  if (mostly(frame_names::gradient_reset))
+  if (mostly(frame_names::gradient_reset) && facts.share_below(frame_names::fill) > 0)
     return "Set the gradients to None (set_to_none=True) instead of filling them.";
   if (mostly(frame_names::compiled_graph) && has_device)
     return "The code is compiled, but still launches its kernels one by one: compile it with "
@@ -135,6 +141,7 @@ std::string_view step_for_framework(const Facts& facts) {
 
 std::string step_for_host_code(const Facts& facts) {
   const Evidence& evidence = facts.evidence;
+  if (std::string step = step_for_python(facts); !step.empty()) return step;
   for (const std::string_view step : {step_for_calls(facts), step_for_framework(facts)}) {
     if (!step.empty()) return std::string{step};
   }
@@ -160,7 +167,9 @@ std::string step_for_host_code(const Facts& facts) {
       evidence.paths.frame(facts.candidate.path).is_named)
     return "The samples end in this library, so they do not say which of your code calls it: sample whole "
            "call stacks.";
-  if (facts.candidate.spot) return step_for_hot_spot(facts);
+  if (facts.candidate.spot)
+    return python_spot_of(evidence.paths, facts.candidate.spot->leaves.front()) ? step_for_python_spot(facts)
+                                                                                : step_for_hot_spot(facts);
   const std::string part = main_part(facts);
   if (evidence.launches_tasks[facts.candidate.path])
     return part +

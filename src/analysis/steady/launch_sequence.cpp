@@ -2,7 +2,9 @@
 
 #include <set>
 
+#include "analysis/steady/script.hpp"
 #include "base/sort_runs.hpp"
+#include "vendors/frame_names.hpp"
 
 namespace hetscope {
 namespace {
@@ -29,7 +31,7 @@ std::vector<Launch> launches_of_tasks(const Shard& shard) {
   return launches;
 }
 
-std::vector<Launch> calls_to_peers(const Rank& rank) {
+std::vector<Launch> calls_to_peers(const Rank& rank, const CallTree& paths) {
   const Shard& shard = *rank.shard;
   // Two of them only start and end MPI.
   const bool communicates = std::ranges::count(shard.calls, Meaning::communicate, &Call::meaning) > 2;
@@ -42,18 +44,20 @@ std::vector<Launch> calls_to_peers(const Rank& rank) {
   }
   std::vector<Launch> calls;
   for (const Call& call : shard.calls) {
-    if (for_processes.contains(call.path)) continue;
+    // Nor are Python's turns at the GIL.
+    if (for_processes.contains(call.path) || paths.frame(call.path).name == frame_names::gil) continue;
     const bool counts = communicates ? call.meaning == Meaning::communicate : !call.is_device_api();
-    if (counts && rank.drives(call.thread)) calls.push_back({call.time, call.thread, call.path});
+    if (counts && rank.drives(call.thread) && !is_python_start_up(paths, call.path))
+      calls.push_back({call.time, call.thread, call.path});
   }
   return calls;
 }
 
 }  // namespace
 
-std::vector<Launch> launch_sequence(const Rank& rank) {
+std::vector<Launch> launch_sequence(const Rank& rank, const CallTree& paths) {
   std::vector<Launch> sequence =
-      rank.shard->tasks.empty() ? calls_to_peers(rank) : launches_of_tasks(*rank.shard);
+      rank.shard->tasks.empty() ? calls_to_peers(rank, paths) : launches_of_tasks(*rank.shard);
   sort_runs(sequence, {}, [](const Launch& launch) { return launch.time.begin; });
   Time done = Time::min();
   for (Launch& launch : sequence) launch.done = done = std::max({done, launch.time.end, launch.tasks.end});

@@ -20,7 +20,7 @@ struct Launch {
 
 /// In the order of the calls. In a trace without any, each task stands for its launch. A rank without tasks
 /// has its calls to other ranks instead, or else to other threads.
-std::vector<Launch> launch_sequence(const Rank& rank);
+std::vector<Launch> launch_sequence(const Rank& rank, const CallTree& paths);
 
 /// The time that the rank's threads spent in first uses during `time`.
 Duration first_use_time(const Rank& rank, Interval time);

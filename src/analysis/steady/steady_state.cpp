@@ -5,6 +5,7 @@
 
 #include "analysis/index/named_paths.hpp"
 #include "analysis/steady/main_loop.hpp"
+#include "analysis/steady/script.hpp"
 #include "analysis/steady/stages.hpp"
 #include "analysis/steady/warm_up.hpp"
 #include "analysis/thresholds.hpp"
@@ -115,8 +116,9 @@ bool take_steps(const TraceIndex& run, Basis basis, const FindSteps& find_steps,
   std::vector<Interval> times;
   std::vector<Interval> settled;
   for (const Rank& rank : run.ranks) {
-    const std::vector<Launch> sequence =
-        basis == Basis::steps && rank.shard->steps.empty() ? std::vector<Launch>{} : launch_sequence(rank);
+    const std::vector<Launch> sequence = basis == Basis::steps && rank.shard->steps.empty()
+                                             ? std::vector<Launch>{}
+                                             : launch_sequence(rank, run.trace.paths);
     RankSteps& own = all.emplace_back(find_steps(rank, sequence));
     std::ranges::stable_sort(own.steps, {}, &Step::time);
     own.timed = time_steps(rank, sequence, own.steps, basis);
@@ -178,6 +180,36 @@ bool works_outside(const TraceIndex& run, Interval tasks) {
          run.group.most(most) > run.window.length() / thresholds::own_work_part;
 }
 
+/// A Python program starts and joins threads for many small jobs, so their repetitions must be many, and most
+/// of it.
+bool is_aside(const Rank& rank, const CallTree& paths, std::span<const Step> steps) {
+  if (steps.empty() || !rank.shard->tasks.empty() || !rank.shard->collectives.empty() ||
+      !rank.shard->messages.empty())
+    return false;
+  const std::optional<Step> script = script_time(rank, paths);
+  return script && (steps.size() < thresholds::fewest_rounds ||
+                    2 * steps.front().time.hull(steps.back().time).length() < script->time.length());
+}
+
+/// Narrows the window of a Python program to the time after its imports.
+void take_script(const TraceIndex& run, SteadyState& steady) {
+  std::vector<std::vector<Step>> steps;
+  Interval time{Time::min(), Time::min()};
+  for (const Rank& rank : run.ranks) {
+    steps.emplace_back();
+    if (const std::optional<Step> own = script_time(rank, run.trace.paths)) {
+      steps.back().push_back(*own);
+      time = {std::max(time.begin, own->time.begin), std::max(time.end, own->time.end)};
+    }
+  }
+  time = {run.group.most(time.begin), run.group.most(time.end)};
+  // Nor is the job of a shell script that of one short Python helper in it.
+  if (time.empty() || 2 * (time.end - run.window.begin) < run.window.length()) return;
+  steady.basis = Basis::script;
+  steady.time = IntervalSet{{time}};
+  steady.steps = std::move(steps);
+}
+
 SteadyState from_first_task_to_last(const TraceIndex& run) {
   SteadyState steady{.basis = Basis::tasks};
   Interval time = never;
@@ -199,7 +231,7 @@ SteadyState from_first_task_to_last(const TraceIndex& run) {
     time = time.hull(own);
     if (!own.empty())
       settled.push_back({std::max({std::min(own.begin, trace_begin(rank)), rank.earlier_work.end,
-                                   end_of_set_up(launch_sequence(rank))}),
+                                   end_of_set_up(launch_sequence(rank, run.trace.paths))}),
                          own.end});
   }
   time = {run.group.least(time.begin), run.group.most(time.end)};
@@ -208,11 +240,12 @@ SteadyState from_first_task_to_last(const TraceIndex& run) {
   if (is_speck || works_outside(run, time))
     std::tie(steady.basis, time) = std::pair{Basis::window, run.window};
   steady.time = IntervalSet{{time}};
+  if (steady.basis == Basis::window) take_script(run, steady);
 
   if (run.directory.size() == 0) return steady;
   const RankId first{0};
   if (run.directory.owns(first)) {
-    std::vector<Launch> sequence = launch_sequence(run.rank(first));
+    std::vector<Launch> sequence = launch_sequence(run.rank(first), run.trace.paths);
     std::erase_if(sequence, [&](const Launch& launch) { return launch.done <= time.begin; });
     steady.stages = find_stages(run.trace.paths, sequence);
   }
@@ -234,7 +267,8 @@ SteadyState find_steady_state(const TraceIndex& run, const std::optional<std::st
   }
   const auto marked = [&](const Rank& rank, Sequence) { return RankSteps{marked_steps(rank, run.window)}; };
   const auto repeated = [&](const Rank& rank, Sequence sequence) {
-    return RankSteps{find_repetitions(rank, paths, sequence)};
+    std::vector<Step> steps = find_repetitions(rank, paths, sequence);
+    return RankSteps{is_aside(rank, paths, steps) ? std::vector<Step>{} : std::move(steps)};
   };
   if (take_steps(run, Basis::steps, marked, steady) || take_steps(run, Basis::repetitions, repeated, steady))
     return steady;

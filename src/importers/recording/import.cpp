@@ -14,6 +14,7 @@
 #include "importers/recording/device/meters.hpp"
 #include "importers/recording/host/annotations.hpp"
 #include "importers/recording/host/samples.hpp"
+#include "importers/recording/host/training.hpp"
 #include "importers/recording/host_clocks.hpp"
 #include "importers/recording/job.hpp"
 #include "importers/recording/limits.hpp"
@@ -110,8 +111,11 @@ Shard make_shard(std::optional<std::int64_t> rank, std::span<const ProcessLog> l
     add_annotations(log, added, stacks, ranges, teams, shard, trace);
     add_meters(log, devices, shard);
     add_messages(log, added.calls, shard, trace.health);
+    add_gloo_collectives(added.calls, trace.paths, shard);
+    add_training_steps(added, trace.paths, shard);
   }
   family.add_wakeups(shard);
+  place_gloo_collectives(trace.paths, shard);
   return shard;
 }
 
@@ -195,20 +199,11 @@ const ArchiveFormat archive_format{locate_recording, import_recording};
 
 void store_symbols(const fs::path& folder, const Progress& progress) {
   Symbols symbols;
-  for (const fs::path& file : format::events_files(folder)) {
-    std::map<Field, Module> modules;
-    std::vector<format::Frame> frames;
-    format::read_records(file, [&](const format::Record& record, std::string_view bytes) {
-      if (record.kind == format::Kind::module)
-        modules[record.as<format::Module>().id] = to_module(record, bytes);
-      if (record.kind == format::Kind::frame) frames.push_back(record.as<format::Frame>());
-    });
-    for (std::size_t i = 0; i < frames.size(); ++i) {
-      progress("finding names and lines", part_done(i, frames.size()));
-      if (const auto module = modules.find(frames[i].module); module != modules.end()) {
-        symbols.lookup(module->second, frames[i].address);
-      }
-    }
+  const std::vector<fs::path> files = format::events_files(folder);
+  for (std::size_t done = 0; const fs::path& file : files) {
+    progress("finding names and lines", part_done(done++, files.size()));
+    Trace unused;
+    const Stacks looked_up{read_stacks(file), symbols, CallTree::root, unused};
   }
   symbols.save(folder / format::symbols_name);
 }

@@ -40,6 +40,20 @@ void fill_in_sizes(std::span<Place> places) {
   }
 }
 
+/// torch.multiprocessing.spawn tells its children their ranks by an argument, and starts them in that order.
+void place_spawned_ranks(std::span<const ProcessOutline> logs, std::span<Place> places) {
+  std::map<Field, Place> by_process;
+  for (const ProcessOutline& log : logs) {
+    if (log.joins_collectives) by_process[log.process.pid];
+  }
+  if (by_process.size() < 2) return;
+  for (Field rank = 0; auto& [pid, place] : by_process) place = {.rank = rank++, .size = by_process.size()};
+  for (std::size_t i = 0; i < logs.size(); ++i) {
+    Place& own = by_process[logs[i].process.pid];
+    places[i] = own = own ? own : by_process[logs[i].process.parent_pid];
+  }
+}
+
 /// A job whose ranks start those of another, as srun's start torchrun's, only launches.
 std::vector<Place> find_places(std::span<const ProcessOutline> logs) {
   std::map<std::pair<std::string_view, Field>, Place> by_process;
@@ -58,6 +72,7 @@ std::vector<Place> find_places(std::span<const ProcessOutline> logs) {
     if (place && place->is_from_mpi == 0 && launching_jobs.contains(place->job)) place.reset();
   }
   fill_in_sizes(places);
+  if (std::ranges::none_of(places, &Place::has_value)) place_spawned_ranks(logs, places);
   return places;
 }
 
@@ -108,6 +123,12 @@ Job find_job(std::span<const ProcessOutline> logs, Health& health) {
 
   std::map<Field, RankLogs> ranks;
   std::set<std::string> outsiders;
+  // As torchrun does, whose own process is a Python like any other.
+  const auto starts_ranks = [&](const ProcessOutline& log) {
+    return log.program().starts_with("python") &&
+           std::ranges::count(logs, log.process.pid,
+                              [](const ProcessOutline& other) { return other.process.parent_pid; }) > 0;
+  };
   for (std::size_t i = 0; i < logs.size(); ++i) {
     const ProcessOutline& log = logs[i];
     const Place& place = places[i];
@@ -116,7 +137,7 @@ Job find_job(std::span<const ProcessOutline> logs, Health& health) {
       if (!rank.number || log.in_mpi) rank.clock = place->clock;
       rank.number = place->rank;
       rank.logs.push_back(&log);
-    } else if (!place && !is_launcher(log.program()) &&
+    } else if (!place && !is_launcher(log.program()) && !(starts_ranks(log) && log.device_tasks == 0) &&
                (log.cpu_time >= notable_cpu_time || log.device_tasks > 0)) {
       outsiders.insert(log.program());
     }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/sort_runs.hpp"
+#include "vendors/frame_names.hpp"
 
 namespace hetscope::recording {
 namespace {
@@ -23,7 +24,8 @@ class Reader {
     switch (record.kind) {
       case Kind::text: log_.texts[record.as<format::Text>().id] = bytes; break;
       case Kind::module: log_.modules[record.as<format::Module>().id] = to_module(record, bytes); break;
-      case Kind::frame: log_.frames.push_back(record.as<format::Frame>()); break;
+      case Kind::frame: log_.frames.emplace_back(record.as<format::Frame>()); break;
+      case Kind::python_frame: log_.frames.emplace_back(record.as<format::PythonFrame>()); break;
       case Kind::thread: thread_ = record.as<format::Thread>().id; break;
       case Kind::command: next_calls_[thread_].command = record.as<format::Command>(); break;
       case Kind::wait_list:
@@ -43,6 +45,7 @@ class Reader {
         log_.lost_records += record.as<format::Lost>().count;
         next_calls_.erase(thread_);
         next_shapes_.erase(thread_);
+        last_calls_.erase(thread_);
         break;
       case Kind::notice: log_.notices.push_back(record.as<format::Notice>()); break;
       case Kind::task: return add(record.as<format::Task>());
@@ -61,6 +64,7 @@ class Reader {
       case Kind::work: return add_timed(record.as<format::Work>());
       case Kind::function: return add_timed(record.as<format::Function>());
       case Kind::tally: return add(record.as<format::Tally>());
+      case Kind::launch_group: return add(record.as<format::LaunchGroup>());
       case Kind::shape: next_shapes_[thread_] = record.as<format::Shape>(); break;
       case Kind::activity: return add(record.as<format::Activity>());
       case Kind::migration: return add(record.as<format::Migration>());
@@ -179,12 +183,20 @@ class Reader {
     static_cast<format::Call&>(call) = record;
     call.thread = thread_;
     log_.threads.try_emplace(thread_);
+    last_calls_[thread_] = log_.calls.size();
     log_.calls.push_back(std::move(call));
+  }
+
+  void add(const format::LaunchGroup& group) {
+    const auto last = last_calls_.extract(thread_);
+    if (last && check(group.size <= most_ranks))
+      log_.calls[last.mapped()].details.push_back(format::Record::of(group));
   }
 
   ProcessLog& log_;
   Field thread_ = 0;
   std::unordered_map<Field, LoggedCall> next_calls_;
+  std::unordered_map<Field, std::size_t> last_calls_;
   std::unordered_map<Field, std::optional<format::Shape>> next_shapes_;
 };
 
@@ -225,6 +237,13 @@ ProcessOutline ProcessLog::outline() const {
   result.has_untimed_directives = std::ranges::any_of(calls, [&](const LoggedCall& call) {
     return call.has(format::call_is_directive) && call.command.id != 0 && !tasks.contains(call.command.id);
   });
+  result.joins_collectives =
+      std::ranges::any_of(
+          texts,
+          [](const auto& text) { return text.second.starts_with(frame_names::host_collective_prefix); }) ||
+      std::ranges::any_of(calls, [](const LoggedCall& call) {
+        return std::ranges::count(call.details, Kind::launch_group, &format::Record::kind) > 0;
+      });
   return result;
 }
 
@@ -240,6 +259,16 @@ ProcessLog read_process_log(const std::filesystem::path& file) {
   sort_runs(log.calls, {}, [](const LoggedCall& call) { return std::pair{call.begin, ~call.duration}; });
   std::ranges::stable_sort(log.queues, {}, &format::Queue::time);
   log.execs = without_failures(std::move(log.execs));
+  return log;
+}
+
+ProcessLog read_stacks(const std::filesystem::path& file) {
+  constexpr std::array kinds{Kind::process, Kind::text, Kind::module, Kind::frame, Kind::python_frame};
+  ProcessLog log{{.file = file}};
+  Reader reader{log};
+  format::read_records(file, [&](const format::Record& record, std::string_view bytes) {
+    if (std::ranges::count(kinds, record.kind) > 0) reader.read(record, bytes);
+  });
   return log;
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <variant>
 #include <vector>
 
 #include "base/time.hpp"
@@ -92,6 +93,7 @@ struct ProcessOutline {
   Duration cpu_time{};  ///< as sampled
   std::size_t device_tasks = 0;
   bool has_untimed_directives = false;
+  bool joins_collectives = false;  ///< of Gloo or NCCL
 
   /// Empty if the id is none or its definition was lost.
   [[nodiscard]] std::string_view text(Field id) const;
@@ -100,14 +102,14 @@ struct ProcessOutline {
 
   HETSCOPE_FIELDS(ProcessOutline, file, damage, bad_records, lost_records, process, time, ended_in_order,
                   limit, texts, execs, notices, launched_as, in_mpi, clock_offsets, cpu_time, device_tasks,
-                  has_untimed_directives)
+                  has_untimed_directives, joins_collectives)
 };
 
 /// One events file: a process, from its start or its last exec to its end or its next.
 struct ProcessLog : ProcessOutline {
   Duration writer_time{};
   std::unordered_map<Field, Module> modules;
-  std::vector<format::Frame> frames;  ///< callers first
+  std::vector<std::variant<format::Frame, format::PythonFrame>> frames;  ///< callers first
   std::map<Field, LoggedThread> threads;
   std::vector<LoggedCall> calls;                  ///< by begin
   std::unordered_map<Field, format::Task> tasks;  ///< by command
@@ -126,5 +128,7 @@ struct ProcessLog : ProcessOutline {
 
 /// Throws FileError.
 ProcessLog read_process_log(const std::filesystem::path& file);
+/// Only what defines its stacks, which takes little memory. Throws FileError.
+ProcessLog read_stacks(const std::filesystem::path& file);
 
 }  // namespace hetscope::recording

@@ -133,7 +133,8 @@ class ControlFlow {
   [[nodiscard]] std::size_t shortest_round(const Steps& steps) const {
     // Every iteration passes the entry, which compilers do not always put first.
     const auto entry = std::ranges::find_if(steps, [&](std::size_t step) {
-      return std::ranges::any_of(predecessors_[step], [&](std::size_t from) { return !contains(steps, from); });
+      return std::ranges::any_of(predecessors_[step],
+                                 [&](std::size_t from) { return !contains(steps, from); });
     });
     const std::size_t start = entry != steps.end() ? *entry : steps.front();
     std::map<std::size_t, std::size_t> lengths{{start, 1}};

@@ -6,6 +6,7 @@
 #include "base/cpp_names.hpp"
 #include "base/text.hpp"
 #include "importers/symbols/openmp_names.hpp"
+#include "vendors/frame_names.hpp"
 #include "vendors/runtime_libraries.hpp"
 
 namespace hetscope {
@@ -66,7 +67,8 @@ std::string kernel_of_stub(std::string_view function) {
 
 Origin origin_of_call(std::string_view name) {
   if (name.starts_with("MPI_File_")) return Origin::library;  // beyond its wait, it is I/O like any other
-  if (name.starts_with("MPI_")) return Origin::mpi;
+  if (starts_with_any(name, {"MPI_", frame_names::host_collective_prefix})) return Origin::mpi;
+  if (name == frame_names::gil) return Origin::threads;
   if (starts_with_any(name, {"pthread_", "sem_", "thrd_", "mtx_", "cnd_", "futex ", "pipe ", "child "}))
     return Origin::threads;
   return name.starts_with("omp") ? Origin::openmp : Origin::device;

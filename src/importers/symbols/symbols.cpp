@@ -48,7 +48,8 @@ void Symbols::save(const std::filesystem::path& file) const {
                                    static_cast<format::Field>(symbol.stall)});
         for (const Loop& loop : symbol.loops)
           builder.add(format::Loop{loop.first_line, loop.last_line, loop.vector_bits, loop.load_percent,
-                                   format::Field{loop.is_search}, format::Field{loop.is_indirect}, format::Field{loop.skips_body}});
+                                   format::Field{loop.is_search}, format::Field{loop.is_indirect},
+                                   format::Field{loop.skips_body}});
       }
     }
   }
@@ -63,6 +64,16 @@ const std::vector<Symbol>& Symbols::lookup(const Module& module, format::Field a
     if (binary->second) symbols->second = binary->second->lookup(address);
   }
   return symbols->second;
+}
+
+const Symbol& Symbols::lookup_python(const std::string& file, std::uint32_t line) {
+  std::vector<Symbol>& symbols = known_[{.path = file}][line];
+  if (symbols.empty()) {
+    const auto [source, is_unopened] = sources_.try_emplace(file);
+    if (is_unopened) source->second = PythonSource::open(file);
+    symbols.push_back(source->second.lookup(line));
+  }
+  return symbols.front();
 }
 
 bool Symbols::is_named_by_binary(const std::string& file, const std::filesystem::path& recording) const {

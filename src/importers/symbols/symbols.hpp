@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "format/file.hpp"
-#include "importers/symbols/binary.hpp"
+#include "importers/symbols/python_source.hpp"
 
 namespace hetscope {
 
@@ -21,6 +21,8 @@ class Symbols {
 
   /// The function at the address, then those inlined there. Empty if the module cannot be had.
   const std::vector<Symbol>& lookup(const Module& module, format::Field address);
+  /// As PythonSource::lookup. It is stored with the file as its module, and the line as its address.
+  const Symbol& lookup_python(const std::string& file, std::uint32_t line);
   /// Whether a binary on this machine, outside `recording`, agrees that an address lies in that source file.
   [[nodiscard]] bool is_named_by_binary(const std::string& file,
                                         const std::filesystem::path& recording) const;
@@ -30,6 +32,7 @@ class Symbols {
  private:
   std::map<Module, std::map<format::Field, std::vector<Symbol>>> known_;
   std::map<Module, std::unique_ptr<Binary>> binaries_;
+  std::map<std::string, PythonSource> sources_;
 };
 
 }  // namespace hetscope

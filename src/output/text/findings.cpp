@@ -44,10 +44,11 @@ void write_places(const Report& report, const Finding& finding, std::size_t most
   }
 }
 
-/// Loops often get the same advice after their first sentence.
+/// Hot spots often get the same advice after their first sentence.
 std::string without_repetition(const Finding& finding, const Finding& before) {
   const std::size_t end = finding.advice.find(". ");
-  if (!finding.loop || end == std::string::npos || !before.advice.ends_with(finding.advice.substr(end)))
+  if (!finding.is_hot_spot || end == std::string::npos ||
+      !before.advice.ends_with(finding.advice.substr(end)))
     return finding.advice;
   return finding.advice.substr(0, end) + ". The advice above holds here too.";
 }

@@ -31,7 +31,8 @@ std::string describe(const CallTree& paths, const HotSpot& spot, std::size_t wid
   width -= columns(remark);
   if (!spot.loop) return place(paths, paths.parent(spot.path), spot.path, width) + remark;
   const std::string lines = printable(lines_of(paths.frame(spot.loop->path), *spot.loop));
-  return fmt::format("{} loop{}{}{}", spot.loop->vector_bits > 0 ? "vector" : "scalar",
+  const std::string_view kind = spot.loop->vector_bits > 0 ? "vector" : "scalar";
+  return fmt::format("{} loop{}{}{}", paths.frame(spot.loop->path).is_interpreted ? "Python" : kind,
                      lines.empty() ? "" : " ", lines, remark);
 }
 

@@ -22,6 +22,7 @@ std::string steady_state(const Report& report) {
   if (report.verdict.basis == Basis::window) return fmt::format("The run ({})", time);
   if (report.verdict.basis == Basis::tasks)
     return fmt::format("The time from the first task to the last ({})", time);
+  if (report.verdict.basis == Basis::script) return fmt::format("The script after its imports ({})", time);
   if (report.verdict.basis == Basis::region) return fmt::format("The region ({})", time);
   return fmt::format("The steady state ({}, {})", time,
                      report.verdict.basis == Basis::steps

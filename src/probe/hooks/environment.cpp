@@ -1,6 +1,7 @@
-// OpenACC, NVTX and Kokkos load the tool that a variable names. A static program would crash in loading the
-// probe, so these variables are not in the environment: only a process that has the probe finds them set.
+// OpenACC, NVTX, NCCL and Kokkos load the tool that a variable names. A static program would crash in loading
+// the probe, so these variables are not in the environment: only a process that has the probe finds them set.
 
+#include "probe/python/pytorch.hpp"
 #include "probe/system/dynamic_section.hpp"
 #include "probe/system/libc.hpp"
 #include "probe/system/libraries.hpp"
@@ -32,7 +33,7 @@ const char* with_probe(std::string_view name, const char* value) {
     const char* tool = libc().getenv(variable);
     return tool != nullptr && *tool != '\0';
   };
-  const bool offers = name == "NVTX_INJECTION64_PATH" ||
+  const bool offers = name == "NVTX_INJECTION64_PATH" || name == "NCCL_PROFILER_PLUGIN" ||
                       (name == "KOKKOS_TOOLS_LIBS" && !is_chosen("KOKKOS_PROFILE_LIBRARY")) ||
                       (name == "KOKKOS_PROFILE_LIBRARY" && (value != nullptr || has_old_kokkos()));
   if (!offers) return value;
@@ -43,6 +44,7 @@ const char* with_probe(std::string_view name, const char* value) {
 }  // namespace
 
 extern "C" char* getenv(const char* name) noexcept {
+  if (name == pytorch::start_variable) pytorch::observe();
   return const_cast<char*>(with_probe(name, libc().getenv(name)));
 }
 

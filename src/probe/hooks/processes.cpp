@@ -11,6 +11,7 @@
 #include "format/job.hpp"
 #include "probe/hooks/children.hpp"
 #include "probe/hooks/streams.hpp"
+#include "probe/hooks/termination.hpp"
 #include "probe/log/writer.hpp"
 #include "probe/pipes.hpp"
 #include "probe/session.hpp"
@@ -209,9 +210,7 @@ FILE* popen(const char* command, const char* mode) {
 }
 
 void _exit(int status) {
-  await_open_tasks();
-  pipes::before_leaving();
-  if (is_recording_process()) writer::finish();
+  termination::finish_recording();
   libc()._exit(status);
   __builtin_unreachable();
 }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <utility>
 
+#include "probe/hooks/termination.hpp"
 #include "probe/sampling/sampler.hpp"
 #include "probe/system/dynamic_section.hpp"
 #include "probe/system/libc.hpp"
@@ -55,8 +56,11 @@ int change_action(int signal, const struct sigaction* action, struct sigaction* 
   if (signal <= 0 || signal >= NSIG) return libc().sigaction(signal, action, old);
   Change change = Change::none;
   struct sigaction amended{};
-  if (action != nullptr && (action->sa_flags & SA_ONSTACK) != 0) {
+  if (action != nullptr) {
     amended = *action;
+    amended.sa_handler = termination::for_kernel(signal, action->sa_handler);
+  }
+  if ((amended.sa_flags & SA_ONSTACK) != 0) {
     if (is_of_go(amended)) note_alternate_stack();
     if (sampler::is_set_up() && !has_alternate_stack) {
       amended.sa_flags &= ~SA_ONSTACK;
@@ -66,7 +70,8 @@ int change_action(int signal, const struct sigaction* action, struct sigaction* 
       change = Change::blocks_ours;
     }
   }
-  if (libc().sigaction(signal, change != Change::none ? &amended : action, old) != 0) return -1;
+  if (libc().sigaction(signal, action != nullptr ? &amended : nullptr, old) != 0) return -1;
+  if (old != nullptr) old->sa_handler = termination::for_program(old->sa_handler);
   std::atomic<Change>& last = changes[static_cast<std::size_t>(signal)];
   if (old != nullptr && last == Change::blocks_ours) sigdelset(&old->sa_mask, sampler::own_signal);
   if (old != nullptr && last == Change::lacks_flag) old->sa_flags |= SA_ONSTACK;
@@ -86,7 +91,7 @@ void note_alternate_stack() {
 
 sighandler_t set_plain_handler(sighandler_t (*set)(int, sighandler_t), int signal, sighandler_t handler) {
   if (is_ours(signal)) return swap_handler(handler);
-  const sighandler_t old = set(signal, handler);
+  const sighandler_t old = termination::for_program(set(signal, termination::for_kernel(signal, handler)));
   if (old != SIG_ERR) changes[static_cast<std::size_t>(signal)] = Change::none;
   return old;
 }

@@ -1,7 +1,9 @@
 // Times the waits of POSIX and C11 threads, on which C++'s are built, and notes who ends them.
 
+#include "probe/system/dynamic_section.hpp"
 #include "probe/system/libc.hpp"
 #include "probe/thread_waits.hpp"
+#include "vendors/frame_names.hpp"
 
 namespace hetscope::probe {
 namespace {
@@ -30,17 +32,24 @@ void before_unlock(const pthread_mutex_t* mutex) {
   if (state_of(mutex) == locked_with_waiters && log_for_waits() != nullptr) leave_note(mutex);
 }
 
+/// CPython's own locks are semaphores, so its only mutexes and conditions are those of the GIL.
+bool is_for_gil(const void* caller) {
+  const link_map* module = caller != nullptr ? module_at(caller) : nullptr;
+  return module != nullptr && python::is_interpreter(*module);
+}
+
 // Each `wait` returns zero if it succeeds, and `timed_out` if it does that.
 
 template <class Wait>
 [[gnu::noinline]] int wait_for_mutex(std::string_view name, const pthread_mutex_t* mutex, int timed_out,
-                                     Wait wait) {
+                                     Wait wait, const void* caller = nullptr) {
   ThreadLog* log = log_for_waits();
   if (log == nullptr) return wait();
   const Time begin = now();
   const int result = wait();
   const Interval time{begin, now()};
   if (time.length() < shortest_wait) return result;
+  if (is_for_gil(caller)) name = frame_names::gil;
   if (result == 0) record_woken_wait(*log, name, time, Reason::released, last_waker(mutex));
   if (result == timed_out) record_wait(*log, name, time, Reason::timed_out);
   return result;
@@ -63,7 +72,7 @@ Waker waker_of(const void* condition, const pthread_mutex_t* mutex, Time begin) 
 
 template <class Wait>
 int wait_for_signal(std::string_view name, const void* condition, const pthread_mutex_t* mutex, int timed_out,
-                    Wait wait) {
+                    Wait wait, const void* caller = nullptr) {
   ThreadLog* log = log_for_waits();
   if (log == nullptr) return wait();
   before_unlock(mutex);
@@ -72,8 +81,13 @@ int wait_for_signal(std::string_view name, const void* condition, const pthread_
   const int result = wait();
   const Interval time{begin, now()};
   if (result != 0) remove_waiter(condition);
-  if (time.length() < shortest_wait) return result;
-  if (result == 0) record_woken_wait(*log, name, time, Reason::signalled, waker_of(condition, mutex, begin));
+  // A wait for the GIL runs out of time first, and then only the short one that follows has its cause.
+  const bool is_gil = is_for_gil(caller);
+  if (time.length() < shortest_wait && !is_gil) return result;
+  if (is_gil) name = frame_names::gil;
+  if (result == 0)
+    record_woken_wait(*log, name, time, is_gil ? Reason::released : Reason::signalled,
+                      waker_of(condition, mutex, begin));
   if (result == timed_out) record_wait(*log, name, time, Reason::timed_out);
   return result;
 }
@@ -113,8 +127,9 @@ extern "C" {
 int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
   if (own_log == nullptr || !is_plain(mutex)) return libc().pthread_mutex_lock(mutex);
   if (pthread_mutex_trylock(mutex) == 0) return 0;
-  return wait_for_mutex("pthread_mutex_lock", mutex, ETIMEDOUT,
-                        [=] { return libc().pthread_mutex_lock(mutex); });
+  return wait_for_mutex(
+      "pthread_mutex_lock", mutex, ETIMEDOUT, [=] { return libc().pthread_mutex_lock(mutex); },
+      __builtin_return_address(0));
 }
 
 int pthread_mutex_timedlock(pthread_mutex_t* mutex, const timespec* deadline) noexcept {
@@ -133,13 +148,15 @@ int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
 }
 
 int pthread_cond_wait(pthread_cond_t* condition, pthread_mutex_t* mutex) {
-  return wait_for_signal("pthread_cond_wait", condition, mutex, ETIMEDOUT,
-                         [=] { return libc().pthread_cond_wait(condition, mutex); });
+  return wait_for_signal(
+      "pthread_cond_wait", condition, mutex, ETIMEDOUT,
+      [=] { return libc().pthread_cond_wait(condition, mutex); }, __builtin_return_address(0));
 }
 
 int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex, const timespec* deadline) {
-  return wait_for_signal("pthread_cond_timedwait", condition, mutex, ETIMEDOUT,
-                         [=] { return libc().pthread_cond_timedwait(condition, mutex, deadline); });
+  return wait_for_signal(
+      "pthread_cond_timedwait", condition, mutex, ETIMEDOUT,
+      [=] { return libc().pthread_cond_timedwait(condition, mutex, deadline); }, __builtin_return_address(0));
 }
 
 int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex, clockid_t clock,

@@ -57,7 +57,8 @@ inline EntryId intern_handle(const void* handle, std::string_view type) {
   return intern_handle(address_of(handle), type);
 }
 
-/// The key of a frame; see format::Frame.
+/// The key of a frame; see format::Frame. With both a name and a module, it is a format::PythonFrame, whose
+/// file is the module and whose line is the address.
 struct FrameKey {
   Address address;
   std::uint32_t into_function;

@@ -131,6 +131,10 @@ void EventsFile::define(Field id) {
 void EventsFile::define_stack(EntryId id) {
   const auto frame = key_of<FrameKey>(id);
   for (const EntryId used : {frame.parent, frame.name, frame.module}) define(field(used));
+  if (frame.name != EntryId::none && frame.module != EntryId::none) {
+    return put(Record::of(format::PythonFrame{field(id), field(frame.parent), field(frame.name),
+                                              field(frame.module), frame.address}));
+  }
   put(Record::of(format::Frame{field(id), field(frame.parent), field(frame.name), field(frame.module),
                                frame.address, frame.into_function}));
 }

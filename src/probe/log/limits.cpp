@@ -87,6 +87,7 @@ bool keeps(const format::Record& record) {
     case Kind::task:
     case Kind::correlation:
     case Kind::shape:
+    case Kind::launch_group:
     case Kind::activity:
     case Kind::migration:
     case Kind::errand: return false;

@@ -88,6 +88,7 @@ struct ThreadLog {
   Time created;
   Time started;
   pid_t os_id;
+  pthread_t handle;
   clockid_t cpu_clock;
   StackBounds stack;
   void* (*routine)(void*);

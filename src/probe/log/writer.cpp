@@ -135,6 +135,8 @@ class Loop {
       next_look_ = slot_.begin + scatter(time, slot_.length());
     }
     if (flushes) {
+      if (const EntryId fault = python::take_fault(); fault != EntryId::none)
+        file_.add(0, format::Record::of(format::Notice{format::Problem::python_unread, 0, field(fault)}));
       preemptions_.flush(time);
       file_.flush(time, is_final);
       next_flush_ = time + flush_period;

@@ -45,7 +45,7 @@ void record_wait_for_task(ThreadLog& log, Construct construct, Reason reason) {
 
 Field context_of_fork(const ThreadLog& log) {
   const FunctionTable* table = log.functions.load(relaxed);
-  return table != nullptr ? Context::mix(log.context.value(), address_of(table->current())) : 0;
+  return table != nullptr ? mix(log.context.value(), address_of(table->current())) : 0;
 }
 
 void inherit_context(ThreadLog& worker, Field team) {

@@ -10,8 +10,6 @@ namespace hetscope::probe {
 /// OpenMP team was forked. An instrumented function is tallied apart in each. All zeros is its initial state.
 class Context {
  public:
-  static Field mix(Field a, Field b) { return (std::rotl(a, 23) ^ b) * 0x9E3779B97F4A7C15U; }
-
   [[nodiscard]] Field value() const { return value_; }
   void inherit(Field value) { value_ = value; }
 

@@ -13,7 +13,8 @@ enum class Marker : std::uint8_t {
   kokkos_region,
   kokkos_kernel,
   directive,
-  lambda
+  lambda,
+  pytorch
 };
 
 constexpr Field key_of(Marker source, Field number = 0) {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "probe/sampling/sampler.hpp"
@@ -33,8 +34,11 @@ std::optional<Blocked> parse(std::string_view line) {
   return blocked;
 }
 
+/// A library's event loop, such as Gloo's, lies in the last of these for all of a run.
 bool waits_for_other_code(long system_call) {
-  return system_call == SYS_futex || system_call == SYS_wait4 || system_call == SYS_waitid;
+  constexpr auto calls = std::to_array<long>(
+      {SYS_futex, SYS_wait4, SYS_waitid, SYS_epoll_wait, SYS_epoll_pwait, SYS_poll, SYS_accept, SYS_accept4});
+  return std::ranges::count(calls, system_call) > 0;
 }
 
 }  // namespace
@@ -133,9 +137,10 @@ std::optional<format::Sample> Watcher::read_blocked(ThreadLog& log, Duration cpu
     return format::Sample{.stack = field(sampler::own_stack()), .state = format::State::blocked};
   const KeepLoaded code;
   if (!code.is_granted()) return std::nullopt;
-  const Stack stack = unwinder_.blocked(blocked->stack_pointer, blocked->pc, log.stack);
-  // If the thread woke meanwhile, a broken stack says nothing.
-  if (!stack.is_complete && read_clock(log.cpu_clock) != cpu_time) return std::nullopt;
+  const Stack stack = unwinder_.blocked(log.handle, blocked->stack_pointer, blocked->pc, log.stack);
+  // If the thread woke meanwhile, a broken stack says nothing, and Python's frames may be those of its next
+  // step.
+  if ((!stack.is_complete || stack.has_python) && read_clock(log.cpu_clock) != cpu_time) return std::nullopt;
   return format::Sample{
       .stack = field(stack.id),
       .state = waits_for_other_code(blocked->system_call) ? format::State::parked : format::State::blocked};

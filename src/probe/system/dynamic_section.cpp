@@ -20,14 +20,16 @@ Address DynamicSection::value(Elf64_Sxword tag) const {
   return 0;
 }
 
-bool DynamicSection::defines(std::string_view name) const {
+const Elf64_Sym* DynamicSection::definition_of(std::string_view name) const {
   const auto is_wanted = [&](const Elf64_Sym& symbol) {
     return symbol.st_shndx != SHN_UNDEF && name_of(symbol) == name;
   };
   const auto* words = table<std::uint32_t>(DT_GNU_HASH);
   if (words == nullptr) {
     words = table<std::uint32_t>(DT_HASH);  // its second word counts the symbols
-    return words != nullptr && std::ranges::any_of(std::span{symbols_, words[1]}, is_wanted);
+    const Elf64_Sym* end = symbols_ + (words != nullptr ? words[1] : 0);
+    const Elf64_Sym* found = std::find_if(symbols_, end, is_wanted);
+    return found != end ? found : nullptr;
   }
 
   // Four words, a Bloom filter, the buckets, and a word for each symbol that is odd at its bucket's end.
@@ -37,10 +39,10 @@ bool DynamicSection::defines(std::string_view name) const {
   std::uint32_t hash = 5381;
   for (const char letter : name) hash = (hash * 33) + static_cast<unsigned char>(letter);
   for (std::uint32_t index = buckets.empty() ? 0 : buckets[hash % buckets.size()]; index != 0; ++index) {
-    if (is_wanted(symbols_[index])) return true;
+    if (is_wanted(symbols_[index])) return &symbols_[index];
     if (chains[index - first_symbol] % 2 != 0) break;
   }
-  return false;
+  return nullptr;
 }
 
 std::span<const Elf64_Rela> DynamicSection::data_relocations() const {

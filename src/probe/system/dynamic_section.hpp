@@ -20,7 +20,18 @@ class DynamicSection {
   [[nodiscard]] bool is_probe() const { return entries_ == _DYNAMIC; }
   [[nodiscard]] bool needs_libraries() const { return value(DT_NEEDED) != 0; }
   [[nodiscard]] std::string_view soname() const { return text(value(DT_SONAME)); }
-  [[nodiscard]] bool defines(std::string_view name) const;
+  [[nodiscard]] bool defines(std::string_view name) const { return definition_of(name) != nullptr; }
+  /// Of the module's own function or variable; zero if it has none.
+  [[nodiscard]] Address address_of(std::string_view name) const {
+    const Elf64_Sym* symbol = definition_of(name);
+    return symbol != nullptr ? base_ + symbol->st_value : 0;
+  }
+  template <class Function>
+  bool find(std::string_view name, Function*& function) const {
+    const Address address = address_of(name);
+    if (address != 0) function = std::bit_cast<Function*>(address);
+    return address != 0;
+  }
 
   /// Those that the loader resolves at once, but for the ones that need no symbol.
   [[nodiscard]] std::span<const Elf64_Rela> data_relocations() const;
@@ -37,6 +48,7 @@ class DynamicSection {
   DynamicSection(Address base, const Elf64_Dyn* entries) : base_(base), entries_(entries) {}
   static const Elf64_Dyn* entries_of(const dl_phdr_info& module);
 
+  [[nodiscard]] const Elf64_Sym* definition_of(std::string_view name) const;
   /// Zero if there is no such entry.
   [[nodiscard]] Address value(Elf64_Sxword tag) const;
   [[nodiscard]] std::string_view text(Address offset) const { return table<char>(DT_STRTAB) + offset; }

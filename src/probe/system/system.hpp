@@ -61,6 +61,11 @@ constexpr std::size_t hash_to_bits(Address address, unsigned bits) {
   return address * 0x9E3779B97F4A7C15U >> (64 - bits);
 }
 
+/// Folds a value into a hash.
+constexpr Field mix(Field hash, Field value) {
+  return (std::rotl(hash, 23) ^ value) * 0x9E3779B97F4A7C15U;
+}
+
 template <class Pointee>
 const Pointee* pointer_to(Address address) {
   return std::bit_cast<const Pointee*>(address);

@@ -1,7 +1,6 @@
 #include "probe/unwind/call_site.hpp"
 
-#include <dlfcn.h>
-
+#include "probe/system/dynamic_section.hpp"
 #include "probe/unwind/memory.hpp"
 
 namespace hetscope::probe {
@@ -40,19 +39,34 @@ bool ends_in_indirect_call(const Bytes& bytes) {
   return false;
 }
 
+constexpr Address indirect = 1;
+
+/// Nothing if there is no call before it.
+std::optional<Address> target_before(Address return_address) {
+  constexpr std::uint8_t direct_call = 0xE8;
+  if (module_at(pointer_to<void>(return_address)) == nullptr) return std::nullopt;
+  const std::optional<Bytes> bytes = Memory::peek<Bytes>(return_address - sizeof(Bytes));
+  if (!bytes) return std::nullopt;
+  if ((*bytes)[2] == direct_call) return through_plt(relative_to(return_address));
+  return ends_in_indirect_call(*bytes) ? std::optional{indirect} : std::nullopt;
+}
+
 }  // namespace
 
 Callee callee_before(Address return_address, Address function) {
-  constexpr std::uint8_t direct_call = 0xE8;
-  dl_find_object object;
-  if (_dl_find_object(std::bit_cast<void*>(return_address), &object) != 0) return Callee::none;
-  const std::optional<Bytes> bytes = Memory::peek<Bytes>(return_address - sizeof(Bytes));
-  if (!bytes) return Callee::none;
-  if ((*bytes)[2] == direct_call) {
-    return through_plt(relative_to(return_address)) == function ? Callee::this_function
-                                                                : Callee::other_function;
-  }
-  return ends_in_indirect_call(*bytes) ? Callee::unknown : Callee::none;
+  const std::optional<Address> target = target_before(return_address);
+  if (!target) return Callee::none;
+  if (*target == indirect) return Callee::unknown;
+  return *target == function ? Callee::this_function : Callee::other_function;
+}
+
+std::optional<Address> doubt_about_call(Address return_address, Address pc) {
+  constexpr Address largest_function = Address{1} << 18U;
+  const std::optional<Address> target = target_before(return_address);
+  if (target == indirect)
+    return largest_function +
+           (module_at(pointer_to<void>(return_address)) == module_at(pointer_to<void>(pc)) ? 0 : 1);
+  return target && pc - *target < largest_function ? std::optional{pc - *target} : std::nullopt;
 }
 
 }  // namespace hetscope::probe

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "format/layout.hpp"
+#include "probe/python/interpreter.hpp"
 #include "vendors/runtime_libraries.hpp"
 
 namespace hetscope::probe {
@@ -65,6 +66,7 @@ BuildId find_build_id(const dl_find_object& object) {
 Owner owner_of(const link_map& module) {
   if (module.l_ld == _DYNAMIC) return Owner::probe;
   if (std::string_view{module.l_name}.starts_with("linux-vdso")) return Owner::vdso;
+  if (python::holds_interpreter(module)) return Owner::python;
   return is_device_runtime_library(module.l_name) ? Owner::device_runtime : Owner::program;
 }
 

@@ -7,7 +7,7 @@
 
 namespace hetscope::probe {
 
-enum class Owner : std::uint8_t { program, probe, device_runtime, vdso };
+enum class Owner : std::uint8_t { program, probe, device_runtime, vdso, python };
 
 /// All that the probe knows of an instruction.
 struct Code {

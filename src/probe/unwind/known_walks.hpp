@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <utility>
 
 #include "probe/unwind/code.hpp"
 
@@ -12,80 +13,87 @@ namespace hetscope::probe {
 /// the same result, and comparing them is ten times as fast as walking.
 class Trail {
  public:
-  /// Words outside `stack` may be gone by the next time, so they spoil it.
-  void begin(std::pair<Address, Address> stack) {
-    stack_ = stack;
-    size_ = 0;
-  }
-  void spoil() { size_ = words_.size() + 1; }
-  [[nodiscard]] bool is_whole() const { return size_ <= words_.size(); }
-
-  void add(Address place, Address value) {
-    if (size_ >= words_.size() || place < stack_.first || place > stack_.second - sizeof value)
-      return spoil();
-    words_[size_++] = {place, value};
-  }
-
-  [[nodiscard]] bool holds(std::pair<Address, Address> stack) const {
-    return stack == stack_ && std::ranges::all_of(std::span{words_}.first(size_), [](const Word& word) {
-             Address value = 0;
-             std::memcpy(&value, pointer_to<char>(word.place), sizeof value);
-             return value == word.value;
-           });
-  }
-
- private:
   struct Word {
     Address place;
     Address value;
   };
 
+  /// Words outside `stack` may be gone by the next time, so they spoil it.
+  Trail(std::span<Word> room, std::pair<Address, Address> stack) : room_(room), stack_(stack) {}
+
+  void spoil() { size_ = room_.size() + 1; }
+  [[nodiscard]] bool is_whole() const { return size_ <= room_.size(); }
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+  void add(Address place, Address value) {
+    if (size_ >= room_.size() || place < stack_.first || place > stack_.second - sizeof value) return spoil();
+    room_[size_++] = {place, value};
+  }
+
+ private:
+  std::span<Word> room_;
   std::pair<Address, Address> stack_;
-  std::size_t size_;
-  std::array<Word, 60> words_;
+  std::size_t size_ = 0;
 };
 
-/// The stacks of a thread's recent API calls. All zeros is its initial state.
+/// The stacks of a thread's recent API calls. Their trails lie end to end in a ring, where new ones overwrite
+/// the oldest. All zeros is its initial state.
 class KnownWalks {
  public:
   struct Walk {
     EntryId name;
-    EntryId stack;  ///< none while it is not valid
+    EntryId stack;
+    std::pair<Address, Address> bounds;  ///< from the stack pointer to the top
     std::uint32_t generation;
-    Trail trail;
+    bool has_python;  ///< then `stack` is only one of those with these native frames
+    std::uint16_t size;
+    std::size_t first_word;  ///< of all that the ring has ever held
   };
 
-  /// `stack` reaches from the stack pointer to the top.
-  [[nodiscard]] EntryId find(EntryId name, std::pair<Address, Address> stack) const {
-    for (const Walk& walk : sets_[set_of(name, stack.first)]) {
-      if (walk.name == name && walk.stack != EntryId::none && walk.generation == code_generation() &&
-          walk.trail.holds(stack))
-        return walk.stack;
+  [[nodiscard]] const Walk* find(EntryId name, std::pair<Address, Address> bounds) const {
+    for (const Walk& walk : sets_[set_of(name, bounds.first)]) {
+      if (walk.name == name && walk.bounds == bounds && walk.generation == code_generation() && holds(walk))
+        return &walk;
     }
-    return EntryId::none;
+    return nullptr;
   }
 
-  /// Takes the place of an older one.
-  Walk& begin(EntryId name, std::pair<Address, Address> stack) {
-    const std::size_t set = set_of(name, stack.first);
-    Walk& walk = sets_[set][turns_[set]++ % ways];
-    walk.name = name;
-    walk.stack = EntryId::none;
-    walk.generation = code_generation();
-    walk.trail.begin(stack);
-    return walk;
+  Trail begin(std::pair<Address, Address> bounds) {
+    if (const std::size_t left = words_.size() - (used_ % words_.size()); left < longest_trail) used_ += left;
+    return {{&words_[used_ % words_.size()], longest_trail}, bounds};
+  }
+
+  /// With the trail that was begun last. It takes the place of an older one.
+  void add(Walk walk, const Trail& trail) {
+    walk.size = static_cast<std::uint16_t>(trail.size());
+    walk.first_word = std::exchange(used_, used_ + walk.size);
+    const std::size_t set = set_of(walk.name, walk.bounds.first);
+    sets_[set][turns_[set]++ % ways] = walk;
   }
 
  private:
-  static constexpr unsigned set_bits = 5;
+  static constexpr unsigned set_bits = 7;
   static constexpr std::size_t ways = 8;
+  static constexpr std::size_t longest_trail = 2048;
 
   static std::size_t set_of(EntryId name, Address stack_pointer) {
     return hash_to_bits(stack_pointer + (field(name) << 20U), set_bits);
   }
 
+  [[nodiscard]] bool holds(const Walk& walk) const {
+    if (used_ + longest_trail - walk.first_word > words_.size()) return false;
+    return std::ranges::all_of(std::span{&words_[walk.first_word % words_.size()], walk.size},
+                               [](const Trail::Word& word) {
+                                 Address value = 0;
+                                 std::memcpy(&value, pointer_to<char>(word.place), sizeof value);
+                                 return value == word.value;
+                               });
+  }
+
+  std::size_t used_;
   std::array<std::uint8_t, 1U << set_bits> turns_;
   std::array<std::array<Walk, ways>, 1U << set_bits> sets_;
+  std::array<Trail::Word, 1U << 15U> words_;
 };
 
 }  // namespace hetscope::probe

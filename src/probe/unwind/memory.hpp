@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <optional>
+#include <span>
 
 #include "probe/system/system.hpp"
 
@@ -44,11 +45,16 @@ class Memory {
     return copy(address, {&value, sizeof value}) ? std::optional{value} : std::nullopt;
   }
 
+  /// Reads many places with one system call. False unless it gets all.
+  static bool gather(std::span<const iovec> sources, iovec to) {
+    // By thread id: after pthread_exit in main, the process id has no memory.
+    return process_vm_readv(gettid(), &to, 1, sources.data(), sources.size(), 0) ==
+           static_cast<ssize_t>(to.iov_len);
+  }
+
  private:
   static bool copy(Address from, iovec to) {
-    const iovec source{std::bit_cast<void*>(from), to.iov_len};
-    // By thread id: after pthread_exit in main, the process id has no memory.
-    return process_vm_readv(gettid(), &to, 1, &source, 1, 0) == static_cast<ssize_t>(to.iov_len);
+    return gather(std::array{iovec{std::bit_cast<void*>(from), to.iov_len}}, to);
   }
 
   Address trusted_begin_;

@@ -4,6 +4,7 @@
 
 #include "format/layout.hpp"
 #include "probe/unwind/call_site.hpp"
+#include "vendors/frame_names.hpp"
 
 namespace hetscope::probe {
 
@@ -91,29 +92,38 @@ Stack Unwinder::here(StackBounds bounds) {
 EntryId Unwinder::api_call(EntryId name, StackBounds bounds) {
   const Here here;
   const std::pair stack{here.stack_pointer(), bounds.top};
-  if (const EntryId known = known_.find(name, stack); known != EntryId::none) return known;
+  const KnownWalks::Walk* known = known_.find(name, stack);
+  if (known != nullptr && !known->has_python) return known->stack;
+  // A known walk passes no signal handler, so the interpreter itself has made this call.
+  const Field fingerprint = known != nullptr ? python_.fingerprint() : 0;
+  const Field key = fingerprint != 0 ? mix(fingerprint, known->first_word) : 0;
+  PythonWalk& python_walk = python_walks_[key >> 52U];
+  if (key != 0 && python_walk.key == key) return python_walk.stack;
 
-  KnownWalks::Walk& walk = known_.begin(name, stack);
-  trail_ = &walk.trail;
+  const std::uint32_t generation = code_generation();
+  Trail trail = known_.begin(stack);
+  trail_ = &trail;
   const bool is_complete = walk_own(here.registers(), bounds);
   trail_ = nullptr;
   std::size_t caller = 0;
-  while (caller < depth_ && found_[caller].owner != Owner::program) ++caller;
-  EntryId id = intern_found(is_complete, caller).id;
-  if (id != EntryId::none) id = intern_frame({.name = name, .parent = id});
-  if (is_complete && walk.trail.is_whole() && stack.first >= bounds.bottom) walk.stack = id;
+  while (caller < depth_ && found_[caller].owner != Owner::program && found_[caller].owner != Owner::python)
+    ++caller;
+  const Stack callers = intern_found(is_complete, caller);
+  const EntryId id =
+      callers.id != EntryId::none ? intern_frame({.name = name, .parent = callers.id}) : EntryId::none;
+  if (key != 0) python_walk = {key, id};
+  if (known == nullptr && is_complete && trail.is_whole() && stack.first >= bounds.bottom)
+    known_.add({name, id, stack, generation, callers.has_python}, trail);
   return id;
 }
 
-Stack Unwinder::blocked(Address stack_pointer, Address pc, StackBounds bounds) {
+Stack Unwinder::blocked(pthread_t thread, Address stack_pointer, Address pc, StackBounds bounds) {
   Registers registers;
   registers.set(rsp, stack_pointer);
   registers.set(rip, pc);
   memory_.trust(0, 0);
   depth_ = 0;
-  const End end = walk(registers, bounds);
-  return intern_found(end == End::outermost ||
-                      (end == End::needs_rbp && walk_with_guessed_rbp(registers, bounds)));
+  return intern_found(walk_to_outermost(registers, bounds), 0, thread);
 }
 
 bool Unwinder::walk_own(Registers registers, StackBounds bounds) {
@@ -122,7 +132,52 @@ bool Unwinder::walk_own(Registers registers, StackBounds bounds) {
   // On a coroutine's or a signal's stack, nothing is known to be mapped.
   memory_.trust(lowest, lowest >= bounds.bottom ? bounds.top : 0);
   depth_ = 0;
-  return walk(registers, bounds) == End::outermost;
+  return walk_to_outermost(registers, bounds);
+}
+
+bool Unwinder::walk_to_outermost(Registers registers, StackBounds bounds) {
+  const End end = walk(registers, bounds, false);
+  if (end == End::outermost || end == End::failed) return end == End::outermost;
+  if (end == End::needs_rbp) return walk_with_guessed_rbp(registers, bounds);
+
+  // Most functions without a rule keep a frame pointer.
+  const std::size_t depth = depth_--;
+  if (Registers own = registers; walk(own, bounds) == End::outermost) return true;
+  depth_ = depth;
+  return walk_past_unruled(registers, bounds);
+}
+
+/// Kernels in assembly, such as MKL's, and generated ones have neither a rule nor a frame pointer. So the
+/// words up the stack are tried as the return address, and the walk from there must reach the outermost
+/// frame. Their own frame may hold stale ones, so of those that lie close together, the likeliest come first.
+bool Unwinder::walk_past_unruled(const Registers& registers, StackBounds bounds) {
+  constexpr Address largest_frame = Address{1} << 16U;
+  constexpr Address close_together = 512;
+  if (trail_ != nullptr) trail_->spoil();
+  const std::size_t depth = depth_;
+  const Address lowest = registers.stack_pointer() & ~Address{7};
+  for (Address place = lowest, end = lowest + largest_frame; place < end;) {
+    std::array<std::tuple<Address, Address, Address>, 8> found{};  // the doubt, the place and its word
+    std::size_t count = 0;
+    for (; place < end && count < found.size() &&
+           (count == 0 || place - std::get<1>(found[0]) < close_together);
+         place += 8) {
+      const std::optional<Address> word = memory_.read(place);
+      if (!word) end = 0;
+      if (const auto doubt = word ? doubt_about_call(*word, registers.instruction()) : std::nullopt)
+        found[count++] = {*doubt, place, *word};
+    }
+    std::ranges::sort(std::span{found}.first(count));
+    for (const auto& [doubt, slot, return_address] : std::span{found}.first(count)) {
+      Registers caller;
+      caller.return_to(return_address, slot + 8);
+      const End reached = walk(caller, bounds, false);
+      if (reached == End::outermost || (reached == End::needs_rbp && walk_with_guessed_rbp(caller, bounds)))
+        return true;
+      depth_ = depth;
+    }
+  }
+  return false;
 }
 
 const Code& Unwinder::code_at(Address pc) {
@@ -134,16 +189,19 @@ const Code& Unwinder::code_at(Address pc) {
   return cached.code;
 }
 
-Unwinder::End Unwinder::walk(Registers& registers, StackBounds bounds) {
+Unwinder::End Unwinder::walk(Registers& registers, StackBounds bounds, bool guesses) {
   while (depth_ < found_.size()) {
     const Code& code = code_at(registers.instruction());
     const Address into_function =
         code.module == EntryId::none ? 0 : registers.instruction() - code.rule.function;
-    found_[depth_++] = {code.address, static_cast<std::uint32_t>(into_function), code.module, code.owner};
+    found_[depth_++] = {code.address, registers.stack_pointer(), static_cast<std::uint32_t>(into_function),
+                        code.module, code.owner};
+    if (code.owner == Owner::python) python_code_ = registers.instruction();
 
     if (code.rule.return_address.place == Saved::Place::lost) return End::outermost;
     // The loader's entry point, from which constructors run, has no rule.
     if (!code.has_rule && bounds.top - registers.stack_pointer() + 64 <= 128) return End::outermost;
+    if (!code.has_rule && !guesses) return End::no_rule;
     if (code.has_rule && code.rule.cfa_base == rbp && !registers[rbp]) return End::needs_rbp;
     if (!step(code.rule, registers)) break;
   }
@@ -199,6 +257,7 @@ bool Unwinder::step(const Rule& rule, Registers& registers) {
 /// led to this function, and the walk from there must reach the outermost frame.
 bool Unwinder::walk_with_guessed_rbp(const Registers& registers, StackBounds bounds) {
   constexpr Address largest_frame = Address{1} << 18U;
+  if (trail_ != nullptr) trail_->spoil();
   const Rule rule = code_at(registers.instruction()).rule;
   const std::size_t depth = depth_;
   for (const Callee wanted : {Callee::this_function, Callee::unknown}) {
@@ -217,19 +276,51 @@ bool Unwinder::walk_with_guessed_rbp(const Registers& registers, StackBounds bou
   return false;
 }
 
-Stack Unwinder::intern_found(bool is_complete, std::size_t innermost) {
-  Stack stack{.is_complete = is_complete};
-  if (!is_complete) stack.id = intern_frame({.name = intern_text(format::truncated_frame)});
+/// Nothing if the walk passed no interpreter whose frames can be read.
+std::optional<python::FrameReader::Stack> Unwinder::read_python(pthread_t thread) {
+  const std::span found = std::span{found_}.first(depth_);
+  if (std::ranges::find(found, Owner::python, &Found::owner) == found.end() ||
+      !python_.attach(python_code_, code_generation()))
+    return std::nullopt;
+  return python_.read(thread, memory_);
+}
+
+Stack Unwinder::intern_found(bool is_complete, std::size_t innermost, pthread_t thread) {
+  const std::optional<python::FrameReader::Stack> python = read_python(thread);
+  std::span<const python::Frame> waiting = python ? python->frames : std::span<const python::Frame>{};
+  // With Python's frames whole, the native ones that are missing are mostly the interpreter's.
+  Stack stack{.is_complete = python ? python->is_whole && (is_complete || !waiting.empty()) : is_complete,
+              .has_python = python.has_value()};
+  if (!stack.is_complete) stack.id = intern_frame({.name = intern_text(format::truncated_frame)});
+
+  Interned* last = last_interned_.data();
+  bool is_full = false;
+  const auto add = [&](FrameKey key) {
+    key.parent = stack.id;
+    if (last->key != key || last->id == EntryId::none) *last = {key, intern_frame(key)};
+    stack.id = last++->id;
+    is_full |= stack.id == EntryId::none;
+  };
+  const auto add_python_above = [&](Address stack_pointer) {
+    for (; !waiting.empty() && waiting.front().anchor >= stack_pointer; waiting = waiting.subspan(1)) {
+      const auto [name, file, line] = waiting.front().place;
+      if (name != EntryId::none) add({.address = line, .module = file, .name = name});
+    }
+  };
+  bool needs_stand_in = waiting.empty();  // as in the interpreter's start and end
   for (std::size_t i = depth_; i-- > innermost;) {
     const Found& frame = found_[i];
     stack.passes_device_runtime |= frame.owner == Owner::device_runtime;
-    if (frame.owner == Owner::probe) continue;
-    const FrameKey key{frame.address, frame.into_function, frame.module, EntryId::none, stack.id};
-    Interned& last = last_interned_[depth_ - 1 - i];
-    if (last.key != key || last.id == EntryId::none) last = {key, intern_frame(key)};
-    stack.id = last.id;
-    if (stack.id == EntryId::none) break;
+    add_python_above(frame.stack_pointer);
+    if (frame.owner != Owner::python || !python || !python_.has_own_module()) {
+      if (frame.owner != Owner::probe) add({frame.address, frame.into_function, frame.module});
+    } else if (i + 1 < depth_ && std::exchange(needs_stand_in, false)) {
+      const EntryId name = intern_text(frame_names::interpreter);
+      add({.module = name, .name = name});
+    }
   }
+  add_python_above(0);
+  if (is_full) stack.id = EntryId::none;
   return stack;
 }
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 
+#include "probe/python/frames.hpp"
 #include "probe/unwind/code.hpp"
 #include "probe/unwind/known_walks.hpp"
 #include "probe/unwind/memory.hpp"
@@ -20,10 +21,12 @@ struct Stack {
   EntryId id = EntryId::none;  ///< none if the catalogue is full
   bool is_complete = false;
   bool passes_device_runtime = false;
+  bool has_python = false;
   bool is_in_probe = false;  ///< it was interrupted in the probe's own code
 };
 
-/// Turns a thread's state into a stack in the catalogue, without the probe's own frames.
+/// Turns a thread's state into a stack in the catalogue, without the probe's own frames, and with Python's
+/// frames in place of its interpreter's.
 ///
 /// It takes no lock, so a signal may interrupt anything to call it: libunwind hangs in a signal during
 /// dlopen, and libgcc during a throw. One thread at a time may use an Unwinder. All zeros is its initial
@@ -37,7 +40,7 @@ class Unwinder {
   /// The stack of this thread up to where the program called a device API, followed by the call's name.
   EntryId api_call(EntryId name, StackBounds bounds);
   /// The stack of another thread, of which only these two registers are known. Needs KeepLoaded.
-  Stack blocked(Address stack_pointer, Address pc, StackBounds bounds);
+  Stack blocked(pthread_t thread, Address stack_pointer, Address pc, StackBounds bounds);
 
  private:
   static constexpr std::size_t max_depth = 768;
@@ -51,6 +54,7 @@ class Unwinder {
   };
   struct Found {
     Address address;
+    Address stack_pointer;
     std::uint32_t into_function;
     EntryId module;
     Owner owner;
@@ -59,22 +63,34 @@ class Unwinder {
     FrameKey key;
     EntryId id;
   };
-  enum class End : std::uint8_t { outermost, failed, needs_rbp };
+  struct PythonWalk {
+    Field key;  ///< of a known walk and the Python frames
+    EntryId stack;
+  };
+  enum class End : std::uint8_t { outermost, failed, needs_rbp, no_rule };
 
   const Code& code_at(Address pc);
   bool walk_own(Registers registers, StackBounds bounds);
 
-  End walk(Registers& registers, StackBounds bounds);
+  /// Unless it `guesses`, it stops at a function without a rule, which is then the last one found.
+  End walk(Registers& registers, StackBounds bounds, bool guesses = true);
   bool step(const Rule& rule, Registers& registers);
+  bool walk_to_outermost(Registers registers, StackBounds bounds);
+  bool walk_past_unruled(const Registers& registers, StackBounds bounds);
   bool walk_with_guessed_rbp(const Registers& registers, StackBounds bounds);
-  Stack intern_found(bool is_complete, std::size_t innermost = 0);
+  std::optional<python::FrameReader::Stack> read_python(pthread_t thread);
+  Stack intern_found(bool is_complete, std::size_t innermost = 0, pthread_t thread = pthread_self());
 
   Memory memory_;
   KnownWalks known_;
-  Trail* trail_;  // of the walk that is under way, if it is to be remembered
+  python::FrameReader python_;
+  std::array<PythonWalk, 4096> python_walks_;
+  Address python_code_;  // the last of an interpreter that a walk passed
+  Trail* trail_;         // of the walk that is under way, if it is to be remembered
   std::array<Cached, 1024> cache_;
-  std::array<Found, max_depth> found_;             // innermost first
-  std::array<Interned, max_depth> last_interned_;  // outermost first; a stack mostly begins as the last did
+  std::array<Found, max_depth> found_;  // innermost first
+  std::array<Interned, 2 * max_depth + 1>
+      last_interned_;  // outermost first; a stack mostly begins as the last did
   std::size_t depth_;
 };
 

@@ -2,10 +2,12 @@
 // gpu-check.
 
 #include <cuda.h>
+#include <dlfcn.h>
 #include <nvtx3/nvToolsExt.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <string>
 #include <thread>
 
 #include "../../../examples/cuda/support.hpp"
@@ -167,6 +169,44 @@ OPAQUE void collective() {
   CHECK(cudaDeviceSynchronize());
 }
 
+/// Calls the profiler plug-in as NCCL does, for two communicators of two ranks each. One reduces once, and
+/// the other three times.
+OPAQUE void two_communicators() {
+  struct Profiler {
+    const char* name;
+    void* start;
+    int (*start_event)(void* context, void** handle, const void* description);
+    int (*stop_event)(void* handle);
+  };
+  const std::string version = std::getenv("NCCL_INTERFACE");
+  const auto* profiler = static_cast<const Profiler*>(
+      dlsym(dlopen(std::getenv("NCCL_PROFILER_PLUGIN"), RTLD_NOW), ("ncclProfiler_" + version).c_str()));
+  const int rank = std::stoi(std::getenv("PMI_RANK"));
+  const std::uint64_t communicator = 0xC0FFEE + (rank % 2);
+  void* context = nullptr;
+  int events = 0;
+  if (version == "v4") {
+    reinterpret_cast<int (*)(void**, int*, const char*, std::uint64_t, int, int, int, void*)>(
+        profiler->start)(&context, &events, "", communicator, 1, 2, rank / 2, nullptr);
+  } else {
+    reinterpret_cast<int (*)(void**, std::uint64_t, int*, const char*, int, int, int, void*)>(
+        profiler->start)(&context, communicator, &events, "", 1, 2, rank / 2, nullptr);
+  }
+  const auto start = [&](std::uint64_t event) {
+    void* handle = nullptr;
+    if ((static_cast<std::uint64_t>(events) & event) != 0) profiler->start_event(context, &handle, &event);
+    return handle;
+  };
+  const auto stop = [&](void* handle) { return handle != nullptr && profiler->stop_event(handle) == 0; };
+  for (int left = rank % 2 == 0 ? 1 : 3; left > 0; --left) {
+    void* launch = start(1 << 11);
+    ncclDevKernel_AllReduce_Sum_f32_RING_LL<<<1, 32>>>(lasting(20ms));
+    stop(launch);
+    stop(start(1));
+  }
+  CHECK(cudaDeviceSynchronize());
+}
+
 OPAQUE void long_run() {
   CHECK(cudaDeviceSynchronize());
   std::this_thread::sleep_for(500ms);  // for NVML to start
@@ -211,6 +251,7 @@ int main(int argc, char** argv) {
   SCENARIO(freeing);
   SCENARIO(ranges);
   SCENARIO(collective);
+  SCENARIO(two_communicators);
   SCENARIO(long_run);
   SCENARIO(sudden_exit);
   SCENARIO(main_leaves);

@@ -34,6 +34,7 @@ struct Facts {
 
   const Evidence& evidence;
   const Candidate& candidate;
+  Duration saving{};
   Duration total{};
   Duration blocked{};
   Duration stalled{};
@@ -43,6 +44,7 @@ struct Facts {
   // For the waits that it evens out.
   CostByPath blame;
   Peak latest;
+  CostByPath excess;  ///< the host work of which that rank has far more than the others
 };
 
 /// As in "a, b and c".

@@ -5,6 +5,7 @@
 #include "analysis/rules/support/sampled_code.hpp"
 #include "analysis/thresholds.hpp"
 #include "report/causes.hpp"
+#include "report/python_spots.hpp"
 #include "vendors/frame_names.hpp"
 
 namespace hetscope::rules {
@@ -36,8 +37,11 @@ bool is_whole(const Frame& frame) {
 }
 
 /// What a person changes as one, however much of the run it is.
-bool is_unit(const Frame& frame) {
-  return frame.origin == Origin::device || frame.name.starts_with(frame_names::operator_prefix) ||
+bool is_unit(const CallTree& paths, PathId path) {
+  const Frame& frame = paths.frame(path);
+  // Samples tell an operator's kernel from the way to it, which is its caller's to change.
+  const bool is_operator = frame.name.starts_with(frame_names::operator_prefix) && !is_in_python(paths, path);
+  return frame.origin == Origin::device || is_operator ||
          (frame.file.empty() && (frame_names::has_any(frame.name, frame_names::data_loader) ||
                                  frame_names::has_any(frame.name, frame_names::optimiser_step)));
 }
@@ -157,7 +161,7 @@ class Functions {
       const bool is_most = ratio(function.work, all_work) > thresholds::most_of ||
                            ratio(function.residence, all_residence) > thresholds::most_of;
       const bool is_layer = ratio(function.in_hot_spots, function.critical) > thresholds::majority;
-      function.gives_way = ((is_most || is_layer) && !is_unit(frame)) || is_whole(frame);
+      function.gives_way = ((is_most || is_layer) && !is_unit(paths_, function.path)) || is_whole(frame);
     }
   }
 

@@ -94,7 +94,8 @@ std::string step_for_instructions(const Facts& facts, const std::optional<HotLoo
            "smaller types for the values, or prefetch it.";
   }
   if (loop->vector_bits == 0 && loop->skips_body) {
-    return "Its branches can skip much of it, which vector instructions cannot. If they often do, collect the "
+    return "Its branches can skip much of it, which vector instructions cannot. If they often do, collect "
+           "the "
            "iterations that pass them in a first loop without branches, and work on those in a second.";
   }
   if (loop->vector_bits == 0) {
@@ -138,14 +139,17 @@ std::string describe_hot_spot(const Facts& facts) {
   const HotSpot& spot = *facts.candidate.spot;
   const std::string time = format_time(facts.total) + facts.on_ranks();
   const std::string inside = spot.inside.empty() ? "" : ", most of it in " + short_name(spot.inside);
-  if (!spot.loop) return fmt::format("It takes {} of the host's time{}.", time, inside);
+  if (!spot.loop)
+    return fmt::format("It takes {} of the host's time{}{}.", format_time(facts.total), facts.on_ranks(),
+                       inside);
   const std::string lines = lines_of(facts.evidence.paths.frame(spot.loop->path), *spot.loop);
   std::vector<std::string> inlined;
   for (const std::string_view name : spot.inlined | std::views::take(thresholds::most_named_places))
     inlined.push_back(short_name(name));
   const std::string subject = fmt::format("{}{}", lines.empty() ? "A loop in it" : "The loop at " + lines,
                                           inlined.empty() ? "" : ", with " + in_a_row(inlined) + " inlined,");
-  if (!inside.empty()) return fmt::format("{} takes {}{}.", subject, time, inside);
+  if (!inside.empty() || facts.evidence.paths.frame(spot.path).is_interpreted)
+    return fmt::format("{} takes {}{}.", subject, time, inside);
   return fmt::format(
       "{} takes {} and runs {} instructions.", subject, time,
       spot.loop->vector_bits == 0 ? "scalar" : fmt::format("{}-bit vector", spot.loop->vector_bits));

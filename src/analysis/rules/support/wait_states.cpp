@@ -88,6 +88,16 @@ std::string where_late(const Facts& facts) {
 
 std::string who_is_late(const Facts& facts) {
   const bool is_one_rank = ratio(facts.latest.time, facts.blame.total().time) > thresholds::late_rank_share;
+  // The others wait during whatever the late rank does last, which need not be what made it late.
+  if (const std::vector<Cause> extra = group_causes(facts.evidence.paths, facts.excess);
+      is_one_rank && !extra.empty() && !facts.evidence.named.includes(extra.front().path) &&
+      ratio(extra.front().cost.time,
+            facts.blame.total().time / static_cast<Duration::rep>(facts.evidence.report.ranks - 1)) >
+          thresholds::majority) {
+    return fmt::format("Ranks wait {} in all. Rank {} is late, since it spends more time in {}",
+                       format_time(facts.blame.total().time), facts.latest.rank,
+                       short_name(extra.front().name));
+  }
   return fmt::format(
       "Ranks wait {} in all. {}{}", format_time(facts.blame.total().time),
       is_one_rank ? fmt::format("Rank {} is late", facts.latest.rank) : "They are late in turn",

@@ -18,6 +18,16 @@ LaunchShape to_shape(const format::Shape& shape) {
           static_cast<std::uint32_t>(shape.shared_bytes), static_cast<std::uint32_t>(shape.local_bytes)};
 }
 
+/// `details` are those of the kernel's launch.
+CollectivePart collective_of(std::string_view kernel, std::span<const format::Record> details) {
+  const auto found = std::ranges::find(details, format::Kind::launch_group, &format::Record::kind);
+  if (found == details.end()) return collective_named(kernel, "");
+  const auto [id, size] = found->as<format::LaunchGroup>();
+  CollectivePart part = collective_named(kernel, std::to_string(id));
+  part.size = static_cast<std::uint32_t>(size);
+  return part;
+}
+
 class ActivityImporter {
  public:
   ActivityImporter(const ProcessLog& log, Devices& devices, Shard& shard, Trace& trace)
@@ -58,7 +68,7 @@ class ActivityImporter {
   void launch(const LoggedCall& call, CallId id, std::span<const LoggedActivity* const> activities) {
     std::vector<std::pair<StreamId, TaskId>> graph;
     for (const LoggedActivity* activity : activities) {
-      const TaskId task = add_task(*activity, id);
+      const TaskId task = add_task(*activity, id, call.details);
       if (call.operation == Operation::launch_graph) {
         graph.emplace_back(streams_.id_of(activity->stream), task);
         continue;
@@ -73,7 +83,8 @@ class ActivityImporter {
     if (!call.on_behalf_of) model_.end_launch(id);
   }
 
-  TaskId add_task(const LoggedActivity& activity, CallId launch) {
+  TaskId add_task(const LoggedActivity& activity, CallId launch,
+                  std::span<const format::Record> details = {}) {
     Task task = blank_task(activity.operation);
     task.time = to_interval(activity.begin, activity.duration);
     if (activity.begin == 0) {
@@ -95,7 +106,7 @@ class ActivityImporter {
     const TaskId id = shard_.tasks.add(task);
     if (activity.shape) shard_.shapes.emplace_back(id, to_shape(*activity.shape));
     if (task.is_communication() && shard_.rank && activity.begin != 0)
-      shard_.collectives.emplace_back(collective_named(name, "")).kernel = id;
+      shard_.collectives.emplace_back(collective_of(name, details)).kernel = id;
     return id;
   }
 

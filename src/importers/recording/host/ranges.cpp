@@ -65,14 +65,24 @@ std::map<Field, std::vector<Ranges::Range>> Ranges::pair_marks(const ProcessLog&
     }
     Range& range = ranges[found->first.second][found->second.back()];
     range.time.end = to_time(mark->time);
-    if (found->first.second == thread)
-      range.scope.holder = paths_.common_caller(range.scope.holder, paths_.parent(stacks.use(mark->stack)));
+    if (found->first.second == thread) settle_holder(range.scope, paths_.parent(stacks.use(mark->stack)));
     found->second.pop_back();
     if (found->second.empty()) open.erase(found);
   }
   if (log.limit.until != format::no_time) return ranges;  // their ends were not wanted
   for (const auto& [key, left] : open) health_.count(Anomaly::unpaired_mark, left.size());
   return ranges;
+}
+
+/// A range lies in the function that both begins and ends it. One in a Python package is not the program's
+/// own.
+void Ranges::settle_holder(Scope& scope, PathId end) {
+  scope.holder = paths_.common_caller(scope.holder, end);
+  const Frame& holder = paths_.frame(scope.holder);
+  if (!holder.is_interpreted || holder.origin == Origin::program) return;
+  Frame frame = paths_.frame(scope.frame);
+  frame.origin = Origin::library;
+  scope.frame = paths_.intern(frame);
 }
 
 Ranges::Range Ranges::begin(const format::Mark& mark, Stacks& stacks, Time end_of_thread) {

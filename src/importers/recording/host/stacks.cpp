@@ -7,6 +7,7 @@
 #include "base/cpp_names.hpp"
 #include "importers/symbols/openmp_names.hpp"
 #include "importers/symbols/origin.hpp"
+#include "vendors/frame_names.hpp"
 
 namespace hetscope::recording {
 namespace {
@@ -44,35 +45,70 @@ Stacks::Stacks(const ProcessLog& log, Symbols& symbols, PathId root, Trace& trac
     : trace_(trace),
       root_(root),
       truncated_{
-          .path = trace.paths.child(root, format::truncated_frame), .is_truncated = true, .has_begun = true} {
-  for (const format::Frame& frame : log.frames) {
+          .path = trace.paths.child(root, format::truncated_frame), .is_truncated = true, .has_begun = true},
+      runs_python_(std::ranges::any_of(
+          log.frames, [](const auto& frame) { return std::holds_alternative<format::PythonFrame>(frame); })) {
+  if (log.program().starts_with("python"))
+    python_prefix_ = std::filesystem::path{log.text(log.process.program)}.parent_path().parent_path();
+  const auto add = [&](const auto& frame) {
     const auto parent = stacks_.find(frame.parent);
     Stack stack = truncated_;
     if (frame.parent == 0) stack = {root};
     if (parent != stacks_.end()) stack = parent->second;
     stacks_[frame.id] = extend(stack, log, symbols, frame);
+  };
+  for (const auto& frame : log.frames) std::visit(add, frame);
+}
+
+bool Stacks::is_helper() const {
+  using enum ProcessEntry;
+  return entries_.contains(worker) || (entries_.contains(server) && !entries_.contains(child));
+}
+
+Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbols,
+                             const format::PythonFrame& frame) {
+  if (!stack.has_begun && !stack.python.is_in_python) stack.path = root_;
+  auto [functions, entry] =
+      show_python_frame({std::string{log.text(frame.name)}, std::string{log.text(frame.file)},
+                         static_cast<std::uint32_t>(frame.line)},
+                        symbols, stack.python);
+  entries_.insert(entry);
+  if (entry == ProcessEntry::child) return {.path = root_, .python = stack.python};
+  for (Frame& function : functions) {
+    begin_unless_system(stack, function);
+    enter(stack, std::move(function));
   }
+  return stack;
 }
 
 Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbols,
                              const format::Frame& frame) {
   if (frame.name != 0) return add_call(stack, std::string{log.text(frame.name)});
-  if (const auto module = log.modules.find(frame.module); module != log.modules.end())
-    note_runtime(stack, module->second);
+  if (stack.python.is_folded) return stack;
+  const auto module = log.modules.find(frame.module);
+  if (module != log.modules.end()) note_runtime(stack, module->second);
   if (stack.below_libc_start_main >= 0) ++stack.below_libc_start_main;
   std::vector<Frame> functions = functions_at(frame, log, symbols);
   if (frame.parent == 0) outermost_functions_[frame.id] = functions.front();
   for (Frame& function : functions) {
     if (is_annotation(function.name)) continue;
+    if (runs_python_ && module != log.modules.end()) {
+      std::optional<Frame> shown =
+          show_native_frame(function, module->second.path, python_prefix_, stack.python);
+      // A library's own thread goes by its first function.
+      if (!shown && (stack.has_begun || stack.python.is_in_python)) continue;
+      if (shown) function = *std::move(shown);
+      if (!shown && function.origin == Origin::program) function.origin = Origin::library;
+    }
     if (function.name.starts_with("__libc_start_main")) stack.below_libc_start_main = 0;
     // The outermost frame is the entry point, which is linked into the program but is not its code.
     if (frame.parent == 0) function.origin = Origin::system;
     if (stack.is_in_device_runtime && function.origin == Origin::library) function.origin = Origin::system;
-    if (!stack.has_begun && function.origin != Origin::system) {
-      // In a stripped program, main is known only by its place.
-      if (stack.below_libc_start_main == 2 && !function.is_named) function.name = "main";
-      stack = {.path = root_, .has_begun = true};
-    }
+    // In a stripped program, main is known only by its place.
+    if (!stack.has_begun && function.origin != Origin::system && stack.below_libc_start_main == 2 &&
+        !function.is_named)
+      function.name = "main";
+    begin_unless_system(stack, function);
     enter(stack, std::move(function));
   }
   return stack;
@@ -90,6 +126,11 @@ void Stacks::note_runtime(Stack& stack, const Module& module) const {
   stack.is_in_device_runtime |= is_device_runtime(module.path);
   if (!stack.openmp_caller && is_openmp_runtime(module.path))
     stack.openmp_caller = stack.path = stack.has_begun ? stack.path : root_;
+}
+
+void Stacks::begin_unless_system(Stack& stack, const Frame& function) const {
+  if (!stack.has_begun && function.origin != Origin::system)
+    stack = {.path = root_, .has_begun = true, .python = stack.python};
 }
 
 /// A region follows the line that opens it, without the runtime's frames in between.
@@ -129,7 +170,15 @@ PathId Stacks::use(Field stack) {
   const auto found = stacks_.find(stack);
   const Stack& own = found == stacks_.end() ? truncated_ : found->second;
   if (own.is_truncated) trace_.health.count(Anomaly::truncated_stack);
-  return own.path;
+  if (own.path != root_) return own.path;
+  // All its frames are machinery that no path shows.
+  return trace_.paths.child(
+      root_, trace_.paths.intern({.name = std::string{frame_names::interpreter}, .origin = Origin::library}));
+}
+
+std::string_view Stacks::end_of(Field stack) const {
+  const auto found = stacks_.find(stack);
+  return trace_.paths.frame(found == stacks_.end() ? truncated_.path : found->second.path).name;
 }
 
 Frame Stacks::function_at(Field frame) const {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <unordered_map>
 
+#include "importers/recording/host/python_frames.hpp"
 #include "importers/recording/process_log.hpp"
 #include "importers/symbols/symbols.hpp"
 #include "trace/trace.hpp"
@@ -16,12 +18,16 @@ class Stacks {
 
   /// Counts it in the trace's health if it is truncated.
   PathId use(Field stack);
+  /// The name of its innermost frame.
+  [[nodiscard]] std::string_view end_of(Field stack) const;
   /// The function that begins at this frame's address.
   [[nodiscard]] Frame function_at(Field frame) const;
   /// As if the path began in the function that made `call`.
   PathId beside(PathId call, PathId path);
   /// A call of that name from where `call` was made; with none, from nowhere.
   PathId call_beside(PathId call, std::string_view name);
+  /// Whether the process only serves another, as the worker of a Python pool does.
+  [[nodiscard]] bool is_helper() const;
 
  private:
   struct Stack {
@@ -31,11 +37,14 @@ class Stacks {
     bool has_begun = false;             // whether it has left the runtime's start-up code
     int below_libc_start_main = -1;     // how many frames
     PathId openmp_caller;               // while it is in that runtime
+    PythonContext python;
   };
 
   Stack extend(Stack stack, const ProcessLog& log, Symbols& symbols, const format::Frame& frame);
+  Stack extend(Stack stack, const ProcessLog& log, Symbols& symbols, const format::PythonFrame& frame);
   Stack add_call(Stack stack, const std::string& name);
   void note_runtime(Stack& stack, const Module& module) const;
+  void begin_unless_system(Stack& stack, const Frame& function) const;
   void enter(Stack& stack, Frame function);
   [[nodiscard]] PathId without_call_machinery(PathId path, std::string_view call) const;
   PathId graft(PathId base, PathId path);
@@ -43,6 +52,9 @@ class Stacks {
   Trace& trace_;
   PathId root_;
   Stack truncated_;
+  bool runs_python_;
+  std::filesystem::path python_prefix_;  // where its interpreter is installed, if that is the program
+  std::set<ProcessEntry> entries_;
   std::unordered_map<Field, Stack> stacks_;
   std::unordered_map<Field, Frame> outermost_functions_;
   std::map<std::pair<PathId, PathId>, PathId> grafts_;

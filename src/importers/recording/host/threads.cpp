@@ -159,7 +159,11 @@ AddedThreads add_threads(const ProcessLog& log, Family& family, Stacks& stacks, 
 
   explain_other_tool(log, health);
   for (const auto& [number, id] : ids) nest_spans(shard.threads[id], health);
-  hand_over_main(ids, added.main, shard);
+  if (!stacks.is_helper()) {
+    hand_over_main(ids, added.main, shard);
+  } else if (added.main) {
+    shard.threads[added.main].is_main = false;
+  }
   return added;
 }
 
