@@ -215,6 +215,8 @@ inline constexpr double element_access_share = 0.1;
 /// No advice is for more workers than this, or for a run of less than this part of the present one.
 inline constexpr long most_advised_workers = 64;
 inline constexpr int least_rest_part = 64;
+/// A call of a thread library that takes longer, beyond its known waits, waits for something else.
+inline constexpr Duration longest_thread_call = 2ms;
 /// So many lines or functions fit in a sentence.
 inline constexpr std::size_t most_named_places = 3;
 /// A loop waits for its divisions or atomics if this share of its samples follow one. For its loads, that

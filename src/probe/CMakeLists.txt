@@ -6,7 +6,7 @@ add_library(hetscope-probe MODULE ${sources})
 target_include_directories(hetscope-probe PRIVATE .. ${PROJECT_SOURCE_DIR}/include ${libdw_INCLUDE_DIRS})
 target_compile_definitions(hetscope-probe PRIVATE HETSCOPE_PROBE_NAME="$<TARGET_FILE_NAME:hetscope-probe>")
 target_compile_options(hetscope-probe PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-tree-vectorize
-                                              -fno-semantic-interposition -fasynchronous-unwind-tables)
+                                              -fno-semantic-interposition -fno-plt -fasynchronous-unwind-tables)
 # Its sources stay apart, since inlining between them would deepen its frames on the program's stacks.
 target_precompile_headers(hetscope-probe PRIVATE <algorithm> <array> <atomic> <chrono> <optional> <span> <string_view> <tuple>)
 # Binding at load keeps the loader out of signal handlers.

@@ -94,8 +94,16 @@ TEST(Python, AWaitForTheGilIsBlamedOnItsHolderAndReplayed) {
               320e6, 30e6);
 }
 
+TEST(Python, AThreadOnATimerDoesNotHoldTheOthersToTheTimesOfTheRun) {
+  const Recorded run{cases + "heartbeat"};
+  EXPECT_GT(run.facts.sum("/callpaths", {"heartbeat", "GIL"}), 0);
+  const Facts faster{
+      Scratch{}.run("hetscope whatif --json --speedup heartbeat=inf " + (run.scratch / "run").string()).out};
+  EXPECT_GT(faster["/steady_baseline_ns"] - faster["/steady_predicted_ns"], 800'000 * us);
+}
+
 TEST(Python, AWaitForAPoolLeadsToItsWorkerAndPricesMore) {
-  const Recorded run{cases + "pool"};
+  const Recorded run{cases + "pool | cat"};  // until a server of forks has ended too
   EXPECT_THAT(run.facts.path("/findings/0"),
               AllOf(Contains("pool worker"), Contains("render"), Not(Contains("pool"))));
   EXPECT_EQ(run.facts["/findings/0/source/line"], line_of("in render"));

@@ -115,15 +115,6 @@ std::size_t count_cores(const TraceIndex& run) {
   return cores.size();
 }
 
-CostByPath blame_gil_waits(const TraceIndex& run, const Graph& graph, const SteadyState& steady) {
-  const CallTree& paths = run.trace.paths;
-  const auto is_gil = [&](PathId path) { return paths.frame(path).name == frame_names::gil; };
-  if (std::ranges::none_of(paths.ids(), is_gil)) return {};
-  return blame_peer_waits(run, graph, [&](const PeerWait& wait) {
-    return wait.path && is_gil(wait.path) && steady.time.overlap(wait.time) > Duration{};
-  });
-}
-
 double count_workers(const TraceIndex& run, const SteadyState& steady) {
   constexpr std::array names{frame_names::loader_worker, frame_names::pool_worker};
   const CallTree& paths = run.trace.paths;
@@ -154,7 +145,6 @@ Gatherer::Gatherer(const TraceIndex& run, const Graph& graph, const SteadyState&
   evidence_.longest = find_longest_tasks(run, steady);
   evidence_.launches_tasks = find_launchers(run.trace.paths, report);
   evidence_.migrating = sum_migrations(run, steady);
-  evidence_.gil_blame = blame_gil_waits(run, graph, steady);
   evidence_.workers = count_workers(run, steady);
   evidence_.cores = count_cores(run);
   for (const Shard& shard : run.trace.shards)
@@ -167,11 +157,15 @@ void Gatherer::sum_pieces() {
   const std::size_t paths = evidence_.paths.size();
   evidence_.all = evidence_.critical = evidence_.blocked = evidence_.stalled = evidence_.fixed =
       ByCost<Duration>{paths};
-  evidence_.in_system = evidence_.repeated_faults = Table<PathId, Duration>(paths);
+  evidence_.in_system = evidence_.repeated_faults = evidence_.holding_gil = Table<PathId, Duration>(paths);
   ByCost<std::size_t> rows_until_last{paths};  // a rank's pieces come together
   for (const Piece& piece : graph_.pieces()) {
     if (!piece.is_steady) continue;
     const Duration time = piece.time.length();
+    if (piece.is_borrowed) {
+      evidence_.holding_gil[piece.path] += time;
+      continue;
+    }
     evidence_.all(piece.path, piece.activity) += time;
     evidence_.fixed(piece.path, piece.activity) += std::min(time, thresholds::longest_fixed_cost);
     if (piece.is_blocked) evidence_.blocked(piece.path, piece.activity) += time;
@@ -191,7 +185,7 @@ void Gatherer::sum_pieces() {
     if (piece.is_steady) evidence_.critical(piece.path, piece.activity) += piece.time.length();
   });
   run_.group.sum(evidence_.all, evidence_.critical, evidence_.blocked, evidence_.stalled, evidence_.fixed,
-                 evidence_.in_system, evidence_.repeated_faults);
+                 evidence_.in_system, evidence_.repeated_faults, evidence_.holding_gil);
 }
 
 RankId Gatherer::rank_with_most(Table<RankId, Duration>& times) const {

@@ -457,7 +457,11 @@ class GraphBuilder {
       if (time.empty()) continue;
       untraced.time.end = time.begin;
       add_slices(owner, untraced);
-      add_piece({time, overlay->path, owner.rank, overlay->activity});
+      add_piece({.time = time,
+                 .path = overlay->path,
+                 .rank = owner.rank,
+                 .activity = overlay->activity,
+                 .is_borrowed = overlay->is_borrowed});
       untraced.time = {time.end, end};
     }
     add_slices(owner, untraced);

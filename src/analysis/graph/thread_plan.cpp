@@ -1,5 +1,7 @@
 #include "analysis/graph/thread_plan.hpp"
 
+#include "vendors/frame_names.hpp"
+
 namespace hetscope {
 namespace {
 
@@ -87,12 +89,47 @@ class Planner {
     }
   }
 
+  struct GilWait {
+    Interval time;
+    ThreadId last_holder;
+  };
+  using GilWaits = Table<ThreadId, std::vector<GilWait>>;
+
+  /// A wait for the GIL is no edge, since the order in which threads take it is chance: an edge from a thread
+  /// that wakes on a timer would hold the waiter to the times of the run. It lasts as long as the holders'
+  /// work.
+  void borrow_work(GilWait wait, const GilWaits& all, std::vector<Overlay>& overlays,
+                   std::size_t depth = 0) const {
+    if (wait.time.empty() || depth == all.size()) return;
+    const std::vector<GilWait>& earlier = all[wait.last_holder];
+    for (auto own = std::ranges::partition_point(
+             earlier, [&](const GilWait& other) { return other.time.end <= wait.time.begin; });
+         own != earlier.end() && own->time.begin < wait.time.end; ++own) {
+      borrow_work({own->time.clip(wait.time), own->last_holder}, all, overlays, depth + 1);
+    }
+    for (const Slice& slice : slices_in(rank_.timelines[wait.last_holder], wait.time)) {
+      if (slice.is_sampled && slice.state == ThreadState::running && slice.use != CpuUse::preempted)
+        overlays.push_back({slice.time.clip(wait.time), slice.path, Activity::host, true});
+    }
+  }
+
   void add_peer_waits() {
+    GilWaits gil_waits(shard_.threads.size());
     for (const auto& [participant, sync_point] : rank_.dependencies) {
       if (!participant.thread) continue;
       const Time until =
           std::clamp(run_.sync_points[sync_point].completes, participant.time.begin, participant.time.end);
-      plan_.threads[participant.thread].stops.push_back({{participant.time.begin, until}, {}, sync_point});
+      const Interval time{participant.time.begin, until};
+      if (participant.call &&
+          run_.trace.paths.frame(shard_.calls[participant.call].path).name == frame_names::gil) {
+        gil_waits[participant.thread].push_back({time, run_.sync_points.last_arrival(sync_point).thread});
+      } else {
+        plan_.threads[participant.thread].stops.push_back({time, {}, sync_point});
+      }
+    }
+    for (const ThreadId thread : gil_waits.ids()) {
+      for (const GilWait& wait : gil_waits[thread])
+        borrow_work(wait, gil_waits, plan_.threads[thread].overlays);
     }
     for (const PeerWait& wait : rank_.peer_waits) {
       if (wait.kind == WaitKind::absent_rank)

@@ -19,6 +19,7 @@ struct Overlay {
   Interval time;
   PathId path;
   Activity activity;
+  bool is_borrowed = false;  ///< as in Piece
 };
 
 /// Where a rank's threads touch the rest of the graph.

@@ -92,8 +92,13 @@ std::string_view step_for_calls(const Facts& facts) {
     return "This is file access, not waiting: read and write less or less often, or overlap it with work.";
   if (mostly({Meaning::communicate}))
     return "This is transfer, not waiting: send fewer and larger messages, or overlap them with work.";
-  if (mostly({Meaning::synchronise, Meaning::stand_by}))
-    return "This is the threads' overhead: synchronise less often, over larger pieces of work.";
+  if (mostly({Meaning::synchronise, Meaning::stand_by})) {
+    return facts.total > thresholds::longest_thread_call *
+                             static_cast<Duration::rep>(facts.visits(Activity::host).count)
+               ? "It waits for a timer, or for something that the recording does not show, such as the "
+                 "network."
+               : "This is the threads' overhead: synchronise less often, over larger pieces of work.";
+  }
   const auto is_slow_copy = [&](PathId path) {
     const Evidence& evidence = facts.evidence;
     return evidence.meanings[path] == Meaning::launch &&

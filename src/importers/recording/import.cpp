@@ -114,7 +114,7 @@ Shard make_shard(std::optional<std::int64_t> rank, std::span<const ProcessLog> l
     add_gloo_collectives(added.calls, trace.paths, shard);
     add_training_steps(added, trace.paths, shard);
   }
-  family.add_wakeups(shard);
+  family.add_wakeups(trace.paths, shard);
   place_gloo_collectives(trace.paths, shard);
   return shard;
 }

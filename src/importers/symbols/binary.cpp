@@ -66,8 +66,9 @@ std::unique_ptr<Binary> Binary::open(const Module& module) {
   if (!module.build_id.empty() && std::string(id, id + id_size) != module.build_id) return nullptr;
 
   binary->read_functions(elf);
-  // Reports fold the system's internals, and unpacking glibc's debug information costs more than all else.
-  if (is_system(module.path)) return binary;
+  // Reports fold these libraries' internals, and their debug information and loops would cost more than all
+  // else.
+  if (is_system(module.path) || is_python_library(module.path)) return binary;
   binary->path_ = module.path;
   binary->code_ = std::make_unique<MachineCode>(elf);
   if (Dwarf* dwarf = dwfl_module_getdwarf(elf, &binary->dwarf_bias_)) {

@@ -38,6 +38,16 @@ bool is_system(const std::filesystem::path& module) {
                           "libmpifort", "libasan", "libtsan"});
 }
 
+bool is_pytorch(const std::filesystem::path& module) {
+  return starts_with_any(module.filename().string(), {"libtorch", "libc10"});
+}
+
+bool is_python_library(const std::filesystem::path& module) {
+  return is_pytorch(module) ||
+         frame_names::has_any(module.native(),
+                              frame_names::Parts<3>{"/site-packages/", "/dist-packages/", "/lib-dynload/"});
+}
+
 bool is_device_runtime(const std::filesystem::path& module) {
   return is_device_runtime_library(module.native());
 }

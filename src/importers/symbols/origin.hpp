@@ -9,6 +9,9 @@ namespace hetscope {
 
 /// Whether the module is a runtime of the operating system, a language or a device.
 bool is_system(const std::filesystem::path& module);
+bool is_pytorch(const std::filesystem::path& module);
+/// Whether it is a part of Python or of an installed package.
+bool is_python_library(const std::filesystem::path& module);
 bool is_device_runtime(const std::filesystem::path& module);
 /// Whether the executable of this name only starts the ranks of a job.
 bool is_launcher(std::string_view program);

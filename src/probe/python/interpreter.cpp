@@ -45,7 +45,9 @@ const Layout* layout_of(const DynamicSection& symbols) {
   if (layout == layouts.end() || (version >> 4U & 0xFU) < release_candidate)
     return refuse("this release of CPython is none of 3.10 to 3.15");
   if (symbols.defines("_Py_DecRefShared")) return refuse("this CPython is built without the GIL");
-  if (symbols.defines("_Py_ForgetReference")) return refuse("this CPython is built to trace references");
+  // From 3.13 on, such a build has the usual layout.
+  if (layout->minor_version < 13 && symbols.defines("_Py_ForgetReference"))
+    return refuse("this CPython is built to trace references");
   if (!Memory::peek<Layout>(address_of(layout))) return refuse("this system denies process_vm_readv");
   return layout;
 }

@@ -100,6 +100,17 @@ def gil():
         time.sleep(0.002)
 
 
+def beat():
+    while True:
+        time.sleep(0.1)
+        spin(0.01)
+
+
+def heartbeat():
+    threading.Thread(target=beat, daemon=True).start()
+    spin(1)
+
+
 def render(_item):
     time.sleep(0.02)  # in render
 

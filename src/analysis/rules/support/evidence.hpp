@@ -49,7 +49,7 @@ struct Evidence : RuleInput {
   ByCost<Duration> fixed;  ///< `all`, without what any one piece takes beyond the longest fixed cost
   Table<PathId, Duration> in_system;        ///< of its host work
   Table<PathId, Duration> repeated_faults;  ///< of its page faults
-  CostByPath gil_blame;                     ///< for the waits for Python's GIL
+  Table<PathId, Duration> holding_gil;      ///< the waits of other threads for that
   double workers = 0;                       ///< of data loaders and pools, on average over the time
   std::size_t cores = 0;                    ///< that the ranks may use; zero if unknown
   std::uint32_t vector_bits = 0;            ///< of their widest registers

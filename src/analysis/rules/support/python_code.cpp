@@ -21,9 +21,7 @@ bool is_mostly_below(const Facts& facts, const frame_names::Parts<Count>& frames
 
 Duration time_holding_gil(const Facts& facts) {
   Duration time{};
-  for (const auto& [path, cost] : facts.evidence.gil_blame) {
-    if (std::ranges::count(facts.candidate.change.cuts, path, &Cut::path) > 0) time += cost.time;
-  }
+  for (const Cut& cut : facts.candidate.change.cuts) time += facts.evidence.holding_gil[cut.path];
   return time;
 }
 
@@ -85,6 +83,8 @@ std::string step_for_python(const Facts& facts) {
     return "It compiles again and again, as it does for each new shape of its inputs: keep their shapes the "
            "same.";
   const Frame& frame = facts.evidence.paths.frame(facts.candidate.path);
+  if (frame.name == frame_names::gil)
+    return "Threads pass the GIL back and forth: use fewer of them, or processes.";
   if (frame.origin == Origin::library &&
       starts_with_any(frame.name, {frame_names::import_prefix, frame_names::interpreter}))
     return "Each Python process pays that once: start fewer, or import less in them.";
@@ -109,8 +109,8 @@ std::string step_for_python_spot(const Facts& facts) {
   if (facts.share_where([&](PathId path) { return paths.frame(path).origin == Origin::system; }) >
       thresholds::majority)
     return "That time is in the functions that it calls: call them less often, or on more data at once.";
-  return "The interpreter runs it line by line: use operations on whole arrays, or compile it, as with Numba "
-         "or Cython.";
+  return "That time is the interpreter's and its built-in functions': use operations on whole arrays, or "
+         "compile it, as with Numba or Cython.";
 }
 
 }  // namespace hetscope::rules

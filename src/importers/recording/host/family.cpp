@@ -33,6 +33,16 @@ bool only_starts_others(std::string_view program) {
   return std::ranges::count(names, program) > 0;
 }
 
+/// Such a thread passes on what comes from outside, mostly in answer to the thread that it then wakes. An
+/// edge from it would hold that one to the times of the run in every replay.
+bool is_event_loop(const Thread& thread, const CallTree& paths) {
+  Duration polling{};
+  for (const Sample& sample : thread.samples) {
+    if (paths.frame(sample.path).name.starts_with("epoll_")) polling += sample.weight;
+  }
+  return 2 * polling > thread.life.length();
+}
+
 /// What came long before the end of a wait did not end it.
 Interval later_half(Interval wait) {
   return {wait.begin + wait.length() / 2, wait.end};
@@ -94,11 +104,14 @@ std::optional<Family::Cause> Family::end_of_child(const ProcessLog& parent, Fiel
   return later == found->second.begin() ? std::nullopt : std::optional{*std::prev(later)};
 }
 
-void Family::add_wakeups(Shard& shard) const {
+void Family::add_wakeups(const CallTree& paths, Shard& shard) const {
+  Table<ThreadId, bool> can_be_cause;
+  for (const Thread& thread : shard.threads)
+    can_be_cause.add(!thread.life.empty() && !is_event_loop(thread, paths));
   for (const auto& [call, cause] : wakeups_) {
     const std::map<Field, ThreadId>& ids = ids_.at(cause.log);
     const auto waker = ids.find(cause.thread);
-    if (waker != ids.end() && !shard.threads[waker->second].life.empty())
+    if (waker != ids.end() && can_be_cause[waker->second])
       shard.wakeups.push_back({call, waker->second, cause.time});
   }
 }

@@ -28,7 +28,7 @@ class Family {
   /// A cause may lie in a process that is yet to be added to the shard, so these are kept until all are.
   void name_threads(const ProcessLog& log, const std::map<Field, ThreadId>& ids) { ids_[&log] = ids; }
   void note_wakeup(CallId call, const Cause& cause) { wakeups_.emplace_back(call, cause); }
-  void add_wakeups(Shard& shard) const;
+  void add_wakeups(const CallTree& paths, Shard& shard) const;
 
  private:
   using Causes = std::vector<Cause>;  // by time

@@ -102,10 +102,6 @@ void add_from_source(Frame& frame, Symbols& symbols) {
   frame.loops = source.loops;
 }
 
-bool is_pytorch(const std::filesystem::path& module) {
-  return starts_with_any(module.filename().string(), {"libtorch", "libc10"});
-}
-
 /// Whether it works on a tensor's elements, where the rest of an operator only prepares that.
 bool is_kernel(std::string_view function) {
   constexpr frame_names::Parts<6> parts{

@@ -176,11 +176,6 @@ PathId Stacks::use(Field stack) {
       root_, trace_.paths.intern({.name = std::string{frame_names::interpreter}, .origin = Origin::library}));
 }
 
-std::string_view Stacks::end_of(Field stack) const {
-  const auto found = stacks_.find(stack);
-  return trace_.paths.frame(found == stacks_.end() ? truncated_.path : found->second.path).name;
-}
-
 Frame Stacks::function_at(Field frame) const {
   const auto found = outermost_functions_.find(frame);
   return found == outermost_functions_.end() ? Frame{.is_named = false} : found->second;

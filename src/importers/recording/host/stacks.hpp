@@ -18,8 +18,6 @@ class Stacks {
 
   /// Counts it in the trace's health if it is truncated.
   PathId use(Field stack);
-  /// The name of its innermost frame.
-  [[nodiscard]] std::string_view end_of(Field stack) const;
   /// The function that begins at this frame's address.
   [[nodiscard]] Frame function_at(Field frame) const;
   /// As if the path began in the function that made `call`.

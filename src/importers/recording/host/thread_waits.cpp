@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
-#include <set>
 
 #include "base/sort_runs.hpp"
 
@@ -12,18 +11,6 @@ namespace {
 
 using format::Reason;
 
-/// Such a thread passes on what comes from the network, mostly in answer to the thread that it then wakes. An
-/// edge from it would hold that one to the times of the run in every replay.
-bool is_event_loop(const LoggedThread& thread, const Stacks& stacks) {
-  Field all = 0;
-  Field polling = 0;
-  for (const format::Sample& sample : thread.samples) {
-    all += sample.weight;
-    if (stacks.end_of(sample.stack).starts_with("epoll_")) polling += sample.weight;
-  }
-  return 2 * polling > all;
-}
-
 class Finder {
  public:
   Finder(const ProcessLog& log, const Family& family, Stacks& stacks, Teams& teams)
@@ -31,7 +18,6 @@ class Finder {
     for (const auto& [number, thread] : log.threads) {
       const std::optional<format::ThreadEvent> creation = creation_of(thread);
       if (creation && thread.end) ends_[{creation->subject, *thread.end}] = number;
-      if (creation && is_event_loop(thread, stacks)) event_loops_.insert(number);
     }
   }
 
@@ -72,7 +58,6 @@ class Finder {
         break;
       default: break;
     }
-    if (wait.cause && event_loops_.contains(wait.cause->thread)) return;
     if (!wait.path) wait.path = teams_.path_of(logged.stack, thread, wait.time.begin);
     waits_.push_back(wait);
   }
@@ -160,7 +145,6 @@ class Finder {
   Stacks& stacks_;
   Teams& teams_;
   std::map<std::pair<Field, Time>, Field> ends_;  // the threads, by handle and end
-  std::set<Field> event_loops_;
   std::vector<ThreadWait> waits_;
 };
 
