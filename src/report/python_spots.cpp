@@ -17,9 +17,9 @@ bool is_module(const Frame& frame) {
 /// It is changed as a whole, whatever operators it runs.
 bool is_unit(const Frame& frame) {
   return frame.file.empty() &&
-         starts_with_any(frame.name,
-                         {"Optimizer.", "enumerate(DataLoader)", frame_names::loader_worker,
-                          frame_names::compiler, frame_names::import_prefix, frame_names::interpreter});
+         starts_with_any(frame.name, {"Optimizer.", "enumerate(DataLoader)", frame_names::loader_worker,
+                                      frame_names::package_threads_prefix, frame_names::compiler,
+                                      frame_names::import_prefix, frame_names::interpreter});
 }
 
 bool is_native_library(const Frame& frame) {
@@ -46,7 +46,9 @@ PathId computing_operator(const CallTree& paths, PathId path) {
 bool is_in_python(const CallTree& paths, PathId path) {
   for (; path != CallTree::root; path = paths.parent(path)) {
     const Frame& frame = paths.frame(path);
-    if (frame.is_interpreted || frame.name == frame_names::backward_pass) return true;
+    if (frame.is_interpreted || frame.name == frame_names::backward_pass ||
+        (frame.origin == Origin::library && frame.name.starts_with(frame_names::package_threads_prefix)))
+      return true;
   }
   return false;
 }
@@ -86,8 +88,8 @@ std::optional<std::string_view> python_callee_of(const CallTree& paths, PathId l
     if (frame.is_named && !frame.is_inlined) outermost = frame.name;
   }
   if (is_operator(paths.frame(spot))) return "";  // its kernel's name tells a user nothing
-  if (!outermost_operator.empty() || paths.frame(spot).file.empty()) return outermost_operator;
-  return native.empty() ? outermost : native;
+  if (!outermost_operator.empty()) return outermost_operator;
+  return !native.empty() || paths.frame(spot).file.empty() ? native : outermost;
 }
 
 }  // namespace hetscope

@@ -15,8 +15,9 @@ bool is_in_python(const CallTree& paths, PathId path);
 /// Whether the path ends in the kernel of one of PyTorch's operators, and not on the way to it.
 bool computes_in_operator(const CallTree& paths, PathId path);
 
-/// The innermost of these on the path: a data loader, an optimiser or a compiler; an operator that computes;
-/// the backward pass; a call of a package; a function of the program. None unless the path ends in Python.
+/// The innermost of these on the path: a data loader, an optimiser, a compiler or a package's threads; an
+/// operator that computes; the backward pass; a call of a package; a function of the program. None unless the
+/// path ends in Python.
 PathId python_spot_of(const CallTree& paths, PathId leaf);
 
 /// The outermost operator below the spot, else the innermost native library's function, else the outermost

@@ -104,6 +104,17 @@ TEST_F(SampledTeam, NamesThreadsThatShareACore) {
               HasSubstr("2 threads share 1 core."));
 }
 
+TEST(MainLoop, MayMakeEachOfItsCallsTwiceInARow) {
+  Sketch run;
+  Sketch::Lane lane = run.thread(0);
+  for (int end = 1000; end <= 20'000; end += 1000) {
+    lane.work("relax", end - 40);
+    for (int left = 30; const char* name : {"MPI_Send", "MPI_Send", "MPI_Bcast", "MPI_Bcast"})
+      lane.call(name, end - std::exchange(left, left - 10));
+  }
+  EXPECT_EQ(run.report().size("/steps"), 20);
+}
+
 TEST(CpuDevice, AKernelThatTakesTheCoreOfItsLaunchIsNoRival) {
   Sketch run;
   Sketch::Lane lane = run.thread(0);

@@ -158,9 +158,12 @@ void Gatherer::sum_pieces() {
   evidence_.all = evidence_.critical = evidence_.blocked = evidence_.stalled = evidence_.fixed =
       ByCost<Duration>{paths};
   evidence_.in_system = evidence_.repeated_faults = evidence_.holding_gil = Table<PathId, Duration>(paths);
+  Table<PathId, bool> is_standby(paths);  // as in a pool's thread that never gets work
+  for (const auto& [path, cost] : evidence_.report.host_profile)
+    is_standby[path] = 2 * cost.standby > cost.time;
   ByCost<std::size_t> rows_until_last{paths};  // a rank's pieces come together
   for (const Piece& piece : graph_.pieces()) {
-    if (!piece.is_steady) continue;
+    if (!piece.is_steady || (is_standby[piece.path] && piece.is_blocked && !piece.is_critical)) continue;
     const Duration time = piece.time.length();
     if (piece.is_borrowed) {
       evidence_.holding_gil[piece.path] += time;

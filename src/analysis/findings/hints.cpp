@@ -3,6 +3,7 @@
 #include "analysis/findings/hints.hpp"
 #include "analysis/thresholds.hpp"
 #include "report/causes.hpp"
+#include "report/python_spots.hpp"
 
 namespace hetscope {
 
@@ -12,7 +13,9 @@ std::vector<std::string> recording_hints(const rules::Evidence& evidence) {
   Duration delays{};
   for (const PathId path : evidence.paths.ids()) {
     const Duration time = evidence.critical(path, Activity::host);
-    if (time > Duration{} && source_of(evidence.paths, path) == nullptr) unplaced += time;
+    if (time > Duration{} && source_of(evidence.paths, path) == nullptr &&
+        !is_in_python(evidence.paths, path))
+      unplaced += time;
     delays += evidence.critical(path, Activity::latency) + evidence.critical(path, Activity::gap);
   }
   std::vector<std::string> hints;

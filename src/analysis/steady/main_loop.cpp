@@ -256,7 +256,15 @@ std::vector<Step> find_repetitions(const Rank& rank, const CallTree& paths,
   std::optional<MainLoop> loop = LoopFinder{rank, sequence, [](PathId path) { return path; }}.find();
   // Ranges that carry the step's number give each step call paths of its own.
   if (!loop) loop = LoopFinder{rank, sequence, [&](PathId path) { return &paths.frame(path); }}.find();
-  if (!loop) return {};
+  if (!loop) {
+    // Each message of a step may come twice in a row, as where mpi4py sends an object's size and then its
+    // bytes.
+    std::vector<Launch> single{sequence.begin(), sequence.end()};
+    single.erase(std::ranges::unique(single, {}, &Launch::path).begin(), single.end());
+    return rank.shard->tasks.empty() && single.size() < sequence.size()
+               ? find_repetitions(rank, paths, single)
+               : std::vector<Step>{};
+  }
 
   const Launch& last = sequence[loop->last];
   std::vector<Step> steps;

@@ -198,7 +198,7 @@ fs::path locate_recording(const fs::path& input) {
 const ArchiveFormat archive_format{locate_recording, import_recording};
 
 void store_symbols(const fs::path& folder, const Progress& progress) {
-  Symbols symbols;
+  Symbols symbols{true};
   const std::vector<fs::path> files = format::events_files(folder);
   for (std::size_t done = 0; const fs::path& file : files) {
     progress("finding names and lines", part_done(done++, files.size()));

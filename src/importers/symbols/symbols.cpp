@@ -70,7 +70,7 @@ const Symbol& Symbols::lookup_python(const std::string& file, std::uint32_t line
   std::vector<Symbol>& symbols = known_[{.path = file}][line];
   if (symbols.empty()) {
     const auto [source, is_unopened] = sources_.try_emplace(file);
-    if (is_unopened) source->second = PythonSource::open(file);
+    if (is_unopened && opens_sources_) source->second = PythonSource::open(file);
     symbols.push_back(source->second.lookup(line));
   }
   return symbols.front();

@@ -14,6 +14,9 @@ namespace hetscope {
 /// The functions at recorded addresses: from the recording's symbols file, else from this machine's binaries.
 class Symbols {
  public:
+  /// Only `record` opens Python's source files. A recording from elsewhere could name any file as one.
+  explicit Symbols(bool opens_sources = false) : opens_sources_(opens_sources) {}
+
   /// Throws FileError.
   format::Damage load(const std::filesystem::path& file);
   /// Writes all that was loaded or found. Throws FileError.
@@ -30,6 +33,7 @@ class Symbols {
   [[nodiscard]] std::set<std::string> missing() const;
 
  private:
+  bool opens_sources_;
   std::map<Module, std::map<format::Field, std::vector<Symbol>>> known_;
   std::map<Module, std::unique_ptr<Binary>> binaries_;
   std::map<std::string, PythonSource> sources_;

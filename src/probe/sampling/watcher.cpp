@@ -36,8 +36,9 @@ std::optional<Blocked> parse(std::string_view line) {
 
 /// A library's event loop, such as Gloo's, lies in the last of these for all of a run.
 bool waits_for_other_code(long system_call) {
-  constexpr auto calls = std::to_array<long>(
-      {SYS_futex, SYS_wait4, SYS_waitid, SYS_epoll_wait, SYS_epoll_pwait, SYS_poll, SYS_accept, SYS_accept4});
+  constexpr auto calls =
+      std::to_array<long>({SYS_futex, SYS_wait4, SYS_waitid, SYS_rt_sigsuspend, SYS_epoll_wait,
+                           SYS_epoll_pwait, SYS_poll, SYS_accept, SYS_accept4});
   return std::ranges::count(calls, system_call) > 0;
 }
 

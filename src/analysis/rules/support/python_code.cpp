@@ -83,6 +83,9 @@ std::string step_for_python(const Facts& facts) {
     return "It compiles again and again, as it does for each new shape of its inputs: keep their shapes the "
            "same.";
   const Frame& frame = facts.evidence.paths.frame(facts.candidate.path);
+  if (frame.name.starts_with(frame_names::package_threads_prefix))
+    return "That is the computation which the program asks of this package: only less of it, a lower "
+           "precision or a GPU make it shorter.";
   if (frame.name == frame_names::gil)
     return "Threads pass the GIL back and forth: use fewer of them, or processes.";
   if (frame.origin == Origin::library &&
@@ -105,7 +108,7 @@ std::string step_for_python_spot(const Facts& facts) {
     return own.origin == Origin::library && !own.is_interpreted;
   });
   if (in_libraries > thresholds::majority)
-    return "That is a library's native code: give it fewer and larger arrays, or less data.";
+    return "That is a library's native code: give it less data or smaller types, and avoid temporary arrays.";
   if (facts.share_where([&](PathId path) { return paths.frame(path).origin == Origin::system; }) >
       thresholds::majority)
     return "That time is in the functions that it calls: call them less often, or on more data at once.";

@@ -94,6 +94,11 @@ Frame named(std::string_view name) {
   return {.name = std::string{name}, .origin = Origin::library};
 }
 
+Frame named_after_package(std::string_view prefix, std::string_view file) {
+  const std::string_view path = installed_path(file);
+  return named(fmt::format("{}{}", prefix, path.empty() ? file : path.substr(0, path.find_first_of("/."))));
+}
+
 /// The source must still be that of the function which ran.
 void add_from_source(Frame& frame, Symbols& symbols) {
   const Symbol& source = symbols.lookup_python(frame.file, frame.line);
@@ -160,10 +165,7 @@ ShownFrames show_python_frame(Frame frame, Symbols& symbols, PythonContext& cont
   if (before.starts_thread && frame.origin == Origin::system) frame.origin = Origin::library;
   if (before.is_importing && frame.name == "<module>" && frame.origin != Origin::program) {
     context.is_folded = true;
-    const std::string_view path = installed_path(frame.file);
-    const std::string_view module =
-        path.empty() ? std::string_view{frame.file} : path.substr(0, path.find_first_of("/."));
-    return {{named(fmt::format("{}{}", frame_names::import_prefix, module))}};
+    return {{named_after_package(frame_names::import_prefix, frame.file)}};
   }
   switch (role) {
     case Role::compiles: context.is_folded = true; return {{named(frame_names::compiler)}};
@@ -185,8 +187,16 @@ ShownFrames show_python_frame(Frame frame, Symbols& symbols, PythonContext& cont
 }
 
 std::optional<Frame> show_native_frame(Frame frame, const std::filesystem::path& module,
-                                       const std::filesystem::path& prefix, PythonContext& context) {
+                                       const std::filesystem::path& prefix, bool is_first,
+                                       PythonContext& context) {
   if (is_pytorch(module)) return show_pytorch_frame(std::move(frame), context);
+  if (frame.origin != Origin::system && has(module.native(), "-packages/")) {
+    if (context.is_importing) {
+      context.is_folded = true;
+      return named_after_package(frame_names::import_prefix, module.native());
+    }
+    if (is_first) return named_after_package(frame_names::package_threads_prefix, module.native());
+  }
   const std::string path = module.lexically_normal();
   if (has(path, "/libffi") || has(path, "/lib-dynload/_ctypes")) return {};
   if (has(path, "/lib-dynload/")) frame.origin = Origin::system;
@@ -209,8 +219,9 @@ std::string operator_of(std::string_view function) {
   if (const auto* capital = std::ranges::find_if(name, is_capital); capital != name.end())
     name = name.substr(0, name.rfind('_', static_cast<std::size_t>(capital - name.begin())));
   for (const std::string_view overload :
-       {"_out", "_grad_input", "_layout", "_dtype", "_device", "_int", "_dim", "_dims", "_vec", "_generator",
-        "_self", "_correction", "_stable", "_src", "_value", "_float"}) {
+       {"_out",   "_grad_input", "_layout",        "_dtype",      "_device", "_int", "_dim",     "_dims",
+        "_vec",   "_generator",  "_self",          "_correction", "_stable", "_src", "_value",   "_float",
+        "_input", "_output",     "_memory_format", "_step",       "_start",  "_low", "_padding", "_other"}) {
     if (name.ends_with(overload) && name.size() > overload.size()) name.remove_suffix(overload.size());
   }
   return fmt::format("{}{}", frame_names::operator_prefix, name);

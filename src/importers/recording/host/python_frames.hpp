@@ -37,9 +37,11 @@ struct ShownFrames {
 
 ShownFrames show_python_frame(Frame frame, Symbols& symbols, PythonContext& context);
 
-/// For a function of a module in a process that runs Python. `prefix` is where its interpreter is installed.
+/// For a function of a module in a process that runs Python. `prefix` is where its interpreter is installed,
+/// and `is_first` tells the function with which a native thread begins.
 std::optional<Frame> show_native_frame(Frame frame, const std::filesystem::path& module,
-                                       const std::filesystem::path& prefix, PythonContext& context);
+                                       const std::filesystem::path& prefix, bool is_first,
+                                       PythonContext& context);
 
 /// As in "aten::add_" for at::_ops::add__Tensor::call; empty for any other function.
 std::string operator_of(std::string_view function);

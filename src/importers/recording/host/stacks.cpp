@@ -93,10 +93,12 @@ Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbol
   for (Frame& function : functions) {
     if (is_annotation(function.name)) continue;
     if (runs_python_ && module != log.modules.end()) {
-      std::optional<Frame> shown =
-          show_native_frame(function, module->second.path, python_prefix_, stack.python);
-      // A library's own thread goes by its first function.
-      if (!shown && (stack.has_begun || stack.python.is_in_python)) continue;
+      const bool is_first = !stack.has_begun && !stack.python.is_in_python;
+      std::optional<Frame> shown = show_native_frame(
+          function, module->second.path, python_prefix_,
+          is_first && !stack.openmp_caller && stack.below_libc_start_main < 0, stack.python);
+      // PyTorch's own threads go by their first function.
+      if (!shown && !is_first) continue;
       if (shown) function = *std::move(shown);
       if (!shown && function.origin == Origin::program) function.origin = Origin::library;
     }

@@ -1,0 +1,61 @@
+"""The Python programs of scripts/gpu-check. A second argument names a file for PyTorch's profiler to write."""
+
+import contextlib
+import os
+import sys
+import time
+
+STEPS = 60
+
+
+def train(form):
+    """A training loop with cuBLAS and a loader. `form` is "eager", "graph" or "compiled"."""
+    import torch
+
+    device = os.environ.get("GPU_CHECK_DEVICE", "cuda")
+    width = 2048 if device == "cuda" else 256
+    data = torch.utils.data.TensorDataset(torch.randn(256 * STEPS, 64))
+    loader = torch.utils.data.DataLoader(data, 256, num_workers=2, pin_memory=device == "cuda")
+    layers = [torch.nn.Linear(64, width), torch.nn.Tanh(), torch.nn.Linear(width, width), torch.nn.Linear(width, 1)]
+    model = torch.nn.Sequential(*layers).to(device)
+    optimiser = torch.optim.SGD(model.parameters(), lr=0.01)
+    if form == "graph":
+        model = torch.cuda.make_graphed_callables(model, (torch.randn(256, 64, device=device),))
+    if form == "compiled":
+        model = torch.compile(model)
+
+    def step(inputs):
+        optimiser.zero_grad()
+        model(inputs.to(device, non_blocking=True)).square().mean().backward()
+        optimiser.step()
+
+    step(torch.randn(256, 64))
+    with torch.profiler.profile(with_stack=True) if sys.argv[2:] else contextlib.nullcontext() as profiler:
+        for (inputs,) in loader:
+            step(inputs)
+        next(model.parameters()).sum().item()
+    if profiler:
+        profiler.export_chrome_trace(sys.argv[2])
+
+
+def with_jax():
+    import jax
+
+    square = jax.jit(lambda matrix: jax.numpy.tanh(matrix @ matrix))
+    matrix = jax.numpy.ones((1024, 1024))
+    for _ in range(STEPS):
+        matrix = square(matrix).block_until_ready()
+
+
+def with_cupy():
+    import cupy
+
+    values = cupy.ones(1 << 22)
+    for _ in range(STEPS):
+        values = cupy.sin(values)
+        time.sleep(0.001)
+    print("sum", float(values.sum()))
+
+
+if __name__ == "__main__":
+    {"jax": with_jax, "cupy": with_cupy}.get(sys.argv[1], lambda: train(sys.argv[1]))()
