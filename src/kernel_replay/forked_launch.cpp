@@ -96,7 +96,8 @@ void forbid_system_calls() {
 [[noreturn]] void serve(int socket, const HetscopeLaunch& launch, const std::function<void()>& reset) try {
   const int* ids = nullptr;
   const std::size_t count = launch.list_workers(&ids);  // which starts them
-  reset();                                              // so that no pass counts the copying of pages
+  send(socket, "", 1, 0);
+  reset();  // so that no pass counts the copying of pages
   forbid_system_calls();
   send(socket, &count, sizeof count, 0);
   send(socket, ids, count * sizeof *ids, 0);
@@ -118,6 +119,22 @@ ForkedLaunch::ForkedLaunch(const HetscopeLaunch& launch, const std::function<voi
     : patience_(patience) {
   if (has_pinned_memory())
     throw std::runtime_error("the process has pinned memory, which a copy of it could spoil");
+  // Another thread may hold a lock of malloc at the moment of the copy, which then never starts.
+  for (Duration limit = std::chrono::milliseconds{100};; limit *= 2) {
+    start(launch, reset);
+    pollfd started{socket_, POLLIN, 0};
+    if (limit > patience || poll(&started, 1, static_cast<int>(limit / std::chrono::milliseconds{1})) > 0)
+      break;
+    end();
+  }
+  std::size_t count = 0;
+  if (char sign = 0; receive(&sign, 1) && receive(&count, sizeof count)) {
+    workers_.resize(count);
+    receive(workers_.data(), count * sizeof(pid_t));
+  }
+}
+
+void ForkedLaunch::start(const HetscopeLaunch& launch, const std::function<void()>& reset) {
   const std::vector<std::span<char>> shared = shared_mappings();
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
@@ -135,13 +152,13 @@ ForkedLaunch::ForkedLaunch(const HetscopeLaunch& launch, const std::function<voi
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   close(ends[1]);
   socket_ = ends[0];
-  if (std::size_t count = 0; receive(&count, sizeof count)) {
-    workers_.resize(count);
-    receive(workers_.data(), count * sizeof(pid_t));
-  }
 }
 
 ForkedLaunch::~ForkedLaunch() {
+  end();
+}
+
+void ForkedLaunch::end() const {
   close(socket_);
   if (process_ <= 0) return;
   kill(process_, SIGKILL);

@@ -30,6 +30,8 @@ class ForkedLaunch {
   [[nodiscard]] bool is_overdue() const { return is_overdue_; }
 
  private:
+  void start(const HetscopeLaunch& launch, const std::function<void()>& reset);
+  void end() const;
   bool receive(void* bytes, std::size_t size);
 
   Duration patience_;

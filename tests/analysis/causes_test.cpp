@@ -219,7 +219,7 @@ TEST(Causes, AWaitInGlooLeadsToTheLateRanksCode) {
   const Facts facts = Facts::of(scratch / "ranks");
   EXPECT_THAT(facts.path("/findings/0"), Contains("augment"));
   EXPECT_EQ(facts["/findings/0/saving_ns"], 54'000 * us);
-  EXPECT_THAT(facts.text("/findings"), HasSubstr("Rank 1 is late, most often in augment"));
+  EXPECT_THAT(facts.text("/findings"), HasSubstr("Rank 1 is late, since it spends more time in augment"));
 }
 
 TEST(Causes, MigrationsFollowTheirKernelAndGetTheirOwnAdvice) {

@@ -88,6 +88,17 @@ TEST_F(SampledTeam, APreemptedThreadIsNeitherWorkingNorUnbalanced) {
   EXPECT_EQ(facts.text("/patterns/omp_barrier_wait/saving_ns"), "null");
 }
 
+TEST_F(SampledTeam, APreemptionAtTheStartOfARangeLiesInIt) {
+  Thread& thread = shard.threads[ThreadId{0}];
+  thread.life = {at(0), at(20'000)};
+  CallTree& paths = run.trace.paths;
+  const PathId range = paths.child(path("solve"), paths.intern({.name = "halo", .is_range = true}));
+  thread.ranges = {{{at(10'000), at(20'000)}, range}};
+  thread.samples = {{at(1000), 4ms, path("prepare")}, {at(19'000), 4ms, range}};
+  thread.preemptions = {{{at(8000), at(12'000)}, 4ms}};
+  EXPECT_EQ(run.without("halo"), 10'000);
+}
+
 TEST_F(SampledTeam, NamesAQuota) {
   EXPECT_THAT(with_preemptions({.time = 800ms, .idle = 800ms, .throttled = 400ms, .quota = 1500})
                   .text("/contention/advice"),

@@ -18,7 +18,8 @@ namespace {
 struct Pool {
   std::vector<Interval> short_stretches;
   std::vector<Interval> long_stretches;
-  Duration time{};  ///< of both, without preemptions
+  std::vector<Interval> preempted_starts;  ///< of those, where the code before them may be of another range
+  Duration time{};                         ///< of both, without preemptions
   std::vector<Sample> samples_of_short;
   std::vector<Sample> samples_of_long;  ///< stand in if the short stretches caught none
 };
@@ -100,6 +101,8 @@ class Divider {
     for (auto& [key, pool] : pools_) {
       add_time_without_core(pool);
       divide_long_stretches(pool, ids);
+      for (const Interval time : pool.preempted_starts)
+        timeline_.push_back(Slice{time, unsampled_path(key, paths), true, CpuUse::preempted});
       if (pool.short_stretches.empty()) continue;
       std::vector<Sample>& samples =
           pool.samples_of_short.empty() ? pool.samples_of_long : pool.samples_of_short;
@@ -148,6 +151,9 @@ class Divider {
     const bool is_long =
         !samples.empty() && time >= thresholds::periods_to_stand_alone * thread_.sample_period;
     pool.time += time;
+    if (const auto parts = preempted_.parts_in(stretch);
+        !ranges_.empty() && !parts.empty() && parts.front().begin <= stretch.begin)
+      pool.preempted_starts.push_back(parts.front().clip(stretch));
     if (is_long) {
       pool.long_stretches.push_back(stretch);
     } else {

@@ -90,6 +90,8 @@ std::string_view step_for_calls(const Facts& facts) {
   if (mostly({Meaning::build})) return "It builds device code in the steady state: do so once, before.";
   if (facts.share_below(std::array{std::string_view{"MPI_File_"}}) > thresholds::telling_share)
     return "This is file access, not waiting: read and write less or less often, or overlap it with work.";
+  if (mostly({Meaning::communicate}) && facts.evidence.report.contention)
+    return "Ranks spin here while their peers wait for a core, so judge it only once each has its own.";
   if (mostly({Meaning::communicate}))
     return "This is transfer, not waiting: send fewer and larger messages, or overlap them with work.";
   if (mostly({Meaning::synchronise, Meaning::stand_by})) {
