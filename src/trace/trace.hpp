@@ -355,7 +355,8 @@ struct Shard {
 
   HETSCOPE_FIELDS(Shard, rank, source, host, threads, calls, tasks, needs, awaits, devices, profiler,
                   messages, collectives, remote_accesses, wakeups, barriers, steps, shapes, declared,
-                  task_work, task_counts, task_items, task_buffers, events, migrations, meters, core_load, vector_bits, place)
+                  task_work, task_counts, task_items, task_buffers, events, migrations, meters, core_load,
+                  vector_bits, place)
 };
 
 struct Device {

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <csignal>
 
 #include "support/stored.hpp"
@@ -74,9 +76,9 @@ TEST(Python, CodeAtTheAddressOfFreedCodeHasItsOwnName) {
 }
 
 TEST(Python, SurvivesCollectionsForksAndItsEndAtAnyRate) {
-  for (const std::string rate : {"250", "10000", "10000"}) {
+  for (const int rate : {250, 10000, 10000}) {
     const Outcome outcome =
-        Scratch{}.run("hetscope record --rate " + rate + " -o run -- " + cases + "stress");
+        Scratch{}.run(fmt::format("hetscope record --rate {} -o run -- {} stress", rate, cases));
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     EXPECT_EQ(outcome.out, "done\n");
   }

@@ -62,12 +62,13 @@ HostStates host_states(const TraceIndex& run, const Rank& rank) {
   for (const ThreadId thread : rank.drivers) {
     for (const Slice& slice : rank.timelines[thread]) {
       const bool is_mpi = run.trace.paths.frame(slice.path).origin == Origin::mpi;
-      if (slice.use != CpuUse::user)
-        extend(slice.use == CpuUse::preempted ? preempted : in_system, slice.time);
+      std::vector<Interval>& working = is_mpi ? in_mpi : running;
+      if (slice.use == CpuUse::preempted) extend(preempted, slice.time);
+      if (is_system_time(slice.use)) extend(in_system, slice.time);
       rank.waiting[thread].visit_gaps(slice.time, [&](Interval part) {
         extend(traced, part);
         if (slice.state != ThreadState::parked && slice.use != CpuUse::preempted) extend(busy, part);
-        if (slice.state == ThreadState::running) extend(is_mpi ? in_mpi : running, part);
+        if (slice.state == ThreadState::running) extend(working, part);
       });
     }
   }

@@ -175,8 +175,9 @@ std::string step_for_host_code(const Facts& facts) {
     return "The samples end in this library, so they do not say which of your code calls it: sample whole "
            "call stacks.";
   if (facts.candidate.spot)
-    return python_spot_of(evidence.paths, facts.candidate.spot->leaves.front()) ? step_for_python_spot(facts)
-                                                                                : step_for_hot_spot(facts);
+    return python_spot_of(evidence.paths, facts.candidate.spot->leaves.front())
+               ? step_for_python_spot(facts)
+               : step_for_hot_spot(facts, *facts.candidate.spot);
   const std::string part = main_part(facts);
   if (evidence.launches_tasks[facts.candidate.path])
     return part +
@@ -199,7 +200,8 @@ std::string advise_on_host_code(const Facts& facts) {
                        how.empty() ? "mark or sample that code" : how);
   }
   if (candidate.spot)
-    return fmt::format("{} {}{}", describe_hot_spot(facts), step_for_host_code(facts), facts.imbalance());
+    return fmt::format("{} {}{}", describe_hot_spot(facts, *candidate.spot), step_for_host_code(facts),
+                       facts.imbalance());
   std::uint64_t calls = 0;
   for (const PathId path : evidence.paths.ids()) {
     if (evidence.paths.frame(path).function() == evidence.paths.frame(candidate.path).function())

@@ -43,10 +43,15 @@ void fill_in_sizes(std::span<Place> places) {
 /// torch.multiprocessing.spawn tells its children their ranks by an argument, and starts them in that order.
 void place_spawned_ranks(std::span<const ProcessOutline> logs, std::span<Place> places) {
   std::map<Field, Place> by_process;
+  std::set<Field> parents;
+  Interval together{Time::min(), Time::max()};
   for (const ProcessOutline& log : logs) {
-    if (log.joins_collectives) by_process[log.process.pid];
+    if (!log.joins_collectives) continue;
+    by_process[log.process.pid];
+    parents.insert(log.process.parent_pid);
+    together = together.clip(log.time);
   }
-  if (by_process.size() < 2) return;
+  if (by_process.size() < 2 || parents.size() > 1 || together.empty()) return;
   for (Field rank = 0; auto& [pid, place] : by_process) place = {.rank = rank++, .size = by_process.size()};
   for (std::size_t i = 0; i < logs.size(); ++i) {
     Place& own = by_process[logs[i].process.pid];
@@ -123,11 +128,12 @@ Job find_job(std::span<const ProcessOutline> logs, Health& health) {
 
   std::map<Field, RankLogs> ranks;
   std::set<std::string> outsiders;
-  // As torchrun does, whose own process is a Python like any other.
-  const auto starts_ranks = [&](const ProcessOutline& log) {
-    return log.program().starts_with("python") &&
-           std::ranges::count(logs, log.process.pid,
-                              [](const ProcessOutline& other) { return other.process.parent_pid; }) > 0;
+  std::set<Field> parents;
+  for (std::size_t i = 0; i < logs.size(); ++i) parents.insert(places[i] ? logs[i].process.parent_pid : 0);
+  const auto is_notable = [&](const ProcessOutline& log) {
+    // torchrun's own process is a Python like any other.
+    const bool starts_ranks = log.program().starts_with("python") && parents.contains(log.process.pid);
+    return log.device_tasks > 0 || (log.cpu_time >= notable_cpu_time && !starts_ranks);
   };
   for (std::size_t i = 0; i < logs.size(); ++i) {
     const ProcessOutline& log = logs[i];
@@ -137,8 +143,7 @@ Job find_job(std::span<const ProcessOutline> logs, Health& health) {
       if (!rank.number || log.in_mpi) rank.clock = place->clock;
       rank.number = place->rank;
       rank.logs.push_back(&log);
-    } else if (!place && !is_launcher(log.program()) && !(starts_ranks(log) && log.device_tasks == 0) &&
-               (log.cpu_time >= notable_cpu_time || log.device_tasks > 0)) {
+    } else if (!place && !is_launcher(log.program()) && is_notable(log)) {
       outsiders.insert(log.program());
     }
   }

@@ -21,9 +21,10 @@ class ControlFlow {
       : code_(code), successors_(code.size()), predecessors_(code.size()) {
     for (std::size_t i = 0; i < code.size(); ++i) {
       if (code[i].falls_through && i + 1 < code.size()) successors_[i].push_back(i + 1);
-      if (!code[i].target) continue;
-      const auto target = std::ranges::lower_bound(code, *code[i].target, {}, &Instruction::address);
-      if (target != code.end() && target->address == code[i].target)
+      const std::optional<std::uint64_t> address = code[i].target;
+      if (!address) continue;
+      const auto target = std::ranges::lower_bound(code, *address, {}, &Instruction::address);
+      if (target != code.end() && target->address == address)
         successors_[i].push_back(static_cast<std::size_t>(target - code.begin()));
     }
     std::vector<bool> is_reached(code.size());

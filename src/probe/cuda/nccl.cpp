@@ -62,6 +62,7 @@ int ignore(Arguments... /*arguments*/) {
 }  // namespace
 
 template <class Start>
+// NOLINTNEXTLINE(misc-use-internal-linkage): the variables of this type are exported
 struct NcclProfiler {
   const char* name;
   Start start_communicator;

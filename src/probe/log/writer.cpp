@@ -134,13 +134,15 @@ class Loop {
       slot_ = {slot_.end, std::max(slot_.end + period, time - 25 * period)};
       next_look_ = slot_.begin + scatter(time, slot_.length());
     }
-    if (flushes) {
-      if (const EntryId fault = python::take_fault(); fault != EntryId::none)
-        file_.add(0, format::Record::of(format::Notice{format::Problem::python_unread, 0, field(fault)}));
-      preemptions_.flush(time);
-      file_.flush(time, is_final);
-      next_flush_ = time + flush_period;
-    }
+    if (flushes) flush(time, is_final);
+  }
+
+  void flush(Time time, bool is_final) {
+    if (const EntryId fault = python::take_fault(); fault != EntryId::none)
+      file_.add(0, format::Record::of(format::Notice{format::Problem::python_unread, 0, field(fault)}));
+    preemptions_.flush(time);
+    file_.flush(time, is_final);
+    next_flush_ = time + flush_period;
   }
 
   EventsFile& file_ = workspace->file;

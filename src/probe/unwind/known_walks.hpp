@@ -19,7 +19,7 @@ class Trail {
   };
 
   /// Words outside `stack` may be gone by the next time, so they spoil it.
-  Trail(std::span<Word> room, std::pair<Address, Address> stack) : room_(room), stack_(stack) {}
+  Trail(std::span<Word> room, std::pair<Address, Address> stack) : room_(room), stack_(std::move(stack)) {}
 
   void spoil() { size_ = room_.size() + 1; }
   [[nodiscard]] bool is_whole() const { return size_ <= room_.size(); }

@@ -61,7 +61,17 @@ export interface KernelRoofline {
 }
 
 export const uses = ["work", "offloaded", "control", "communication", "serial", "imbalance", "messages"] as const;
-export const hostStates = ["working", "system", "preempted", "api", "waiting", "mpi", "peer_waiting", "blocked", "untraced"] as const;
+export const hostStates = [
+  "working",
+  "system",
+  "preempted",
+  "api",
+  "waiting",
+  "mpi",
+  "peer_waiting",
+  "blocked",
+  "untraced",
+] as const;
 
 export interface Efficiencies {
   host: Record<"parallel" | "load_balance" | "communication" | "threads" | "offload", number>;

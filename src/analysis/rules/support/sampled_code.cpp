@@ -135,8 +135,7 @@ Candidates costly_hot_spots(const Evidence& evidence) {
   return candidates;
 }
 
-std::string describe_hot_spot(const Facts& facts) {
-  const HotSpot& spot = *facts.candidate.spot;
+std::string describe_hot_spot(const Facts& facts, const HotSpot& spot) {
   const std::string time = format_time(facts.total) + facts.on_ranks();
   const std::string inside = spot.inside.empty() ? "" : ", most of it in " + short_name(spot.inside);
   if (!spot.loop)
@@ -155,9 +154,8 @@ std::string describe_hot_spot(const Facts& facts) {
       spot.loop->vector_bits == 0 ? "scalar" : fmt::format("{}-bit vector", spot.loop->vector_bits));
 }
 
-std::string step_for_hot_spot(const Facts& facts) {
+std::string step_for_hot_spot(const Facts& facts, const HotSpot& spot) {
   const Evidence& evidence = facts.evidence;
-  const HotSpot& spot = *facts.candidate.spot;
   const Frame& frame = evidence.paths.frame(spot.path);
   if (frame.origin == Origin::library)
     return "That is a library's code: call it less often or on less data, or link a faster build of it.";

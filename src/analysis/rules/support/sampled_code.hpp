@@ -11,7 +11,7 @@ bool is_sampled_code(const Evidence& evidence, PathId path);
 Candidates costly_hot_spots(const Evidence& evidence);
 
 /// For such a candidate: what it is, and what its instructions and its callees suggest.
-std::string describe_hot_spot(const Facts& facts);
-std::string step_for_hot_spot(const Facts& facts);
+std::string describe_hot_spot(const Facts& facts, const HotSpot& spot);
+std::string step_for_hot_spot(const Facts& facts, const HotSpot& spot);
 
 }  // namespace hetscope::rules

@@ -187,7 +187,7 @@ ShownFrames show_python_frame(Frame frame, Symbols& symbols, PythonContext& cont
 }
 
 std::optional<Frame> show_native_frame(Frame frame, const std::filesystem::path& module,
-                                       const std::filesystem::path& prefix, bool is_first,
+                                       const std::filesystem::path& prefix, bool begins_thread,
                                        PythonContext& context) {
   if (is_pytorch(module)) return show_pytorch_frame(std::move(frame), context);
   if (frame.origin != Origin::system && has(module.native(), "-packages/")) {
@@ -195,7 +195,7 @@ std::optional<Frame> show_native_frame(Frame frame, const std::filesystem::path&
       context.is_folded = true;
       return named_after_package(frame_names::import_prefix, module.native());
     }
-    if (is_first) return named_after_package(frame_names::package_threads_prefix, module.native());
+    if (begins_thread) return named_after_package(frame_names::package_threads_prefix, module.native());
   }
   const std::string path = module.lexically_normal();
   if (has(path, "/libffi") || has(path, "/lib-dynload/_ctypes")) return {};

@@ -38,9 +38,9 @@ struct ShownFrames {
 ShownFrames show_python_frame(Frame frame, Symbols& symbols, PythonContext& context);
 
 /// For a function of a module in a process that runs Python. `prefix` is where its interpreter is installed,
-/// and `is_first` tells the function with which a native thread begins.
+/// and `begins_thread` tells the function with which a native thread begins.
 std::optional<Frame> show_native_frame(Frame frame, const std::filesystem::path& module,
-                                       const std::filesystem::path& prefix, bool is_first,
+                                       const std::filesystem::path& prefix, bool begins_thread,
                                        PythonContext& context);
 
 /// As in "aten::add_" for at::_ops::add__Tensor::call; empty for any other function.

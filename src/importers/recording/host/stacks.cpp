@@ -92,16 +92,8 @@ Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbol
   if (frame.parent == 0) outermost_functions_[frame.id] = functions.front();
   for (Frame& function : functions) {
     if (is_annotation(function.name)) continue;
-    if (runs_python_ && module != log.modules.end()) {
-      const bool is_first = !stack.has_begun && !stack.python.is_in_python;
-      std::optional<Frame> shown = show_native_frame(
-          function, module->second.path, python_prefix_,
-          is_first && !stack.openmp_caller && stack.below_libc_start_main < 0, stack.python);
-      // PyTorch's own threads go by their first function.
-      if (!shown && !is_first) continue;
-      if (shown) function = *std::move(shown);
-      if (!shown && function.origin == Origin::program) function.origin = Origin::library;
-    }
+    if (runs_python_ && module != log.modules.end() && !adapt_to_python(stack, function, module->second))
+      continue;
     if (function.name.starts_with("__libc_start_main")) stack.below_libc_start_main = 0;
     // The outermost frame is the entry point, which is linked into the program but is not its code.
     if (frame.parent == 0) function.origin = Origin::system;
@@ -114,6 +106,19 @@ Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbol
     enter(stack, std::move(function));
   }
   return stack;
+}
+
+bool Stacks::adapt_to_python(Stack& stack, Frame& function, const Module& module) const {
+  const bool is_first = !stack.has_begun && !stack.python.is_in_python;
+  const bool begins_thread = is_first && !stack.openmp_caller && stack.below_libc_start_main < 0;
+  if (std::optional<Frame> shown =
+          show_native_frame(function, module.path, python_prefix_, begins_thread, stack.python)) {
+    function = *std::move(shown);
+    return true;
+  }
+  // PyTorch's own threads go by their first function.
+  if (function.origin == Origin::program) function.origin = Origin::library;
+  return is_first;
 }
 
 Stacks::Stack Stacks::add_call(Stack stack, const std::string& name) {

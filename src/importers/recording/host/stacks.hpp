@@ -40,6 +40,8 @@ class Stacks {
 
   Stack extend(Stack stack, const ProcessLog& log, Symbols& symbols, const format::Frame& frame);
   Stack extend(Stack stack, const ProcessLog& log, Symbols& symbols, const format::PythonFrame& frame);
+  /// False if the native function is machinery that no path shows.
+  bool adapt_to_python(Stack& stack, Frame& function, const Module& module) const;
   Stack add_call(Stack stack, const std::string& name);
   void note_runtime(Stack& stack, const Module& module) const;
   void begin_unless_system(Stack& stack, const Frame& function) const;

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <ranges>
 #include <set>
+#include <utility>
 
 #include "base/sort_runs.hpp"
 #include "importers/common/nesting.hpp"
@@ -123,9 +125,9 @@ AddedThreads add_threads(const ProcessLog& log, Family& family, Stacks& stacks, 
   const std::vector<ThreadWait> waits = find_thread_waits(log, family, stacks, teams);
   std::set<Field> callers;
   for (const ThreadWait& wait : waits) callers.insert(wait.thread);
-  for (const LoggedCall& call : log.calls) {
-    if (!call.on_behalf_of) callers.insert(call.thread);
-  }
+  for (const LoggedCall& call :
+       log.calls | std::views::filter([](const LoggedCall& own) { return !own.on_behalf_of; }))
+    callers.insert(call.thread);
 
   AddedThreads added;
   std::map<Field, ThreadId>& ids = added.ids;
@@ -136,7 +138,7 @@ AddedThreads add_threads(const ProcessLog& log, Family& family, Stacks& stacks, 
     const auto creator = ids.find(logged.start ? logged.start->creator : 0);
     thread.creator = creator == ids.end() ? added.main : creator->second;
     if (!thread.creator) thread.creator = parent;
-    const bool is_main = thread.is_main;
+    const bool is_main = std::exchange(thread.is_main, thread.is_main && !stacks.is_helper());
     ids[number] = shard.threads.add(std::move(thread));
     if (is_main) added.main = ids[number];
   }
@@ -159,11 +161,7 @@ AddedThreads add_threads(const ProcessLog& log, Family& family, Stacks& stacks, 
 
   explain_other_tool(log, health);
   for (const auto& [number, id] : ids) nest_spans(shard.threads[id], health);
-  if (!stacks.is_helper()) {
-    hand_over_main(ids, added.main, shard);
-  } else if (added.main) {
-    shard.threads[added.main].is_main = false;
-  }
+  hand_over_main(ids, stacks.is_helper() ? ThreadId{} : added.main, shard);
   return added;
 }
 
