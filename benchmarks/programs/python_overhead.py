@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import threading
 import time
 from collections.abc import Callable
 from typing import Any
@@ -58,4 +59,6 @@ if __name__ == "__main__":
     if sys.argv[1] == "launch":
         launch()
     else:
+        if sys.argv[3] == "threaded":
+            threading.Thread(target=threading.Event().wait, daemon=True).start()
         train(int(sys.argv[2]), sys.argv[1] == "profiled")
