@@ -17,9 +17,9 @@ def score_samples() -> None:
 def main() -> None:
     model = make_model()
     optimiser = optim.SGD(model.parameters(), lr=0.01)
-    inputs, labels = make_batch(4096)
+    inputs, labels = make_batch(2048)
     (multiprocessing.Process if FIXED else threading.Thread)(target=score_samples, daemon=True).start()
-    for _ in timed(range(16)):
+    for _ in timed(range(24)):
         learn(model, inputs, labels)
         optimiser.step()
 
