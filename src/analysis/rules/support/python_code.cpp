@@ -59,7 +59,7 @@ void place_data_loader(const Evidence& evidence, Candidate& candidate) {
   for (const Cut& cut : candidate.change.cuts)
     by_line.book(programs_caller(paths, cut.path), {.time = evidence.all(cut.path, cut.activity)});
   const Cause most = group_causes(paths, by_line).front();
-  if (paths.frame(most.path).is_interpreted &&
+  if (paths.frame(most.path).is_interpreted && passes(paths, most.path, frame_names::data_loader) &&
       ratio(most.cost.time, by_line.total().time) > thresholds::majority)
     candidate.path = most.path;
 }

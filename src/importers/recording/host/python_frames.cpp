@@ -200,7 +200,7 @@ std::optional<Frame> show_native_frame(Frame frame, const std::filesystem::path&
   const std::string path = module.lexically_normal();
   if (has(path, "/libffi") || has(path, "/lib-dynload/_ctypes")) return {};
   if (has(path, "/lib-dynload/")) frame.origin = Origin::system;
-  const bool is_installed = !installed_path(module.native()).empty() ||
+  const bool is_installed = !installed_path(module.native()).empty() || has(path, "/torchinductor_") ||
                             (!prefix.empty() && path.starts_with((prefix / "lib").native()));
   if (frame.origin == Origin::program && is_installed) frame.origin = Origin::library;
   if (frame.origin != Origin::library || !context.is_in_operator) return frame;
