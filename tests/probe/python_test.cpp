@@ -166,9 +166,12 @@ TEST_F(PyTorch, ALoadersFindingStandsAtTheProgramsOwnFunction) {
 }
 
 TEST_F(PyTorch, SpawnedProcessesAreRanksWhoseCollectivesNameTheStraggler) {
-  const Recorded run = train("straggler");
+  Recorded run = train("straggler");
   ASSERT_EQ(run.facts["/ranks"], 2) << run.outcome.err;
   EXPECT_EQ(run.facts.text("/notes"), "[]");
+  EXPECT_EQ(run.facts.sum("/callpaths", {"gloo:all_reduce"}, "visits"), 80);
+  use_stored(run.scratch / "run", "python/straggler");
+  run.facts = Facts::of(run.scratch / "run");
   EXPECT_EQ(run.facts.path("/findings/0").back(), "load");
   EXPECT_THAT(run.facts.text("/findings/0/advice"), HasSubstr("Rank 1 has"));
   EXPECT_THAT(run.facts.path(run.facts.largest("/patterns/collective_wait/entries", {})),

@@ -17,11 +17,6 @@ constexpr Duration longest_fault = 500us;
 constexpr clockid_t all_ticks = -4;
 constexpr clockid_t user_ticks = -3;
 
-Duration system_ticks() {
-  const Duration all = read_clock(all_ticks);
-  return all - read_clock(user_ticks);
-}
-
 /// `syscall` leaves its return address in rcx. A call that is to be restarted stands two bytes before that.
 bool is_in_system_call(const ucontext_t& context) {
   const greg_t distance = context.uc_mcontext.gregs[REG_RCX] - context.uc_mcontext.gregs[REG_RIP];
@@ -38,14 +33,20 @@ rusage own_usage() {
 
 void SystemTime::start() {
   const rusage usage = own_usage();
-  sampled_ = system_ticks();
+  all_sampled_ = read_clock(all_ticks);
+  sampled_ = all_sampled_ - read_clock(user_ticks);
   faults_ = usage.ru_minflt + usage.ru_majflt;
   peak_kib_ = first_peak_kib_ = usage.ru_maxrss;
 }
 
 void SystemTime::describe(format::Sample& sample, const ucontext_t& context) {
-  const Duration time = std::clamp(system_ticks() - sampled_, Duration{}, Duration{sample.weight});
+  const Duration weight{sample.weight};
+  const Duration all = read_clock(all_ticks);
+  const Duration ticked = all - std::exchange(all_sampled_, all);
+  Duration time = std::clamp(all - read_clock(user_ticks) - sampled_, Duration{}, weight);
   sampled_ += time;
+  // A thread that shares its core also runs between ticks, and those that it does meet stand for that time.
+  if (ticked > 0ns && ticked < weight) time = scaled(weight, std::min(ratio(time, ticked), 1.0));
   sample.system_time = field(time);
   sample.service = find_service(time, context);
 }

@@ -18,7 +18,8 @@ class SystemTime {
  private:
   format::Service find_service(Duration time, const ucontext_t& context);
 
-  Duration sampled_;
+  Duration sampled_;  // of the system's ticks
+  Duration all_sampled_;
   long faults_;
   long peak_kib_;
   long first_peak_kib_;
