@@ -29,11 +29,15 @@ namespace hetscope {
 class Analysis::Steps {
  public:
   Steps(Trace source, AnalysisOptions options, const AnalysisGroup& group)
-      : trace(std::move(source)), options_(std::move(options)), group_(group), directory_(trace, group) {
-    repair_clocks(trace, directory_);
-  }
+      : trace(std::move(source)),
+        options_(std::move(options)),
+        group_(group),
+        directory_(trace, group),
+        sync_points_(repair_clocks(trace, directory_)) {}
 
-  const TraceIndex& index() { return index_ ? *index_ : index_.emplace(trace, directory_); }
+  const TraceIndex& index() {
+    return index_ ? *index_ : index_.emplace(trace, directory_, std::move(sync_points_));
+  }
 
   const SteadyState& steady() {
     return steady_ ? *steady_ : steady_.emplace(find_steady_state(index(), options_.region));
@@ -132,6 +136,7 @@ class Analysis::Steps {
   AnalysisOptions options_;
   AnalysisGroup group_;
   RankDirectory directory_;
+  SyncPoints sync_points_;  // until the index takes them
   std::optional<TraceIndex> index_;
   std::optional<SteadyState> steady_;
   std::optional<Graph> graph_;

@@ -1,5 +1,6 @@
 #include "api/analysis.hpp"
 #include "base/error.hpp"
+#include "base/system/scratch_memory.hpp"
 #include "counters/result.hpp"
 #include "importers/counts.hpp"
 #include "importers/load.hpp"
@@ -20,6 +21,7 @@ namespace {
 }  // namespace
 
 Analysis Analysis::open(const Inputs& inputs, AnalysisOptions options, const AnalysisGroup& group) {
+  scratch_memory::enable();
   Trace trace = load_trace(inputs.files, inputs.progress, group);
   inputs.progress("analysing", 0);
   if (inputs.counters && add_counts(*inputs.counters, trace, group) == 0 && inputs.needs_counts)

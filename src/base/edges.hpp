@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -33,6 +34,11 @@ class Edges {
     const Edges* edges_;
     std::uint32_t at_;
   };
+
+  void reserve(std::size_t sources, std::size_t edges) {
+    first_.resize(std::max(first_.size(), sources), last);
+    links_.reserve(edges);
+  }
 
   /// An edge to "none" is no edge.
   void add(From from, To to) {

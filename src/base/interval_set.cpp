@@ -7,16 +7,19 @@
 
 namespace hetscope {
 
-IntervalSet::IntervalSet(std::vector<Interval> intervals) {
-  sort_runs(intervals, {}, &Interval::begin);
-  for (const Interval interval : intervals) {
+IntervalSet::IntervalSet(std::vector<Interval> intervals) : parts_(std::move(intervals)) {
+  sort_runs(parts_, {}, &Interval::begin);
+  std::size_t kept = 0;
+  for (const Interval interval : parts_) {
     if (interval.empty()) continue;
-    if (!parts_.empty() && interval.begin <= parts_.back().end) {
-      parts_.back() = parts_.back().hull(interval);
+    if (kept > 0 && interval.begin <= parts_[kept - 1].end) {
+      parts_[kept - 1] = parts_[kept - 1].hull(interval);
     } else {
-      parts_.push_back(interval);
+      parts_[kept++] = interval;
     }
   }
+  parts_.resize(kept);
+  if (2 * kept < parts_.capacity()) parts_.shrink_to_fit();
   before_.reserve(parts_.size() + 1);
   for (const Interval part : parts_) before_.push_back(before_.back() + part.length());
 }

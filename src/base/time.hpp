@@ -5,6 +5,8 @@
 #include <functional>
 #include <span>
 
+#include "base/search.hpp"
+
 namespace hetscope {
 
 using Duration = std::chrono::nanoseconds;
@@ -39,9 +41,8 @@ inline constexpr Interval never{Time::max(), Time::min()};
 template <class Row, class Key = std::identity>
 std::span<const Row> overlapping(std::span<const Row> rows, Interval range, Key key = {}) {
   if (range.empty()) return {};
-  rows = {std::ranges::partition_point(
-              rows, [&](Interval time) { return time.end <= range.begin; }, key),
-          rows.end()};
+  rows = rows.subspan(
+      count_leading(rows, [&](const Row& row) { return std::invoke(key, row).end <= range.begin; }));
   const auto is_inside = [&](Interval time) { return time.begin < range.end; };
   // They are mostly few.
   std::size_t bound = 1;

@@ -1,6 +1,6 @@
-// Linux promises memory that it does not have, and kills the process that then uses it. So `new` looks what
-// is left, and throws in time for a message. It also asks for huge pages: a large trace's tables take
-// gigabytes, and in small pages, faults and TLB misses cost a fifth of its analysis.
+// `new` puts a run's large tables in scratch files. For the rest, Linux promises memory that it does not
+// have, and kills the process that then uses it. So `new` looks what is left, and throws in time for a
+// message. It also asks for huge pages: in small ones, faults and TLB misses cost a fifth of an analysis.
 
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)  // which have their own
 
@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "base/system/memory.hpp"
+#include "base/system/scratch_memory.hpp"
 
 namespace {
 
@@ -38,6 +39,9 @@ void require_room(std::size_t size) {
 }  // namespace
 
 void* operator new(std::size_t size) {
+  if (size >= hetscope::scratch_memory::least_block) {
+    if (void* const block = hetscope::scratch_memory::allocate(size)) return block;
+  }
   require_room(size);
   constexpr std::size_t huge_page = std::size_t{2} << 20U;
   void* const memory = std::malloc(std::max<std::size_t>(size, 1));
@@ -48,11 +52,11 @@ void* operator new(std::size_t size) {
 }
 
 void operator delete(void* memory) noexcept {
-  std::free(memory);
+  if (!hetscope::scratch_memory::release(memory)) std::free(memory);
 }
 
 void operator delete(void* memory, std::size_t /*size*/) noexcept {
-  std::free(memory);
+  operator delete(memory);
 }
 
 #endif

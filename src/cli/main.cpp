@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/system/memory.hpp"
+#include "base/system/scratch_memory.hpp"
 #include "cli/commands.hpp"
 #include "output/text/display_text.hpp"
 
@@ -22,13 +23,15 @@ std::string explain_lack_of_memory(const CLI::App& command) {
   if (inputs.size() > 3) inputs = {fmt::format("{} and {} more", inputs.front(), inputs.size() - 1)};
   const bool reads_events =
       std::set<std::string>{"report", "whatif", "query", "export"}.contains(command.get_name());
+  const std::string disk = hetscope::scratch_memory::fault();
   return fmt::format(
-      "{}: {} for it. Use a machine, a job or a `ulimit` with more{}.",
+      "{}: {} for it. Use a machine, a job or a `ulimit` with more{}.{}",
       inputs.empty() ? command.get_name() : fmt::to_string(fmt::join(inputs, ", ")),
       hetscope::OutOfMemory::text,
       reads_events ? ", spread its ranks with `mpirun hetscope report --mpi`, or take a shorter trace, as "
                      "`record --duration` does"
-                   : ", or give fewer runs or call paths");
+                   : ", or give fewer runs or call paths",
+      disk.empty() ? "" : " " + disk);
 }
 
 int run(int argc, char** argv) {

@@ -75,6 +75,15 @@ void read_folder(const fs::path& folder, ProfilerFiles& profiled) {
 
 }  // namespace
 
+bool holds_trace(const fs::path& input) {
+  const auto is_archive = [&](const ArchiveFormat* format) { return !format->locate(input).empty(); };
+  const auto is_trace = [](const fs::path& file) {
+    return recognise(Input{file}).certainty == Recognition::Certainty::known;
+  };
+  return std::ranges::any_of(archive_formats(), is_archive) ||
+         std::ranges::any_of(fs::is_directory(input) ? files_in(input) : std::vector{input}, is_trace);
+}
+
 Trace load_trace(std::span<const fs::path> inputs, const Progress& progress, const AnalysisGroup& group) {
   Trace trace;
   ShardDistributor distributor{trace, group};

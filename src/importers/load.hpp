@@ -14,4 +14,7 @@ namespace hetscope {
 Trace load_trace(std::span<const std::filesystem::path> inputs, const Progress& progress = no_progress,
                  const AnalysisGroup& group = {});
 
+/// Whether it is a trace or directly holds one, by the first bytes of its files.
+bool holds_trace(const std::filesystem::path& input);
+
 }  // namespace hetscope

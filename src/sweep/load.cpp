@@ -8,8 +8,10 @@
 
 #include "api/analysis.hpp"
 #include "experiment/formats/caliper_runs.hpp"
+#include "experiment/formats/profiles.hpp"
 #include "format/layout.hpp"
 #include "format/manifest.hpp"
+#include "importers/load.hpp"
 #include "sweep/folder.hpp"
 #include "sweep/storage.hpp"
 #include "sweep/tabulate.hpp"
@@ -186,9 +188,16 @@ std::vector<fs::path> named_traces_in(const fs::path& folder) {
   return traces;
 }
 
-/// The search covers all inputs and all below them, so it is made once, and never in a recording.
+/// The search covers all inputs and all below them, so it is made once, and never in a recording. Programs
+/// leave Caliper's files beside whatever else measured them, which then comes first.
 std::vector<fs::path> caliper_files_at(const fs::path& input, std::span<const fs::path> inputs) {
-  return &input == inputs.data() && !is_own_run(input) ? find_caliper_files(inputs) : std::vector<fs::path>{};
+  if (&input != inputs.data() || is_own_run(input)) return {};
+  std::vector<fs::path> files = find_caliper_files(inputs);
+  if (files.empty() || !fs::is_directory(input)) return files;
+  const bool has_others =
+      inputs.size() > 1 ? holds_trace(input)
+                        : has_profiles(input) || std::ranges::any_of(named_traces_in(input), holds_trace);
+  return has_others ? std::vector<fs::path>{} : files;
 }
 
 Experiment load(std::span<const fs::path> inputs, const ReadOptions& options, const Progress& progress,

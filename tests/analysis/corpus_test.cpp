@@ -18,15 +18,14 @@ TEST(Corpus, TheCriticalPathAnUnchangedReplayAndTheLedgersGiveTheWindow) {
     for (const std::filesystem::path& input : std::filesystem::directory_iterator{corpus / format}) {
       Trace trace = load_trace(std::array{input});
       const RankDirectory directory{trace, {}};
-      repair_clocks(trace, directory);
-      const TraceIndex run{trace, directory};
+      const TraceIndex run{trace, directory, repair_clocks(trace, directory)};
       const SteadyState steady = find_steady_state(run, {});
       const Graph graph{run, steady, trace.health};
       Report report;
       rate_regions(run, graph, report);
       EXPECT_EQ(report.critical_path.total().time, run.window.length()) << input;
       EXPECT_EQ(graph[graph.end()].time, run.window.end) << input;
-      EXPECT_EQ(Replay(graph, trace.paths, {}, Replay::Scope::run).saving(), Duration{}) << input;
+      EXPECT_EQ(saving_of(graph, trace.paths, {}, ReplayScope::run), Duration{}) << input;
       EXPECT_EQ(elapsed_time(run, graph).total().time, run.window.length() * std::ssize(run.ranks)) << input;
       for (const ProcessCycles& process : count_cycles(run, graph, steady).processes)
         EXPECT_EQ(process.total(), run.window.length() * static_cast<Duration::rep>(process.processors))

@@ -9,9 +9,7 @@ namespace {
 
 class MeetingFinder {
  public:
-  MeetingFinder(const TraceIndex& run, const IntervalSet& scope, WaitKind kind,
-                std::vector<SyncPointId> sync_points)
-      : run_(run), kind_(kind), sync_points_(std::move(sync_points)) {
+  MeetingFinder(const TraceIndex& run, const IntervalSet& scope, WaitKind kind) : run_(run), kind_(kind) {
     for (const Rank& rank : run.ranks) {
       const WorkClock& clock = clocks_.emplace_back(run, rank, kind);
       Table<ThreadId, Duration>& work = work_in_scope_.emplace_back(rank.shard->threads.size());
@@ -21,11 +19,18 @@ class MeetingFinder {
     }
   }
 
-  void visit_all(const std::function<void(const Meeting&)>& visit) const {
-    std::vector<Arrival> all = find_arrivals();
-    add_work(all);
-    for (std::span<const Arrival> rest = all; const SyncPointId id : sync_points_)
-      visit(meeting_of(id, take(id, rest)));
+  void visit_all(std::span<const SyncPointId> left, const std::function<void(const Meeting&)>& visit) {
+    constexpr std::size_t arrivals_at_once = 2048;
+    while (run_.group.any(!left.empty())) {
+      std::size_t count = 0;
+      for (std::size_t arrivals = 0; count < left.size() && arrivals < arrivals_at_once; ++count)
+        arrivals += run_.sync_points.participants(left[count]).size();
+      sync_points_ = std::exchange(left, left.subspan(count)).first(count);
+      std::vector<Arrival> all = find_arrivals();
+      add_work(all);
+      for (std::span<const Arrival> rest = all; const SyncPointId id : sync_points_)
+        visit(meeting_of(id, take(id, rest)));
+    }
   }
 
  private:
@@ -113,8 +118,8 @@ class MeetingFinder {
 
   const TraceIndex& run_;
   WaitKind kind_;
-  std::vector<SyncPointId> sync_points_;
-  std::vector<WorkClock> clocks_;  // of this member's ranks
+  std::span<const SyncPointId> sync_points_;  // those at hand
+  std::vector<WorkClock> clocks_;             // of this member's ranks
   std::vector<Table<ThreadId, Duration>> work_in_scope_;
 };
 
@@ -130,7 +135,7 @@ void visit_meetings(const TraceIndex& run, const IntervalSet& scope, WaitKind ki
     }
   }
   if (run.group.any(!chosen.empty()))
-    MeetingFinder{run, scope, kind, run.sync_points.originals(chosen, run.group)}.visit_all(visit);
+    MeetingFinder{run, scope, kind}.visit_all(run.sync_points.originals(chosen, run.group), visit);
 }
 
 }  // namespace hetscope

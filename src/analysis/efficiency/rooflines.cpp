@@ -149,14 +149,17 @@ std::vector<KernelRoofline> find_rooflines(const TraceIndex& run, const Graph& g
       for (const Task& task : shard.tasks) kernel_times[task.path] += task.time.length();
     }
     run.group.sum(kernel_times);
-    run.group.in_parallel(groups.size(), [&](std::size_t index) {
-      Group& group = groups[index];
+    std::vector<Change> changes;
+    std::vector<KernelRoofline*> priced;
+    for (std::size_t index = 0; Group & group : groups) {
       place_under_roof(run.trace, hardware, group);
-      if (!group.kernel.is_under_roof() || index >= thresholds::most_priced) return;
-      const Replay replay{graph, run.trace.paths, closing_the_gap(group, kernel_times),
-                          Replay::Scope::steady_state};
-      group.kernel.saving = std::clamp(replay.saving(), Duration{}, steady.time.length());
-    });
+      if (index++ >= thresholds::most_priced || !group.kernel.is_under_roof()) continue;
+      changes.push_back(closing_the_gap(group, kernel_times));
+      priced.push_back(&group.kernel);
+    }
+    for (auto kernel = priced.begin();
+         const Replayed& own : replay(graph, run.trace.paths, changes, ReplayScope::steady_state))
+      (*kernel++)->saving = std::clamp(own.saving, Duration{}, steady.time.length());
   }
   std::vector<KernelRoofline> kernels;
   for (Group& group : groups) {

@@ -18,13 +18,23 @@ class WorkClock {
   /// The peers are the rank's threads for a barrier, and else the other ranks.
   WorkClock(const TraceIndex& run, const Rank& rank, WaitKind kind);
 
-  [[nodiscard]] Start start_before(CallId call) const { return starts_[call]; }
+  [[nodiscard]] Start start_before(CallId call) const;
   /// The thread's time outside its calls to the peers.
   [[nodiscard]] Duration work_in(ThreadId thread, Interval time) const;
 
  private:
+  /// A Start, as each call has one.
+  struct Row {
+    Time time = Time::min();  ///< that, if the thread goes on with the work that it has
+    Id<Wakeup> cause;
+    bool is_by_message = false;
+  };
+
+  void mark_starts_of_threads();
+  void mark_starts_of_ranks(const TraceIndex& run, const Rank& rank);
+
   const Shard* shard_;
-  Table<CallId, Start> starts_;
+  Table<CallId, Row> starts_;
   Table<ThreadId, IntervalSet> in_calls_;
 };
 

@@ -141,11 +141,11 @@ Duration preempted_on_critical_path(const TraceIndex& run, const Graph& graph) {
 /// time on a core goes too.
 std::vector<Cut> cuts_of_preemption(const TraceIndex& run, const Graph& graph) {
   std::map<PathId, std::pair<Duration, Duration>> times;  // preempted, and not
-  for (const Piece& piece : graph.pieces()) {
+  graph.visit_pieces([&](const Piece& piece) {
     if (piece.is_steady)
       (piece.activity == Activity::preempted ? times[piece.path].first : times[piece.path].second) +=
           piece.time.length();
-  }
+  });
   run.group.sum(times);
   std::vector<Cut> cuts;
   for (const auto& [path, time] : times) {
@@ -170,10 +170,9 @@ std::optional<Contention> discount_contention(const TraceIndex& run, const Stead
   const Crowd crowd = find_crowd(demands, time);
   if (is_due_to_device(run, steady, crowd)) return {};
 
-  graph.set_preemption_apart(run.trace.paths.size());
+  graph.set_preemption_apart();
   graph.baseline.cuts = cuts_of_preemption(run, graph);
-  graph.baseline.saving =
-      std::min(Replay{graph, run.trace.paths, {}, Replay::Scope::steady_state}.saving(), time);
+  graph.baseline.saving = std::min(saving_of(graph, run.trace.paths, {}, ReplayScope::steady_state), time);
   return explain(crowd);
 }
 

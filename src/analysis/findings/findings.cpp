@@ -3,6 +3,7 @@
 #include "analysis/findings/findings.hpp"
 #include "analysis/findings/gatherer.hpp"
 #include "analysis/findings/hints.hpp"
+#include "analysis/graph/replay.hpp"
 #include "analysis/rules/rules.hpp"
 #include "analysis/thresholds.hpp"
 #include "report/causes.hpp"
@@ -20,17 +21,14 @@ struct Proposal {
 };
 
 /// The class that takes most of the new critical path, and its main cause if it has one.
-void find_next(const Evidence& evidence, const Replay& replay, Finding& finding) {
+void find_next(const Evidence& evidence, const TimeByCost& critical, Finding& finding) {
   std::array<CostByPath, cost_classes.size()> by_class;
-  const ByCost<Duration> critical = replay.critical_path();
-  for (const PathId path : evidence.paths.ids()) {
-    for (std::size_t i = 0; i < activity_count; ++i) {
-      const Piece piece{.path = path, .activity = static_cast<Activity>(i)};
-      const Duration time = critical(path, piece.activity);
-      // Delays are the host's to hide.
-      if (time > Duration{})
-        by_class.at(i < by_class.size() ? i : 0).book(entry_of(piece, evidence.named), {.time = time});
-    }
+  for (const auto& [cost, time] : critical) {
+    const Piece piece{.path = cost.first, .activity = cost.second};
+    const auto index = static_cast<std::size_t>(piece.activity);
+    // Delays are the host's to hide.
+    if (time > Duration{})
+      by_class.at(index < by_class.size() ? index : 0).book(entry_of(piece, evidence.named), {.time = time});
   }
   const auto* const most =
       std::ranges::max_element(by_class, {}, [](const CostByPath& l) { return l.total().time; });
@@ -75,7 +73,8 @@ void settle_places(const Evidence& evidence, Finding& finding) {
   finding.places.clear();
 }
 
-/// Has the rules propose changes, and replays the steady state with each.
+/// Has the rules propose changes, and replays the steady state with them. Each step makes one pass for all of
+/// its changes, and the next chooses its own by the savings.
 class Pricer {
  public:
   Pricer(const TraceIndex& run, const Graph& graph, const Evidence& evidence, const Change& unprofiled)
@@ -86,17 +85,30 @@ class Pricer {
         exchanges_(run, graph, evidence.steady) {}
 
   void price_patterns(std::span<Pattern> patterns) const {
-    group_.in_parallel(rules::all.size(), [&](std::size_t index) {
-      const rules::Rule& rule = *rules::all.at(index);
-      const auto pattern = std::ranges::find(patterns, &rule.info, &Pattern::rule);
-      if (pattern != patterns.end()) pattern->saving = saving_without(rule, pattern->instances);
-    });
+    std::vector<Change> changes;
+    std::vector<Pattern*> priced;
+    for (const rules::Rule* rule : rules::all) {
+      const auto pattern = std::ranges::find(patterns, &rule->info, &Pattern::rule);
+      if (pattern == patterns.end()) continue;
+      if (pattern->instances.total().count == 0) {
+        pattern->saving = Duration{};
+      } else if (std::optional<Change> remedy = remedy_of(*rule, pattern->instances)) {
+        changes.push_back(std::move(*remedy));
+        priced.push_back(&*pattern);
+      }
+    }
+    for (auto pattern = priced.begin(); const Replayed& own : price(std::move(changes)))
+      (*pattern++)->saving = own.saving;
   }
 
   /// Those that save enough, the largest saving first.
   [[nodiscard]] std::vector<Proposal> price_proposals() const {
+    static_assert(thresholds::most_priced <= most_critical_paths);
     std::vector<Proposal> proposals = most_promising();
-    group_.in_parallel(proposals.size(), [&](std::size_t index) { price(proposals[index]); });
+    std::vector<Change> changes;
+    for (const Proposal& own : proposals) changes.push_back(own.candidate.change);
+    for (auto proposal = proposals.begin(); const Replayed& own : price(std::move(changes), proposals.size()))
+      add_finding(own, *proposal++);
     std::erase_if(proposals,
                   [&](const Proposal& own) { return evidence_.is_negligible(own.finding.saving); });
     std::ranges::stable_sort(proposals, std::greater{},
@@ -121,9 +133,11 @@ class Pricer {
         all.emplace_back(&place, &places.emplace_back(place.path));
     }
     std::ranges::stable_sort(all, std::greater{}, [](const auto& own) { return own.first->cost; });
-    group_.in_parallel(std::min(all.size(), thresholds::most_priced_places), [&](std::size_t index) {
-      all[index].second->saving = price_of(all[index].first->change);
-    });
+    all.resize(std::min(all.size(), thresholds::most_priced_places));
+    std::vector<Change> changes;
+    for (const auto& [located_place, place] : all) changes.push_back(located_place->change);
+    for (auto place = all.begin(); const Replayed& own : price(std::move(changes)))
+      (place++)->second->saving = own.saving;
     for (Proposal& proposal : proposals) settle_places(evidence_, proposal.finding);
     std::ranges::stable_sort(proposals, std::greater{},
                              [](const Proposal& own) { return own.finding.saving; });
@@ -132,6 +146,8 @@ class Pricer {
   /// A finding may go beyond its pattern's remedy, as one that drops a blocking copy does. One name must not
   /// have a smaller figure as a pattern.
   void cover_findings(std::span<Pattern> patterns, std::span<const Proposal> proposals) const {
+    std::vector<Change> changes;
+    std::vector<Pattern*> priced;
     for (Pattern& pattern : patterns) {
       Change together;
       std::size_t with_cuts = 0;
@@ -142,25 +158,34 @@ class Pricer {
         rules::add_change(own.candidate.change, together);
         ++with_cuts;
       }
-      rules::tidy(together);
-      if (with_cuts > 1) pattern.saving = std::max(pattern.saving, std::optional{price_of(together)});
+      if (with_cuts < 2) continue;
+      rules::tidy(changes.emplace_back(std::move(together)));
+      priced.push_back(&pattern);
+    }
+    for (auto pattern = priced.begin(); const Replayed& own : price(std::move(changes))) {
+      (*pattern)->saving = std::max((*pattern)->saving, std::optional{own.saving});
+      ++pattern;
     }
   }
 
   /// A wait that is dropped is all or nothing, so such a change has no curve.
-  [[nodiscard]] std::vector<std::pair<double, Duration>> curve_of(const Change& whole) const {
+  void add_curves(std::span<Proposal> proposals) const {
     constexpr std::array speedups{1.1, 1.25, 1.5, 2.0, 3.0, 4.0, 8.0, 16.0};
-    std::vector<std::pair<double, Duration>> curve(whole.dropped_waits.empty() ? speedups.size() : 0);
-    group_.in_parallel(curve.size(), [&](std::size_t index) {
-      const double gone = 1 - 1 / speedups.at(index);
-      Change part = whole;
-      for (Change::Cut& cut : part.cuts) cut.share *= gone;
-      for (auto* delays : {&part.delays, &part.rank_delays}) {
-        for (auto& [node, delay] : *delays) delay = scaled(delay, gone);
+    std::vector<Change> parts;
+    std::vector<std::pair<Finding*, double>> points;
+    for (Proposal& own : proposals) {
+      if (!own.candidate.change.dropped_waits.empty()) continue;
+      for (const double speedup : speedups) {
+        Change& part = parts.emplace_back(own.candidate.change);
+        for (Change::Cut& cut : part.cuts) cut.share *= 1 - 1 / speedup;
+        for (Delays& delays : part.delays) delays.share *= 1 - 1 / speedup;
+        points.emplace_back(&own.finding, speedup);
       }
-      curve[index] = {speedups.at(index), saving_of(replay(part))};
-    });
-    return curve;
+    }
+    for (auto point = points.begin(); const Replayed& own : replay_all(parts, 0)) {
+      point->first->curve.emplace_back(point->second, own.saving);
+      ++point;
+    }
   }
 
   [[nodiscard]] bool rests_on_profiler(const Change& change) const {
@@ -168,17 +193,15 @@ class Pricer {
   }
 
  private:
-  [[nodiscard]] Replay replay(const Change& change) const {
-    return {graph_, evidence_.paths, change, Replay::Scope::steady_state};
+  [[nodiscard]] std::vector<Replayed> replay_all(std::span<const Change> changes,
+                                                 std::size_t critical_paths) const {
+    std::vector<Replayed> all =
+        replay(graph_, evidence_.paths, changes, ReplayScope::steady_state, critical_paths);
+    for (Replayed& own : all) own.saving = std::min(own.saving, evidence_.steady.time.length());
+    return all;
   }
 
-  [[nodiscard]] Duration saving_of(const Replay& changed) const {
-    return std::min(changed.saving(), evidence_.steady.time.length());
-  }
-
-  [[nodiscard]] std::optional<Duration> saving_without(const rules::Rule& rule,
-                                                       const CostByPath& instances) const {
-    if (instances.total().count == 0) return Duration{};
+  [[nodiscard]] std::optional<Change> remedy_of(const rules::Rule& rule, const CostByPath& instances) const {
     if (rule.remedy == nullptr) return {};
     std::vector<PathId> paths;
     for (const auto& [path, cost] : instances) paths.push_back(path);
@@ -186,7 +209,7 @@ class Pricer {
     rules::tidy(change);
     // Who came late says little if threads had to wait for a core.
     if (evidence_.report.contention && change.cuts.empty() && change.dropped_waits.empty()) return {};
-    return price_of(change);
+    return change;
   }
 
   /// No cut saves more than its time on the critical path. No balance saves more than the work that it moves.
@@ -211,32 +234,39 @@ class Pricer {
     return proposals;
   }
 
-  void price(Proposal& proposal) const {
+  void add_finding(const Replayed& changed, Proposal& proposal) const {
     const rules::Candidate& candidate = proposal.candidate;
-    const Replay changed = replay(candidate.change);
     proposal.finding = {.rule = &proposal.rule->info,
                         .path = candidate.path,
                         .family = candidate.name,
                         .is_own_code = candidate.is_own_code,
-                        .saving = price_of(candidate.change, changed)};
-    if (!evidence_.is_negligible(proposal.finding.saving)) find_next(evidence_, changed, proposal.finding);
+                        .saving = changed.saving};
+    if (!evidence_.is_negligible(changed.saving)) find_next(evidence_, changed.critical, proposal.finding);
   }
 
-  /// The one way in which a pattern, a finding and a place get their savings.
-  [[nodiscard]] Duration price_of(const Change& change, const Replay& changed) const {
-    Duration saving = saving_of(changed);
-    // Without the wait, a replay lets kernels overlap at no cost, which a busy device cannot.
-    if (!change.dropped_waits.empty()) saving = std::min(saving, evidence_.without_kernels);
-    // A saving that rests mainly on the profiler's own cost gives way to that in a run without the profiler.
-    if (!evidence_.is_negligible(saving) && rests_on_profiler(change)) {
-      Change both = change;
-      rules::add_change(unprofiled_, both);
-      saving = saving_of(replay(both)) - evidence_.report.verdict.profiler_overhead;
+  /// The one way in which a pattern, a finding and a place get their savings. One that rests mainly on the
+  /// profiler's own cost gives way to that in a run without the profiler.
+  [[nodiscard]] std::vector<Replayed> price(std::vector<Change> changes,
+                                            std::size_t critical_paths = 0) const {
+    const std::size_t count = changes.size();
+    std::map<std::size_t, std::size_t> without_profiler;
+    for (std::size_t index = 0; index < count; ++index) {
+      if (!rests_on_profiler(changes[index])) continue;
+      without_profiler[index] = changes.size();
+      rules::add_change(unprofiled_, changes.emplace_back(Change{changes[index]}));
     }
-    return std::max(saving, Duration{});
+    std::vector<Replayed> all = replay_all(changes, critical_paths);
+    for (std::size_t index = 0; index < count; ++index) {
+      Duration& saving = all[index].saving;
+      // Without the wait, a replay lets kernels overlap at no cost, which a busy device cannot.
+      if (!changes[index].dropped_waits.empty()) saving = std::min(saving, evidence_.without_kernels);
+      if (!evidence_.is_negligible(saving) && without_profiler.contains(index))
+        saving = all[without_profiler[index]].saving - evidence_.report.verdict.profiler_overhead;
+      saving = std::max(saving, Duration{});
+    }
+    all.resize(count);
+    return all;
   }
-
-  [[nodiscard]] Duration price_of(const Change& change) const { return price_of(change, replay(change)); }
 
   AnalysisGroup group_;
   const Graph& graph_;
@@ -256,6 +286,9 @@ void price_findings(const TraceIndex& run, const Graph& graph, const SteadyState
   std::vector<Proposal> proposals = without_repeats(evidence, pricer.price_proposals());
   pricer.price_places(proposals);
   pricer.cover_findings(report.patterns, proposals);
+  if (with_curves)
+    pricer.add_curves(
+        std::span{proposals}.first(std::min(proposals.size(), thresholds::findings_with_curves)));
   for (auto& [rule, candidate, finding] : proposals) {
     rules::Facts facts = gatherer.facts_of(candidate);
     facts.saving = finding.saving;
@@ -267,8 +300,6 @@ void price_findings(const TraceIndex& run, const Graph& graph, const SteadyState
     finding.is_one_off = candidate.is_one_off || ratio(facts.stalled, facts.total) > most_of;
     finding.paths = candidate.change.dropped_waits;
     for (const Change::Cut& cut : candidate.change.cuts) finding.paths.push_back(cut.path);
-    if (with_curves && report.findings.size() < thresholds::findings_with_curves)
-      finding.curve = pricer.curve_of(candidate.change);
     report.findings.push_back(std::move(finding));
   }
   report.hints = recording_hints(evidence);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/graph/replay.hpp"
+#include "analysis/graph/change.hpp"
 #include "report/report.hpp"
 
 namespace hetscope {

@@ -162,12 +162,12 @@ void Gatherer::sum_pieces() {
   for (const auto& [path, cost] : evidence_.report.host_profile)
     is_standby[path] = 2 * cost.standby > cost.time;
   ByCost<std::size_t> rows_until_last{paths};  // a rank's pieces come together
-  for (const Piece& piece : graph_.pieces()) {
-    if (!piece.is_steady || (is_standby[piece.path] && piece.is_blocked && !piece.is_critical)) continue;
+  graph_.visit_pieces([&](const Piece& piece) {
+    if (!piece.is_steady || (is_standby[piece.path] && piece.is_blocked && !piece.is_critical)) return;
     const Duration time = piece.time.length();
     if (piece.is_borrowed) {
       evidence_.holding_gil[piece.path] += time;
-      continue;
+      return;
     }
     evidence_.all(piece.path, piece.activity) += time;
     evidence_.fixed(piece.path, piece.activity) += std::min(time, thresholds::longest_fixed_cost);
@@ -176,14 +176,14 @@ void Gatherer::sum_pieces() {
     if (piece.use == CpuUse::repeated_faults) evidence_.repeated_faults[piece.path] += time;
     for (const Stall& stall : evidence_.report.phases.stalls)
       evidence_.stalled(piece.path, piece.activity) += stall.time.clip(piece.time).length();
-    if (piece.rank == Node::no_rank) continue;
+    if (piece.rank == Node::no_rank) return;
     std::size_t& rows = rows_until_last(piece.path, piece.activity);
     if (rows == 0 || by_rank_[rows - 1].rank != piece.rank) {
       by_rank_.push_back({piece.rank, piece.path, piece.activity});
       rows = by_rank_.size();
     }
     by_rank_[rows - 1].time += time;
-  }
+  });
   graph_.trace_back(graph_.steady_end(), run_.window, [&](const Piece& piece, const Node&) {
     if (piece.is_steady) evidence_.critical(piece.path, piece.activity) += piece.time.length();
   });

@@ -43,9 +43,9 @@ Change without_profiler(const TraceIndex& run, const Graph& graph, const SteadyS
     }
   }
   Table<PathId, Duration> times(paths);
-  for (const Piece& piece : graph.pieces()) {
+  graph.visit_pieces([&](const Piece& piece) {
     if (piece.is_steady && piece.activity == Activity::host) times[piece.path] += piece.time.length();
-  }
+  });
   run.group.sum(costs, times);
 
   Change change;

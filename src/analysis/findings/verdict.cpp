@@ -1,5 +1,8 @@
 #include "analysis/findings/verdict.hpp"
+
 #include <numeric>
+
+#include "analysis/graph/replay.hpp"
 #include "analysis/thresholds.hpp"
 
 namespace hetscope {
@@ -7,18 +10,40 @@ namespace {
 
 using Savings = std::array<Duration, cost_classes.size()>;
 
-Savings find_savings(const TraceIndex& run, const Graph& graph, const Change& base) {
-  Savings savings;
-  run.group.in_parallel(savings.size(), [&](std::size_t i) {
-    Change change = base;
-    cut_everywhere(run.trace.paths, static_cast<Activity>(i), 1, change);
-    if (static_cast<Activity>(i) == Activity::host) {
-      cut_everywhere(run.trace.paths, Activity::first_use, 1, change);
-      cut_everywhere(run.trace.paths, Activity::page_fault, 1, change);
-    }
-    savings.at(i) = Replay{graph, run.trace.paths, change, Replay::Scope::steady_state}.saving();
-  });
-  return savings;
+/// Adds a change for each class, which makes that free.
+void add_free_classes(const CallTree& paths, const Change& base, std::vector<Change>& changes) {
+  for (std::size_t i = 0; i < cost_classes.size(); ++i) {
+    Change& change = changes.emplace_back(base);
+    cut_everywhere(paths, static_cast<Activity>(i), 1, change);
+    if (static_cast<Activity>(i) != Activity::host) continue;
+    cut_everywhere(paths, Activity::first_use, 1, change);
+    cut_everywhere(paths, Activity::page_fault, 1, change);
+  }
+}
+
+/// What the verdict needs, from one replay.
+struct Trials {
+  Duration first_uses{};
+  Savings classes{};
+  Duration profiler{};
+  Savings classes_without_profiler{};
+};
+
+Trials run_trials(const CallTree& paths, const Graph& graph, const Change& unprofiled) {
+  std::vector<Change> changes(1);
+  cut_everywhere(paths, Activity::first_use, 1, changes.front());
+  add_free_classes(paths, {}, changes);
+  if (!unprofiled.cuts.empty()) {
+    changes.push_back(unprofiled);
+    add_free_classes(paths, unprofiled, changes);
+  }
+  const std::vector<Replayed> all = replay(graph, paths, changes, ReplayScope::steady_state);
+  auto next = [&, own = all.begin()]() mutable { return own == all.end() ? Duration{} : (own++)->saving; };
+  Trials trials{.first_uses = next()};
+  for (Duration& saving : trials.classes) saving = next();
+  trials.profiler = next();
+  for (Duration& saving : trials.classes_without_profiler) saving = next();
+  return trials;
 }
 
 CostClass bound_of(const Savings& savings) {
@@ -63,27 +88,22 @@ Verdict find_verdict(const TraceIndex& run, const Graph& graph, const SteadyStat
                      const Change& unprofiled) {
   static_assert(Activity::host == Activity{0} &&
                 Activity::communication == Activity{cost_classes.size() - 1});
+  const Trials trials = run_trials(run.trace.paths, graph, unprofiled);
   Verdict verdict{.basis = steady.basis,
                   .steady = steady.time.length(),
                   .preemption = graph.baseline.saving,
                   .negligible = (steady.time.length() - graph.baseline.saving) / thresholds::negligible_part,
-                  .savings = find_savings(run, graph, {})};
+                  .savings = trials.classes};
   for (Duration& saving : verdict.savings) saving = std::min(saving, verdict.undisturbed());
   verdict.bound = verdict.bound_without_profiler = bound_of(verdict.savings);
-  const auto saving_of = [&](const Change& change) {
-    return std::min(Replay{graph, run.trace.paths, change, Replay::Scope::steady_state}.saving(),
-                    verdict.steady);
-  };
-  if (!unprofiled.cuts.empty()) verdict.profiler_overhead = saving_of(unprofiled);
+  verdict.profiler_overhead = std::min(trials.profiler, verdict.steady);
   // Less host work cannot make the host the bound.
   if (verdict.bound == CostClass::host && verdict.profiler_overhead > Duration{}) {
-    verdict.bound_without_profiler = bound_of(find_savings(run, graph, unprofiled));
+    verdict.bound_without_profiler = bound_of(trials.classes_without_profiler);
     if (share_of_critical_host_work(run, graph, unprofiled) > thresholds::majority)
       verdict.bound = verdict.bound_without_profiler;
   }
-  Change warm;
-  cut_everywhere(run.trace.paths, Activity::first_use, 1, warm);
-  verdict.first_uses = saving_of(warm);
+  verdict.first_uses = std::min(trials.first_uses, verdict.steady);
   find_spare_time(run, steady, verdict);
   return verdict;
 }

@@ -11,21 +11,19 @@ void add_speedup(const TraceIndex& run, const Graph& graph, Speedup& speedup, Ch
   const Table<PathId, bool> is_named = paths_named(paths, speedup.name);
   const Table<PathId, bool> is_inside = with_callees(paths, is_named);
   ByCost<std::uint8_t> is_cut{paths.size()};
-  for (const NodeId node : graph.order()) {
-    for (const Piece& piece : graph.pieces(node)) {
-      // Less time on a core is as much less time waiting for one.
-      const bool is_preempted = piece.activity == Activity::preempted;
-      const bool is_host =
-          is_preempted ? paths.frame(piece.path).origin != Origin::mpi : is_host_work(piece.activity);
-      const bool is_task_or_mpi =
-          (piece.activity <= Activity::communication || is_preempted) && is_named[piece.path];
-      if (!(is_host ? is_inside[piece.path] : is_task_or_mpi)) continue;
-      speedup.time += piece.time.length();
-      if (graph[node].is_critical) speedup.on_path += piece.time.length();
-      if (std::exchange(is_cut(piece.path, piece.activity), 1) == 0)
-        change.cuts.push_back({piece.path, piece.activity, 1 - 1 / speedup.factor});
-    }
-  }
+  graph.visit_pieces([&](const Piece& piece) {
+    // Less time on a core is as much less time waiting for one.
+    const bool is_preempted = piece.activity == Activity::preempted;
+    const bool is_host =
+        is_preempted ? paths.frame(piece.path).origin != Origin::mpi : is_host_work(piece.activity);
+    const bool is_task_or_mpi =
+        (piece.activity <= Activity::communication || is_preempted) && is_named[piece.path];
+    if (!(is_host ? is_inside[piece.path] : is_task_or_mpi)) return;
+    speedup.time += piece.time.length();
+    if (piece.is_critical) speedup.on_path += piece.time.length();
+    if (std::exchange(is_cut(piece.path, piece.activity), 1) == 0)
+      change.cuts.push_back({piece.path, piece.activity, 1 - 1 / speedup.factor});
+  });
 }
 
 }  // namespace
@@ -34,15 +32,15 @@ Prediction predict(const TraceIndex& run, const Graph& graph, const SteadyState&
                    std::vector<Speedup> speedups) {
   Change change;
   for (Speedup& speedup : speedups) add_speedup(run, graph, speedup, change);
-  const auto after = [&](Duration before, Replay::Scope scope) {
-    return std::max(before - Replay{graph, run.trace.paths, change, scope}.saving(), Duration{});
+  const auto after = [&](Duration before, ReplayScope scope) {
+    return std::max(before - saving_of(graph, run.trace.paths, change, scope), Duration{});
   };
   return {.health = run.trace.health,
           .speedups = std::move(speedups),
           .baseline = run.window.length(),
-          .predicted = after(run.window.length(), Replay::Scope::run),
+          .predicted = after(run.window.length(), ReplayScope::run),
           .steady_baseline = steady.time.length(),
-          .steady_predicted = after(steady.time.length(), Replay::Scope::recorded_steady_state)};
+          .steady_predicted = after(steady.time.length(), ReplayScope::recorded_steady_state)};
 }
 
 }  // namespace hetscope

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <unordered_map>
+#include <span>
 #include <vector>
 
-#include "analysis/graph/cost_index.hpp"
+#include "analysis/graph/node.hpp"
 #include "parallel/analysis_group.hpp"
 
 namespace hetscope {
@@ -17,29 +17,35 @@ struct Address {
 /// Where a member's part of the graph meets the others. A node of theirs that one of ours depends on has a
 /// ghost node here, which has its time but no binding predecessor and no pieces.
 struct Boundary {
-  /// A message that each sweep over the graph exchanges at the same point.
-  struct Crossing {
-    std::size_t position = 0;  ///< in the order of the nodes
-    MemberId peer;
-    bool is_outward = false;
-    std::vector<NodeId> nodes;  ///< ours that the peer has ghost nodes for, or our ghost nodes
+  struct Ghost {
+    NodeId node;
+    Address original;
   };
 
-  [[nodiscard]] bool is_ghost(NodeId id) const { return originals.contains(id); }
+  /// A message that each pass over the graph exchanges at the same point.
+  struct Crossing {
+    std::uint32_t position = 0;  ///< in the order of the nodes
+    MemberId peer;
+    bool is_outward = false;
+    std::uint32_t first_node = 0;
+    std::uint32_t node_count = 0;
+  };
+
   [[nodiscard]] Address address_of(NodeId id) const {
-    const auto found = originals.find(id);
-    return found == originals.end() ? Address{group.self(), id} : found->second;
+    const auto found = std::ranges::lower_bound(ghosts, id, {}, &Ghost::node);
+    return found != ghosts.end() && found->node == id ? found->original : Address{group.self(), id};
   }
 
-  /// Sends our nodes' times, or receives those of the ghost nodes.
-  void cross(const Crossing& crossing, Table<NodeId, Time>& times) const {
-    std::vector<Time> list;
-    if (crossing.is_outward) {
-      for (const NodeId id : crossing.nodes) list.push_back(times[id]);
-      return group.send(crossing.peer, list);
-    }
-    list = group.receive<std::vector<Time>>(crossing.peer);
-    for (std::size_t i = 0; i < list.size(); ++i) times[crossing.nodes[i]] = list[i];
+  void add_crossing(std::size_t position, MemberId peer, bool is_outward, std::span<const NodeId> nodes) {
+    if (nodes.empty()) return;
+    crossings.push_back({static_cast<std::uint32_t>(position), peer, is_outward,
+                         static_cast<std::uint32_t>(crossing_nodes.size()),
+                         static_cast<std::uint32_t>(nodes.size())});
+    crossing_nodes.insert(crossing_nodes.end(), nodes.begin(), nodes.end());
+  }
+  /// Ours that the peer has ghost nodes for, or our ghost nodes.
+  [[nodiscard]] std::span<const NodeId> nodes_of(const Crossing& crossing) const {
+    return std::span{crossing_nodes}.subspan(crossing.first_node, crossing.node_count);
   }
 
   /// Follows a chain of nodes from member to member. `walk(node, state)` goes on from one of ours, and
@@ -54,8 +60,9 @@ struct Boundary {
   }
 
   AnalysisGroup group;
-  std::unordered_map<NodeId, Address> originals;  ///< by their ghost nodes
+  std::vector<Ghost> ghosts;  ///< by their nodes
   std::vector<Crossing> crossings;
+  std::vector<NodeId> crossing_nodes;
 };
 
 }  // namespace hetscope

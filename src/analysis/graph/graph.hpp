@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/graph/boundary.hpp"
+#include "analysis/graph/pools.hpp"
 #include "analysis/index/trace_index.hpp"
 #include "analysis/steady/steady_state.hpp"
 
@@ -32,69 +33,11 @@
 // Each member of a group builds the nodes of its own ranks; boundary.hpp tells how the parts meet.
 namespace hetscope {
 
-enum class Activity : std::uint8_t {
-  host,
-  kernel,
-  transfer,
-  communication,
-  latency,    ///< from a launch to its task
-  gap,        ///< from a task to the next
-  first_use,  ///< host work that a program does only once; see index/first_uses.hpp
-  page_fault,
-  preempted,  ///< only where that distorts the run; else the time is the interrupted activity's
-};
-inline constexpr std::size_t activity_count = 9;
-
-constexpr bool is_host_work(Activity activity) {
-  return activity == Activity::host || activity == Activity::first_use || activity == Activity::page_fault;
-}
-
 /// Takes time off one activity on one call path.
 struct Cut {
   PathId path;
   Activity activity;
   double share = 1;  ///< of its time that is gone; negative if it takes longer
-};
-
-/// A stretch of one activity on one call path. A latency or gap has the path of the task that follows it.
-struct Piece {
-  Interval time;
-  PathId path;
-  std::uint32_t rank = 0;  ///< as its node's
-  Activity activity = Activity::host;
-  bool is_steady = false;
-  bool is_sampled = false;
-  bool is_blocked = false;
-  bool is_critical = false;
-  CpuUse use = CpuUse::user;
-  PoolId pool = PoolId::none;
-  bool is_borrowed = false;  ///< it is the work of the thread that holds the GIL, for which this one waits
-};
-
-/// A dependency that did not hold its node in the run, but may in a replay.
-struct Slack {
-  Duration lag;
-  NodeId from;
-  Activity activity = Activity::gap;  ///< of a lag before a task
-};
-
-/// A moment of a thread, of a task or of a sync point. Its pieces fill the time since its binding
-/// predecessor.
-struct Node {
-  static constexpr std::uint32_t no_rank =
-      ~0U;  ///< of a sync point between ranks, a ghost node, and the run's ends
-
-  Time time;
-  NodeId binding_predecessor;  ///< the predecessor that held it in the run; the first node and ghost nodes
-                               ///< have none
-  PathId wait;  ///< where it ends a thread's wait for a device: the call. The wait began at the node before.
-  PathId task;  ///< where it begins one
-  std::uint32_t rank = no_rank;
-  std::uint32_t first_piece = 0;
-  std::uint32_t first_slack = 0;
-  bool is_steady = false;
-  bool is_critical = false;
-  bool is_continuation = false;  ///< of the thread or kernel of the node before
 };
 
 /// A member's part of the dependency graph of a run, over all its threads, devices and ranks.
@@ -104,24 +47,38 @@ class Graph {
   Graph(const TraceIndex& run, const SteadyState& steady, Health& health);
 
   const Node& operator[](NodeId id) const { return nodes_[id]; }
-  [[nodiscard]] std::size_t size() const { return order_.size(); }
-  /// Causes before their effects.
-  [[nodiscard]] std::span<const NodeId> order() const { return order_; }
-  [[nodiscard]] std::span<const Piece> pieces() const { return pieces_; }
-  [[nodiscard]] std::span<const Piece> pieces(NodeId id) const {
-    return {pieces_.begin() + nodes_[id].first_piece,
-            pieces_.begin() + nodes_[NodeId{id.index() + 1}].first_piece};
-  }
   [[nodiscard]] std::span<const Slack> slack(NodeId id) const {
     return {slack_.begin() + nodes_[id].first_slack,
             slack_.begin() + nodes_[NodeId{id.index() + 1}].first_slack};
   }
+  [[nodiscard]] Duration lag_of(const Slack& slack, const Node& to) const {
+    const Duration typical = slack.activity == Activity::latency ? typical_latency_ : typical_gap_;
+    return std::min(slack.has_lag ? typical : Duration{}, to.time - nodes_[slack.from].time);
+  }
 
-  [[nodiscard]] const CostIndex& costs() const { return costs_; }
+  /// Calls `visit(piece)` for those that lead up to the node.
+  template <class Visit>
+  void visit_pieces(NodeId id, const Visit& visit) const {
+    const std::span<const PackedPiece> all = pieces(id);
+    if (all.empty()) return;
+    const Node& node = nodes_[id];
+    Time begin = nodes_[node.binding_predecessor].time;
+    for (const PackedPiece& piece : all) visit(piece.unpacked(std::exchange(begin, piece.end), node));
+  }
+  /// The same for all nodes. A rank's pieces come together.
+  template <class Visit>
+  void visit_pieces(const Visit& visit) const {
+    for (const NodeId id : ids_below<NodeId>(order_.size())) visit_pieces(id, visit);
+  }
+
+  [[nodiscard]] const Pools& pools() const { return pools_; }
   [[nodiscard]] const Boundary& boundary() const { return boundary_; }
+  [[nodiscard]] std::size_t slot_count() const { return slot_count_; }
+  [[nodiscard]] RankId id_of_rank(std::uint32_t rank) const { return ranks_[rank].id; }
+  [[nodiscard]] std::size_t rank_count() const { return ranks_.size(); }
 
   /// Makes the steady state's preempted time an activity of its own.
-  void set_preemption_apart(std::size_t paths);
+  void set_preemption_apart();
   /// What every replay of the steady state takes away, and what that saves by itself.
   struct Baseline {
     std::vector<Cut> cuts;
@@ -129,7 +86,7 @@ class Graph {
   };
   Baseline baseline;
 
-  /// Every member has these two, or ghost nodes.
+  /// Every member has these two, or ghost nodes. They have no slack: the nodes that hold them say so.
   [[nodiscard]] NodeId end() const { return end_; }
   [[nodiscard]] NodeId steady_end() const { return steady_end_; }
   /// The thread's first node at or after `time`, or else its last. None if the thread has none.
@@ -139,17 +96,25 @@ class Graph {
   [[nodiscard]] NodeId arrival_of(std::uint32_t rank, const Participant& participant) const;
   [[nodiscard]] NodeId completion_of(SyncPointId sync_point) const { return sync_points_[sync_point]; }
 
-  /// Calls `visit(node)` with causes before their effects, which must fill in that node's time. The ghost
-  /// nodes get theirs from the other members.
-  template <class Visit>
-  void sweep(Table<NodeId, Time>& times, const Visit& visit) const {
+  /// Calls `visit(node)` with causes before their effects, and `cross(crossing)` where members hand times on.
+  template <class Visit, class Cross>
+  void sweep(const Visit& visit, const Cross& cross) const {
     std::size_t done = 0;
-    for (auto next = boundary_.crossings.begin();; boundary_.cross(*next++, times)) {
-      const bool is_last = next == boundary_.crossings.end();
-      for (const std::size_t until = is_last ? order_.size() : next->position; done < until; ++done)
-        visit(order_[done]);
-      if (is_last) return;
+    for (const Boundary::Crossing& crossing : boundary_.crossings) {
+      while (done < crossing.position) visit(order_[done++]);
+      cross(crossing);
     }
+    while (done < order_.size()) visit(order_[done++]);
+  }
+  /// The same calls in reverse.
+  template <class Visit, class Cross>
+  void sweep_back(const Visit& visit, const Cross& cross) const {
+    std::size_t left = order_.size();
+    for (const Boundary::Crossing& crossing : boundary_.crossings | std::views::reverse) {
+      while (left > crossing.position) visit(order_[--left]);
+      cross(crossing);
+    }
+    while (left > 0) visit(order_[--left]);
   }
 
   /// Follows the chain of binding predecessors back from one of the two ends, and calls `visit(piece, node)`
@@ -166,10 +131,14 @@ class Graph {
   /// Takes the node's pieces off the end of `range`.
   template <class Visit>
   void take_pieces(NodeId id, Interval& range, const Visit& visit) const {
-    const std::span<const Piece> all = pieces(id);
-    auto next = std::ranges::partition_point(all, [&](const Piece& p) { return p.time.begin < range.end; });
+    const std::span<const PackedPiece> all = pieces(id);
+    if (all.empty()) return;
+    const Time first = nodes_[nodes_[id].binding_predecessor].time;
+    if (first >= range.end) return;
+    auto next = std::ranges::lower_bound(all.first(all.size() - 1), range.end, {}, &PackedPiece::end) + 1;
     while (next != all.begin() && !range.empty()) {
-      Piece piece = *--next;
+      --next;
+      Piece piece = next->unpacked(next == all.begin() ? first : next[-1].end, nodes_[id]);
       piece.time = piece.time.clip(range);
       range.end = piece.time.begin;
       if (!piece.time.empty()) visit(piece, nodes_[id]);
@@ -187,7 +156,8 @@ class Graph {
   using Point = std::pair<Time, Phase>;
 
   struct ThreadNodes {
-    std::vector<Point> points;
+    std::vector<Time> times;
+    std::vector<Phase> phases;
     NodeId first;
 
     [[nodiscard]] NodeId at_or_before(Time time) const;
@@ -198,15 +168,26 @@ class Graph {
     NodeId end;  ///< the same for a marker
   };
   struct RankNodes {
+    RankId id;
     Table<ThreadId, ThreadNodes> threads;
     Table<TaskId, TaskNodes> tasks;
   };
 
+  [[nodiscard]] std::span<const PackedPiece> pieces(NodeId id) const {
+    return {pieces_.begin() + nodes_[id].first_piece,
+            pieces_.begin() + nodes_[NodeId{id.index() + 1}].first_piece};
+  }
+  void find_pools();
+  void assign_slots();
+
   Table<NodeId, Node> nodes_;  // and one more, which ends the lists of the last
   std::vector<NodeId> order_;
-  std::vector<Piece> pieces_;
+  std::vector<PackedPiece> pieces_;
   std::vector<Slack> slack_;
-  CostIndex costs_;
+  Duration typical_latency_{};
+  Duration typical_gap_{};
+  Pools pools_;
+  std::size_t slot_count_ = 0;
   Boundary boundary_;
   std::vector<RankNodes> ranks_;
   Table<SyncPointId, NodeId> sync_points_;

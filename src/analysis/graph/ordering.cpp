@@ -1,63 +1,94 @@
 #include "analysis/graph/ordering.hpp"
 
+#include <queue>
+
 namespace hetscope {
 namespace {
 
-/// The members go as far as they can, and then tell each other how far they came.
+/// Of one rank, on average. A pass over the graph stays with a rank for so long, and no thread gets further
+/// ahead of the others.
+constexpr std::size_t nodes_per_window = 4096;
+
+Duration window_length(const TraceIndex& run, std::size_t nodes) {
+  run.group.sum(nodes);
+  const std::size_t windows = 1 + nodes / (nodes_per_window * std::max<std::size_t>(run.directory.size(), 1));
+  return run.window.length() / static_cast<Duration::rep>(windows);
+}
+
+/// The members go as far as they can within a window, and then tell each other how far they came.
 class Sorter {
  public:
-  Sorter(const Table<NodeId, Node>& nodes, std::span<Link> links, const RankDirectory& directory,
-         Boundary& boundary, Health& health)
+  Sorter(const Table<NodeId, Node>& nodes, std::span<Link> links, const TraceIndex& run, Boundary& boundary,
+         Health& health)
       : nodes_(nodes),
         links_(links),
-        directory_(directory),
+        directory_(run.directory),
         boundary_(boundary),
         health_(health),
+        window_(window_length(run, nodes.size())),
         unresolved_(nodes.size()) {
+    order_.reserve(nodes.size());
+    outgoing_.reserve(nodes.size(), links.size());
     for (std::size_t i = 0; i < links.size(); ++i) {
       outgoing_.add(links[i].from, LinkId{i});
       ++unresolved_[links[i].to];
     }
     PerMember<std::pair<NodeId, Address>> outgoing = boundary.group.per_member<std::pair<NodeId, Address>>();
-    for (const auto& [id, original] : boundary.originals) {
+    for (const auto& [id, original] : boundary.ghosts) {
       outgoing[original.member].emplace_back(original.node, Address{boundary.group.self(), id});
       unresolved_[id] = 1;
     }
-    for (const auto& entry : boundary.group.all_to_all_flat(std::move(outgoing))) stand_ins_.insert(entry);
+    for (const auto& [node, ghost] : boundary.group.all_to_all_flat(std::move(outgoing)))
+      ghosts_of_.add(node, ghosts_.add(ghost));
     for (const NodeId node : nodes.ids()) {
-      if (unresolved_[node] == 0) ready_.push_back(node);
+      if (unresolved_[node] == 0) release(node);
     }
   }
 
   std::vector<NodeId> sort() && {
     do {
       take_ready();
-    } while (tell_others() || break_circle());
+    } while (tell_others() || open_window() || break_circle());
     return std::move(order_);
   }
 
  private:
   using LinkId = Id<struct LinkTag>;
+  using GhostId = Id<struct GhostTag>;
+
+  /// Within the window, each rank goes as far as it can.
+  struct Ready {
+    std::uint32_t rank = 0;
+    NodeId node;
+    Time time;
+
+    bool operator>(const Ready& other) const {
+      return rank != other.rank ? rank > other.rank : time > other.time;
+    }
+  };
+  template <class Row>
+  using Queue = std::priority_queue<Row, std::vector<Row>, std::greater<>>;
 
   void take_ready() {
     while (!ready_.empty()) {
-      order_.push_back(ready_.back());
-      ready_.pop_back();
+      order_.push_back(ready_.top().node);
+      ready_.pop();
       for (const LinkId id : outgoing_[order_.back()]) {
         Link& link = links_[id.index()];
         if (unresolved_[link.to] == 0) {
           link.kind = Link::Kind::dropped;
           health_.count(Anomaly::dropped_edge);
         } else if (--unresolved_[link.to] == 0) {
-          ready_.push_back(link.to);
+          release(link.to);
         }
       }
     }
   }
 
-  void release(NodeId node) {
-    unresolved_[node] = 0;
-    ready_.push_back(node);
+  void release(NodeId id) {
+    unresolved_[id] = 0;
+    const Node& node = nodes_[id];
+    node.time <= horizon_ ? ready_.push({node.rank, id, node.time}) : later_.emplace(node.time, id);
   }
 
   /// Returns whether any member can go on.
@@ -65,23 +96,36 @@ class Sorter {
     const AnalysisGroup& group = boundary_.group;
     if (group.is_alone()) return false;
     PerMember<NodeId> ours = group.per_member<NodeId>();
-    PerMember<NodeId> theirs = group.per_member<NodeId>();
+    Table<MemberId, std::pair<bool, std::vector<NodeId>>> theirs(group.size());
+    bool has_news = false;
     for (; told_ < order_.size(); ++told_) {
-      const auto [first, end] = stand_ins_.equal_range(order_[told_]);
-      for (const auto& [node, stand_in] : std::ranges::subrange{first, end}) {
-        ours[stand_in.member].push_back(node);
-        theirs[stand_in.member].push_back(stand_in.node);
+      for (const GhostId id : ghosts_of_[order_[told_]]) {
+        ours[ghosts_[id].member].push_back(order_[told_]);
+        theirs[ghosts_[id].member].second.push_back(ghosts_[id].node);
+        has_news = true;
       }
     }
-    const PerMember<NodeId> news = group.all_to_all(std::move(theirs));
     for (const MemberId peer : group.others()) {
-      if (!ours[peer].empty()) boundary_.crossings.push_back({told_, peer, true, std::move(ours[peer])});
+      theirs[peer].first = has_news;
+      group.send(peer, theirs[peer]);
+      boundary_.add_crossing(told_, peer, true, ours[peer]);
     }
     for (const MemberId peer : group.others()) {
-      if (!news[peer].empty()) boundary_.crossings.push_back({told_, peer, false, news[peer]});
-      for (const NodeId node : news[peer]) release(node);
+      const auto [has_any, news] = group.receive<std::pair<bool, std::vector<NodeId>>>(peer);
+      has_news |= has_any;
+      boundary_.add_crossing(told_, peer, false, news);
+      for (const NodeId node : news) release(node);
     }
-    return group.any(!ready_.empty());
+    return has_news;
+  }
+
+  /// Returns false if no node awaits a later one.
+  bool open_window() {
+    const Time next = boundary_.group.least(later_.empty() ? Time::max() : later_.top().first);
+    if (next == Time::max()) return false;
+    horizon_ = next + window_;
+    for (; !later_.empty() && later_.top().first <= horizon_; later_.pop()) release(later_.top().second);
+    return true;
   }
 
   /// Returns false if no node is left.
@@ -92,7 +136,7 @@ class Sorter {
     };
     if (!std::exchange(has_met_circle_, true)) {
       std::ranges::copy_if(nodes_.ids(), std::back_inserter(latest_first_),
-                           [&](NodeId id) { return unresolved_[id] > 0 && !boundary_.is_ghost(id); });
+                           [&](NodeId id) { return unresolved_[id] > 0 && !nodes_[id].is_ghost; });
       std::ranges::sort(latest_first_, std::greater{}, key_of);
     }
     while (!latest_first_.empty() && unresolved_[latest_first_.back()] == 0) latest_first_.pop_back();
@@ -109,10 +153,14 @@ class Sorter {
   const RankDirectory& directory_;
   Boundary& boundary_;
   Health& health_;
+  Duration window_;
+  Time horizon_ = Time::min();  // the window's end
   Edges<NodeId, LinkId> outgoing_;
   Table<NodeId, std::uint32_t> unresolved_;
-  std::unordered_multimap<NodeId, Address> stand_ins_;  // that others have for our nodes
-  std::vector<NodeId> ready_;
+  Table<GhostId, Address> ghosts_;  // that others have for our nodes
+  Edges<NodeId, GhostId> ghosts_of_;
+  Queue<Ready> ready_;
+  Queue<std::pair<Time, NodeId>> later_;  // ready too, but past the horizon
   std::vector<NodeId> order_;
   std::size_t told_ = 0;
   bool has_met_circle_ = false;
@@ -122,8 +170,8 @@ class Sorter {
 }  // namespace
 
 std::vector<NodeId> order_nodes(const Table<NodeId, Node>& nodes, std::span<Link> links,
-                                const RankDirectory& directory, Boundary& boundary, Health& health) {
-  return Sorter{nodes, links, directory, boundary, health}.sort();
+                                const TraceIndex& run, Boundary& boundary, Health& health) {
+  return Sorter{nodes, links, run, boundary, health}.sort();
 }
 
 }  // namespace hetscope

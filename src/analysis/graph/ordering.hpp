@@ -19,10 +19,10 @@ struct Link {
   Kind kind = Kind::other;
 };
 
-/// Returns the nodes with causes before effects. Wrong clocks and wrong guesses can close a circle: then the
-/// earliest node that is stuck loses its unresolved links, all of which come from its future. Fills the
-/// boundary's crossings.
+/// Returns the nodes with causes before effects, in one window of time after the other. Wrong clocks and
+/// wrong guesses can close a circle: then the earliest node that is stuck loses its unresolved links, all of
+/// which come from its future. Fills the boundary's crossings.
 std::vector<NodeId> order_nodes(const Table<NodeId, Node>& nodes, std::span<Link> links,
-                                const RankDirectory& directory, Boundary& boundary, Health& health);
+                                const TraceIndex& run, Boundary& boundary, Health& health);
 
 }  // namespace hetscope

@@ -1,149 +1,201 @@
 #include "analysis/graph/replay.hpp"
 
-#include "base/sort_runs.hpp"
+#include "analysis/graph/delay_cursor.hpp"
+#include "analysis/graph/replayed_paths.hpp"
 
 namespace hetscope {
 namespace {
 
-Duration gain(Duration time, double share) {
-  if (share == 0) return {};
-  return share == 1 ? time : scaled(time, share);
+static_assert(most_critical_paths == std::numeric_limits<ChangeSet>::digits);
+
+Shares dropped_waits_of(std::span<const Change> changes, std::size_t paths) {
+  std::vector<Shares::Row> rows;
+  for (ChangeIndex change = 0; change < changes.size(); ++change) {
+    for (const PathId path : changes[change].dropped_waits) rows.push_back({path.index(), change});
+  }
+  return {rows, paths};
 }
 
-template <class Visit>
-void for_each_cost(std::size_t paths, const Visit& visit) {
-  for (std::size_t path = 0; path < paths; ++path) {
-    for (std::size_t activity = 0; activity < activity_count; ++activity)
-      visit(PathId{path}, static_cast<Activity>(activity));
+/// It works with *shifts*: by how much later a node comes than it did, in each change. A binding edge then
+/// passes its shifts on as they are.
+class Replayer {
+ public:
+  Replayer(const Graph& graph, std::size_t paths, std::span<const Change> changes, ReplayScope scope,
+           std::size_t critical_paths)
+      : graph_(graph),
+        scope_(scope),
+        changes_(changes.size()),
+        traced_(critical_paths),
+        gains_(graph, paths, changes,
+               scope == ReplayScope::steady_state ? graph.baseline.cuts : std::span<const Cut>{},
+               scope == ReplayScope::run),
+        dropped_(dropped_waits_of(changes, paths)),
+        delays_(graph, changes),
+        width_(delays_.holds_ranks() ? 2 * changes_ : changes_),
+        slots_(graph.slot_count() * width_),
+        shifts_(changes_),
+        ready_(changes_),
+        ends_(changes_, {graph[origin].time, Time::min()}) {}
+
+  std::vector<Replayed> run() && {
+    graph_.sweep([&](NodeId id) { visit(id); }, [&](const Boundary::Crossing& own) { cross(own); });
+    graph_.boundary().group.all_reduce(ends_, [](std::vector<End>& own, const std::vector<End>& other) {
+      std::ranges::transform(own, other, own.begin(), [](End a, End b) { return a.is_after(b) ? a : b; });
+    });
+    const Time goal = graph_[scope_ == ReplayScope::run ? graph_.end() : graph_.steady_end()].time;
+    const Duration saved_anyway = scope_ == ReplayScope::steady_state ? graph_.baseline.saving : Duration{};
+    std::vector<Replayed> outcomes;
+    for (const End& end : ends_) outcomes.push_back({goal - end.time - saved_anyway});
+    if (traced_ > 0) add_critical_paths(outcomes);
+    return outcomes;
   }
-}
+
+ private:
+  /// A node that holds the scope's end.
+  struct End {
+    Time time;
+    Time recorded;
+    RankId rank;
+    Address address;
+
+    [[nodiscard]] bool is_after(const End& other) const {
+      return std::tie(time, recorded, other.rank, other.address.node) >
+             std::tie(other.time, other.recorded, rank, address.node);
+    }
+  };
+
+  /// Its shifts, and after them the sums of its rank's delays if any change has such.
+  std::span<Duration> slot_of(const Node& node) { return {&slots_[node.slot.index() * width_], width_}; }
+
+  [[nodiscard]] bool is_in_scope(const Node& node) const {
+    return node.is_steady || scope_ == ReplayScope::run;
+  }
+
+  void visit(NodeId id) {
+    const Node& node = graph_[id];
+    if (!node.binding_predecessor) return;
+    rank_delays_ = node.rank == Node::no_rank ? std::span<const Duration>{} : delays_.move_to(node);
+    follow(graph_[node.binding_predecessor], node, shifts_);
+    gains_.subtract(id, shifts_);
+    for (const Slack& slack : graph_.slack(id)) add_slack(slack, node);
+    if (node.ends_wait && is_in_scope(node) && !dropped_[node.path.index()].empty()) drop_wait(id);
+    if (node.rank != Node::no_rank) delays_.add_own(id, shifts_);
+
+    const auto sums = std::ranges::copy(shifts_, slot_of(node).begin()).out;
+    if (delays_.holds_ranks()) std::ranges::copy(rank_delays_, sums);
+    if (scope_ == ReplayScope::run ? node.holds_end : node.holds_steady_end) hold_end(id);
+  }
+
+  /// Gives the shifts that an edge passes on.
+  void follow(const Node& from, const Node& to, std::span<Duration> shifts) {
+    const std::span<const Duration> slot = slot_of(from);
+    std::ranges::copy(slot.first(changes_), shifts.begin());
+    if (!delays_.holds_ranks() || from.rank != to.rank) return;
+    for (std::size_t i = 0; i < rank_delays_.size(); ++i) shifts[i] += rank_delays_[i] - slot[changes_ + i];
+  }
+
+  void add_slack(const Slack& slack, const Node& node) {
+    const Node& from = graph_[slack.from];
+    const Duration lag = graph_.lag_of(slack, node);
+    follow(from, node, ready_);
+    if (node.begins_task() && lag > Duration{} && is_in_scope(node)) {
+      for (const Shares::Row& row : gains_.of(node.path, slack.activity))
+        ready_[row.change] -= share_of(lag, row.share);
+    }
+    const Duration spare = node.time - from.time - lag;
+    if (traced_ > 0) {
+      ChangeSet overtaken = 0;
+      for (std::size_t i = traced_; i-- > 0;)
+        overtaken = overtaken << 1U | ChangeSet{ready_[i] - spare > shifts_[i]};
+      bindings_.overtaken.push_back(overtaken);
+    }
+    const std::span<Duration> shifts = shifts_;
+    for (std::size_t i = 0; const Duration ready : ready_) {
+      shifts[i] = std::max(shifts[i], ready - spare);
+      ++i;
+    }
+  }
+
+  /// The wait ends as it begins, at the node before.
+  void drop_wait(NodeId id) {
+    const Node& node = graph_[id];
+    const NodeId before{id.index() - 1};
+    const std::span<const Slack> slack = graph_.slack(id);
+    if (node.binding_predecessor != before && std::ranges::count(slack, before, &Slack::from) == 0) return;
+    ChangeSet dropping = 0;
+    for (const Shares::Row& row : dropped_[node.path.index()]) {
+      shifts_[row.change] = slot_of(graph_[before])[row.change] - (node.time - graph_[before].time);
+      if (row.change < traced_) dropping |= ChangeSet{1} << row.change;
+    }
+    if (dropping == 0) return;
+    for (auto overtaken = bindings_.overtaken.end() - std::ssize(slack); const Slack& edge : slack) {
+      *overtaken = edge.from == before ? *overtaken | dropping : *overtaken & ~dropping;
+      ++overtaken;
+    }
+  }
+
+  void hold_end(NodeId id) {
+    const Node& node = graph_[id];
+    End own{{}, node.time, graph_.id_of_rank(node.rank), {graph_.boundary().group.self(), id}};
+    for (std::size_t i = 0; i < changes_; ++i) {
+      own.time = node.time + shifts_[i];
+      if (own.time > ends_[i].time || (own.time == ends_[i].time && own.is_after(ends_[i]))) ends_[i] = own;
+    }
+  }
+
+  /// Sends our nodes' shifts, or receives those of the ghost nodes.
+  void cross(const Boundary::Crossing& crossing) {
+    const Boundary& boundary = graph_.boundary();
+    std::vector<Duration> all;
+    if (crossing.is_outward) {
+      for (const NodeId id : boundary.nodes_of(crossing))
+        all.insert(all.end(), slot_of(graph_[id]).begin(), slot_of(graph_[id]).first(changes_).end());
+      return boundary.group.send(crossing.peer, all);
+    }
+    all = boundary.group.receive<std::vector<Duration>>(crossing.peer);
+    for (std::span<const Duration> rest = all; const NodeId id : boundary.nodes_of(crossing))
+      std::ranges::copy(std::exchange(rest, rest.subspan(changes_)).first(changes_),
+                        slot_of(graph_[id]).begin());
+  }
+
+  void add_critical_paths(std::span<Replayed> outcomes) {
+    for (const End& end : std::span{ends_}.first(traced_)) bindings_.ends.push_back(end.address);
+    std::vector<TimeByCost> paths =
+        trace_replayed_paths(graph_, gains_, std::move(bindings_), scope_ == ReplayScope::run);
+    for (ChangeIndex change = 0; change < traced_; ++change) {
+      for (auto& [cost, time] : paths[change]) {
+        for (const Shares::Row& row : gains_.of(cost.first, cost.second)) {
+          if (row.change == change) time -= share_of(time, row.share);
+        }
+      }
+      outcomes[change].critical = std::move(paths[change]);
+    }
+  }
+
+  const Graph& graph_;
+  ReplayScope scope_;
+  std::size_t changes_;
+  std::size_t traced_;
+  Gains gains_;
+  Shares dropped_;  // by path
+  DelayCursor delays_;
+  std::size_t width_;  // of a slot
+  std::vector<Duration> slots_;
+  // Of the node at hand.
+  std::span<const Duration> rank_delays_;
+  std::vector<Duration> shifts_;
+  std::vector<Duration> ready_;  // by one of its slack edges
+
+  std::vector<End> ends_;  // the latest so far
+  Bindings bindings_;
+};
 
 }  // namespace
 
-Replay::Replay(const Graph& graph, const CallTree& paths, const Change& change, Scope scope)
-    : graph_(graph),
-      is_whole_run_(scope == Scope::run),
-      goal_(is_whole_run_ ? graph.end() : graph.steady_end()),
-      shares_(paths.size()),
-      is_dropped_(paths.size()),
-      times_(graph.size()),
-      binding_predecessors_(graph.size()) {
-  add_cuts(change.cuts);
-  if (scope == Scope::steady_state) {
-    add_cuts(graph.baseline.cuts);
-    saved_anyway_ = graph.baseline.saving;
-  }
-  for (const PathId path : change.dropped_waits) is_dropped_[path] = true;
-  Table<NodeId, Duration> delays(change.delays.empty() ? 0 : graph.size());
-  for (const auto& [node, delay] : change.delays) delays[node] += delay;
-  // Until a node has its time, its place holds what its pieces gain.
-  for_each_cost(paths.size(), [&](PathId path, Activity activity) {
-    const double share = shares_(path, activity);
-    if (share == 0) return;
-    graph.costs().visit(path, activity, !is_whole_run_,
-                        [&](NodeId node, Duration time) { times_[node] += gain(time, share); });
-  });
-  gain_in_pools();
-  if (!change.rank_delays.empty()) sum_rank_delays(change);
-  // The first node has no link to order it by, but holds all others that have none.
-  times_[NodeId{0}] = graph[NodeId{0}].time;
-  graph.sweep(times_, [&](NodeId id) {
-    if (!graph[id].binding_predecessor) return;
-    const Binding binding = time_of(id, times_[id].time_since_epoch());
-    times_[id] = delays.empty() ? binding.time : binding.time + delays[id];
-    binding_predecessors_[id] = binding.by;
-  });
-}
-
-void Replay::add_cuts(std::span<const Cut> cuts) {
-  for (const auto& [path, activity, share] : cuts) {
-    double& all = shares_(path, activity);
-    all = 1 - (1 - all) * (1 - share);
-  }
-}
-
-void Replay::gain_in_pools() {
-  for (const CostIndex::Pool& pool : graph_.costs().pools()) {
-    if (!pool.is_steady && !is_whole_run_) continue;
-    Duration gained{};
-    for (const auto& [cost, time] : pool.costs) gained += gain(time, shares_(cost.first, cost.second));
-    if (gained == Duration{}) continue;
-    for (const auto& [node, time] : pool.nodes) times_[node] += gain(time, ratio(gained, pool.time));
-  }
-}
-
-void Replay::sum_rank_delays(const Change& change) {
-  using Place = std::pair<std::uint32_t, Time>;
-  using Sum = std::pair<Place, Duration>;
-  const auto place_of = [&](NodeId id) { return Place{graph_[id].rank, graph_[id].time}; };
-  std::vector<Sum> sums{{{0, Time::min()}, {}}, {{Node::no_rank, Time::max()}, {}}};
-  for (const auto& [node, delay] : change.rank_delays) sums.emplace_back(place_of(node), delay);
-  sort_runs(sums, {}, &Sum::first);
-  // Only differences within a rank count, so the sum may run on over all ranks.
-  Duration sum{};
-  for (auto& [place, delay] : sums) delay = sum += delay;
-
-  rank_delays_ = Table<NodeId, Duration>(times_.size());
-  auto last = sums.begin();
-  for (const NodeId id : times_.ids()) {
-    const Place place = place_of(id);
-    // Most nodes follow the one before them in time.
-    if (last[1].first <= place) ++last;
-    if (place < last->first || last[1].first <= place)
-      last = std::prev(std::ranges::upper_bound(sums, place, {}, &Sum::first));
-    rank_delays_[id] = last->second;
-  }
-}
-
-inline Duration Replay::rank_delay_between(NodeId from, NodeId to) const {
-  if (rank_delays_.empty() || graph_[from].rank != graph_[to].rank) return {};
-  return rank_delays_[to] - rank_delays_[from];
-}
-
-inline Replay::Binding Replay::time_of(NodeId id, Duration gained) const {
-  const Node& node = graph_[id];
-  if (node.wait && is_dropped_[node.wait] && (is_whole_run_ || node.is_steady)) {
-    const NodeId before{id.index() - 1};
-    return {times_[before], before};
-  }
-  Binding binding{times_[node.binding_predecessor] + (node.time - graph_[node.binding_predecessor].time) +
-                      rank_delay_between(node.binding_predecessor, id) - gained,
-                  node.binding_predecessor};
-  for (auto [lag, from, activity] : graph_.slack(id)) {
-    if (node.task && lag > Duration{} && (node.is_steady || is_whole_run_))
-      lag -= gain(lag, shares_(node.task, activity));
-    const Time ready = times_[from] + lag + rank_delay_between(from, id);
-    if (ready > binding.time) binding = {ready, from};
-  }
-  return binding;
-}
-
-ByCost<Duration> Replay::critical_path() const {
-  Table<NodeId, std::uint8_t> counts(graph_.size());
-  graph_.boundary().follow(goal_, 0, [&](NodeId id, int /*no state*/) {
-    for (; graph_[id].binding_predecessor; id = binding_predecessors_[id])
-      counts[id] = binding_predecessors_[id] == graph_[id].binding_predecessor ? 1 : 0;
-    return graph_.boundary().is_ghost(id) ? id : NodeId{};
-  });
-  // Few costs lie on it, and only those need be sent.
-  std::map<std::pair<PathId, Activity>, Duration> sums;
-  for_each_cost(shares_.paths(), [&](PathId path, Activity activity) {
-    Duration sum{};
-    graph_.costs().visit(path, activity, !is_whole_run_,
-                         [&](NodeId node, Duration time) { sum += counts[node] * time; });
-    if (sum != Duration{}) sums.emplace_hint(sums.end(), std::pair{path, activity}, sum);
-  });
-  for (const CostIndex::Pool& pool : graph_.costs().pools()) {
-    Duration sum{};
-    for (const auto& [node, time] : pool.nodes) sum += counts[node] * time;
-    if (sum == Duration{} || (!pool.is_steady && !is_whole_run_)) continue;
-    for (const auto& [cost, time] : pool.costs) sums[cost] += scaled(time, ratio(sum, pool.time));
-  }
-  graph_.boundary().group.sum(sums);
-  ByCost<Duration> times{shares_.paths()};
-  for (const auto& [cost, sum] : sums)
-    times(cost.first, cost.second) = sum - gain(sum, shares_(cost.first, cost.second));
-  return times;
+std::vector<Replayed> replay(const Graph& graph, const CallTree& paths, std::span<const Change> changes,
+                             ReplayScope scope, std::size_t critical_paths) {
+  if (changes.empty()) return {};
+  return Replayer{graph, paths.size(), changes, scope, critical_paths}.run();
 }
 
 }  // namespace hetscope

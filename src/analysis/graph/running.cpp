@@ -21,7 +21,7 @@ void follow(const Graph& graph, const Trail& trail, PerMember<Trail>& onward, co
     open.pop_back();
     for (; id && !range.empty(); id = graph[id].binding_predecessor) {
       const Node& node = graph[id];
-      if (!node.binding_predecessor && graph.boundary().is_ghost(id)) {
+      if (node.is_ghost) {
         const Address original = graph.boundary().address_of(id);
         onward[original.member].push_back({{original.node, range}, trail.asker, trail.number});
       }

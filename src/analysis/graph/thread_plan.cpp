@@ -40,6 +40,8 @@ class Planner {
   }
 
   void time_tasks() {
+    plan_.submitted.reserve(shard_.tasks.size());
+    plan_.ended.reserve(shard_.tasks.size());
     for (const Task& task : shard_.tasks) {
       const Interval launch = task.launch ? shard_.calls[task.launch].time : task.time;
       plan_.submitted.add(std::clamp(task.time.begin, launch.begin, launch.end));

@@ -32,6 +32,13 @@ struct RankPlan {
   Table<ThreadId, OfThread> threads;
   Table<TaskId, Time> submitted;  ///< on the thread of its launch
   Table<TaskId, Time> ended;      ///< for a marker, when the last task before it ended
+
+  /// Frees the rest, once the nodes are made and linked.
+  void keep_only_overlays() {
+    for (OfThread& thread : threads) thread = {.overlays = std::move(thread.overlays)};
+    submitted = {};
+    ended = {};
+  }
 };
 
 std::vector<RankPlan> plan_threads(const TraceIndex& run, const SteadyState& steady);

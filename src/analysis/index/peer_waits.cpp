@@ -68,6 +68,7 @@ void add_waits(const SyncPoints& sync_points, Rank& rank, std::span<const SyncDe
 
 Table<CallId, Time> find_wait_begins(const Rank& rank) {
   Table<CallId, Time> begins;
+  begins.reserve(rank.shard->calls.size());
   Table<ThreadId, Poll> polls(rank.shard->threads.size());
   for (const Call& call : rank.shard->calls) {
     Poll& poll = polls[call.thread];
@@ -92,17 +93,17 @@ void find_peer_waits(const SyncPoints& sync_points, const RankDirectory& directo
   for (Rank& rank : ranks) {
     // A peer that comes late to a Sendrecv is both, and counts as a late sender. The sync points' own order
     // depends on the group, so it must break no tie.
-    sort_runs(rank.dependencies, {}, [&](const SyncDependency& p) {
+    const auto tie_break = [&](const SyncDependency& p) {
       const SyncPoint& sync_point = sync_points[p.sync_point];
-      return std::tuple{waiter(p),
-                        sync_point.completes,
-                        sync_point.kind == WaitKind::late_sender,
-                        sync_point.kind,
-                        sync_points.last_arrival(p.sync_point),
-                        sync_point.name,
-                        p.participant.call};
+      return std::tuple{sync_point.completes, sync_point.kind == WaitKind::late_sender,
+                        sync_point.kind,      sync_points.last_arrival(p.sync_point),
+                        sync_point.name,      p.participant.call};
+    };
+    sort_runs(rank.dependencies, [&](const SyncDependency& a, const SyncDependency& b) {
+      return waiter(a) != waiter(b) ? waiter(a) < waiter(b) : tie_break(a) < tie_break(b);
     });
     std::vector<SyncDependency> kept;
+    kept.reserve(rank.dependencies.size());
     for (auto first = rank.dependencies.begin(), end = first; first != rank.dependencies.end(); first = end) {
       while (end != rank.dependencies.end() && waiter(*end) == waiter(*first)) ++end;
       add_waits(sync_points, rank, {first, end});

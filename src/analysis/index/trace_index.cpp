@@ -9,7 +9,6 @@
 #include "analysis/index/hand_overs.hpp"
 #include "analysis/index/peer_waits.hpp"
 #include "analysis/index/sampled_time.hpp"
-#include "analysis/sync/matching.hpp"
 #include "base/sort_runs.hpp"
 #include "report/report.hpp"
 #include "trace/path_union.hpp"
@@ -139,7 +138,7 @@ IntervalSet DeviceLoad::computing() const {
   return IntervalSet{std::move(times)};
 }
 
-TraceIndex::TraceIndex(Trace& source, RankDirectory all_ranks)
+TraceIndex::TraceIndex(Trace& source, RankDirectory all_ranks, SyncPoints matched)
     : trace(source),
       group(all_ranks.group),
       directory(std::move(all_ranks)),
@@ -151,8 +150,7 @@ TraceIndex::TraceIndex(Trace& source, RankDirectory all_ranks)
             source.paths.child(CallTree::root, unblamed_entries[5])},
       unsampled(source.paths.child(CallTree::root, "[unsampled]")),
       devices(source.devices.size()),
-      sync_points(group.self()) {
-  sync_points = match_partners(trace, directory, source.health);
+      sync_points(std::move(matched)) {
   sync_points.share(directory);
   for (std::uint32_t index = 0; const Shard& shard : trace.shards) {
     const RankId id = directory.id_of(index);

@@ -43,7 +43,7 @@ struct NamedPaths {
 /// together, over their own ranks, and all get the result for the whole.
 struct TraceIndex {
   /// Adds the paths that only analysis knows of to `source`, and counts what it infers there.
-  TraceIndex(Trace& source, RankDirectory all_ranks);
+  TraceIndex(Trace& source, RankDirectory all_ranks, SyncPoints matched);
   TraceIndex(const TraceIndex&) = delete;
   TraceIndex& operator=(const TraceIndex&) = delete;
 

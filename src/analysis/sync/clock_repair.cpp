@@ -94,9 +94,8 @@ Table<RankId, Bounds> bounds_of_ranks(const SyncPoints& sync_points, const Table
 }
 
 /// Where no offset satisfies all, as with clocks that drift, a rank stops halfway between its two bounds.
-void repair_ranks(Trace& trace, const RankDirectory& directory) {
-  Health unused;
-  const SyncPoints sync_points = match_partners(trace, directory, unused);
+/// Returns whether any has moved against the others.
+bool repair_ranks(Trace& trace, const RankDirectory& directory, const SyncPoints& sync_points) {
   Table<RankId, Duration> offsets(directory.size());
   bool has_moved = true;
   for (int round = 0; round < thresholds::most_repair_rounds && has_moved; ++round) {
@@ -117,13 +116,22 @@ void repair_ranks(Trace& trace, const RankDirectory& directory) {
                  [&](Time time) { return time + offsets[rank] - common; });
     trace.health.count(Anomaly::shifted_rank);
   }
+  return std::ranges::max(offsets) != common;
 }
 
 }  // namespace
 
-void repair_clocks(Trace& trace, const RankDirectory& directory) {
+SyncPoints repair_clocks(Trace& trace, const RankDirectory& directory) {
   for (Shard& shard : trace.shards) repair_devices(shard, trace.health);
-  if (directory.size() > 1) repair_ranks(trace, directory);
+  {
+    Health health;
+    SyncPoints sync_points = match_partners(trace, directory, health);
+    if (directory.size() < 2 || !repair_ranks(trace, directory, sync_points)) {
+      trace.health += health;
+      return sync_points;
+    }
+  }
+  return match_partners(trace, directory, trace.health);
 }
 
 }  // namespace hetscope

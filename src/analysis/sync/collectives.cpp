@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/thresholds.hpp"
+#include "base/sort_runs.hpp"
 #include "base/statistics.hpp"
 
 namespace hetscope {
@@ -86,8 +87,13 @@ Teams find_teams(const Trace& trace, const RankDirectory& directory) {
   Teams teams;
   for (std::uint32_t index = 0; const Shard& shard : trace.shards) {
     const RankId rank = directory.id_of(index++);
-    for (const auto& [communicator, parts] : parts_of(shard, rank))
-      teams[communicator] += {1, {directory.group.self()}, rank, ends_of_kernels(parts)};
+    std::map<Communicator, std::vector<Time>> ends;
+    for (const CollectivePart& row : shard.collectives) {
+      std::vector<Time>& own = ends[row.communicator];
+      if (row.kernel) own.push_back(shard.tasks[row.kernel].time.end);
+    }
+    for (const auto& [communicator, own] : ends)
+      teams[communicator] += {1, {directory.group.self()}, rank, own};
   }
   directory.group.sum(teams);
   return teams;
@@ -181,7 +187,7 @@ void match_collectives(const Trace& trace, const RankDirectory& directory, SyncP
   const Teams teams = find_teams(trace, directory);
   std::vector<Part> parts = gather_parts(trace, directory, teams);
   const auto round_of = [](const Part& part) { return std::pair{part.communicator, part.round}; };
-  std::ranges::sort(parts, {}, [&](const Part& part) { return std::pair{round_of(part), part.posted.rank}; });
+  sort_runs(parts, {}, [&](const Part& part) { return std::pair{round_of(part), part.posted.rank}; });
   for (auto first = parts.begin(), end = first; first != parts.end(); first = end) {
     while (end != parts.end() && round_of(*end) == round_of(*first)) ++end;
     const std::span<const Part> round{first, end};

@@ -14,12 +14,24 @@ namespace {
 struct End {
   Participant posted;
   Participant completed;  ///< has no rank if there is none
+  std::uint64_t bytes = 0;
+};
+
+/// The ends of one channel pair up in their order.
+struct Channel {
   std::int64_t sender = 0;
   std::int64_t receiver = 0;
   Communicator communicator = 0;
   std::int64_t tag = 0;
-  std::uint64_t bytes = 0;
-  bool is_send = false;
+
+  friend auto operator<=>(const Channel&, const Channel&) = default;
+};
+
+struct Ends {
+  std::vector<End> sends;
+  std::vector<End> receives;
+
+  HETSCOPE_FIELDS(Ends, sends, receives)
 };
 
 void add_thread_sync_points(const Shard& shard, RankId rank, SyncPoints& sync_points) {
@@ -35,20 +47,31 @@ void add_thread_sync_points(const Shard& shard, RankId rank, SyncPoints& sync_po
   }
 }
 
-std::vector<End> gather_ends(const Trace& trace, const RankDirectory& directory) {
-  PerMember<End> outgoing = directory.group.per_member<End>();
+std::map<Channel, Ends> gather_ends(const Trace& trace, const RankDirectory& directory) {
+  const AnalysisGroup& group = directory.group;
+  Table<MemberId, std::map<Channel, Ends>> outgoing(group.size());
   for (std::uint32_t index = 0; const Shard& shard : trace.shards) {
     const RankId rank = directory.id_of(index++);
     const std::int64_t own = directory[rank].number;
     for (const MessageEnd& end : shard.messages) {
       const auto [sender, receiver] = end.is_send ? std::pair{own, end.peer} : std::pair{end.peer, own};
       const RankId matcher = directory.find(receiver);
-      outgoing[directory[matcher ? matcher : rank].owner].push_back(
-          {participant_of(shard, rank, end.posted), participant_of(shard, rank, end.completed), sender,
-           receiver, end.communicator, end.tag, end.bytes, end.is_send});
+      Ends& ends =
+          outgoing[directory[matcher ? matcher : rank].owner][{sender, receiver, end.communicator, end.tag}];
+      (end.is_send ? ends.sends : ends.receives)
+          .push_back({participant_of(shard, rank, end.posted), participant_of(shard, rank, end.completed),
+                      end.bytes});
     }
   }
-  return directory.group.all_to_all_flat(std::move(outgoing));
+  for (const MemberId other : group.others()) group.send(other, std::exchange(outgoing[other], {}));
+  std::map<Channel, Ends> all = std::move(outgoing[group.self()]);
+  for (const MemberId other : group.others()) {
+    for (const auto& [channel, ends] : group.receive<std::map<Channel, Ends>>(other)) {
+      std::ranges::copy(ends.sends, std::back_inserter(all[channel].sends));
+      std::ranges::copy(ends.receives, std::back_inserter(all[channel].receives));
+    }
+  }
+  return all;
 }
 
 void add_message(const End& send, const End& receive, SyncPoints& sync_points) {
@@ -62,20 +85,16 @@ void add_message(const End& send, const End& receive, SyncPoints& sync_points) {
 
 void match_messages(const Trace& trace, const RankDirectory& directory, SyncPoints& sync_points,
                     Health& health) {
-  using Channel = std::tuple<std::int64_t, std::int64_t, Communicator, std::int64_t>;
-  const std::vector<End> all = gather_ends(trace, directory);
-  std::map<Channel, std::array<std::vector<const End*>, 2>> channels;
-  for (const End& end : all)
-    channels[{end.sender, end.receiver, end.communicator, end.tag}].at(end.is_send ? 0 : 1).push_back(&end);
-  for (const auto& [channel, ends] : channels) {
-    const auto& [sends, receives] = ends;
+  for (auto& [channel, ends] : gather_ends(trace, directory)) {
+    const auto [sends, receives] = std::move(ends);
     const std::size_t pairs = std::min(sends.size(), receives.size());
-    for (std::size_t i = 0; i < pairs; ++i) add_message(*sends[i], *receives[i], sync_points);
-    for (const End* end : std::span{sends.size() > pairs ? sends : receives}.subspan(pairs)) {
-      if (directory.find(end->is_send ? end->receiver : end->sender)) {
+    for (std::size_t i = 0; i < pairs; ++i) add_message(sends[i], receives[i], sync_points);
+    const bool are_sends = sends.size() > pairs;
+    for (const End& end : std::span{are_sends ? sends : receives}.subspan(pairs)) {
+      if (directory.find(are_sends ? channel.receiver : channel.sender)) {
         health.count(Anomaly::unmatched_message);
-      } else if (end->completed.rank && !end->is_send) {
-        sync_points.add_absence(end->completed);
+      } else if (end.completed.rank && !are_sends) {
+        sync_points.add_absence(end.completed);
       }
     }
   }

@@ -15,6 +15,9 @@ namespace {
 namespace fs = std::filesystem;
 using FilesByRun = std::map<fs::path, std::vector<fs::path>>;
 
+constexpr std::string_view cube_ending = ".cubex";
+constexpr std::string_view extra_prof_ending = ".extra-prof.msgpack";
+
 /// In order, and without hidden ones.
 std::set<fs::path> entries_of(const fs::path& folder) {
   std::set<fs::path> entries;
@@ -50,10 +53,14 @@ void leave_out_not_finite(MeasuredRun& run, RepeatedWarning& left_out) {
 
 }  // namespace
 
+bool has_profiles(const fs::path& folder) {
+  return !find_files(folder, cube_ending).empty() || !find_files(folder, extra_prof_ending).empty();
+}
+
 Experiment read_profiles(const fs::path& folder, Scaling scaling, const Progress& progress) {
-  FilesByRun files = find_files(folder, ".cubex");
+  FilesByRun files = find_files(folder, cube_ending);
   const bool are_cubes = !files.empty();
-  if (!are_cubes) files = find_files(folder, ".extra-prof.msgpack");
+  if (!are_cubes) files = find_files(folder, extra_prof_ending);
   if (files.empty()) throw ForeignFile(folder, "none of its folders holds a profile of CUBE or Extra-Prof");
 
   Experiment experiment{.scaling = scaling};

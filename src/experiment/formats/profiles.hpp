@@ -14,6 +14,7 @@ using Profile = decltype(MeasuredRun::values);
 
 /// Reads FOLDER/RUN/*.cubex or FOLDER/RUN/*.extra-prof.msgpack. Throws ForeignFile if there are none.
 Experiment read_profiles(const std::filesystem::path& folder, Scaling scaling, const Progress& progress);
+bool has_profiles(const std::filesystem::path& folder);
 
 bool is_cube(std::string_view head);
 /// These two add the units, roles and warnings to `experiment`. They throw Fault.

@@ -203,16 +203,23 @@ class HostImporter {
   Calls calls_;
 };
 
+using Correlated = std::pair<std::int64_t, CallId>;
+
+const Correlated* first_from(std::span<const Correlated> all, std::int64_t correlation) {
+  const std::size_t at = count_leading(all, [&](const Correlated& own) { return own.first < correlation; });
+  return at < all.size() ? &all[at] : nullptr;
+}
+
 }  // namespace
 
 CallId Calls::with(std::int64_t correlation) const {
-  const auto next = std::ranges::lower_bound(by_correlation, std::pair{correlation, CallId{0}});
-  return next != by_correlation.end() && next->first == correlation ? next->second : CallId{};
+  const auto* const next = first_from(by_correlation, correlation);
+  return next != nullptr && next->first == correlation ? next->second : CallId{};
 }
 
 CallId Calls::from(std::int64_t correlation) const {
-  const auto next = std::ranges::lower_bound(by_correlation, std::pair{correlation, CallId{0}});
-  return next != by_correlation.end() && correlation != absent ? next->second : CallId{};
+  const auto* const next = first_from(by_correlation, correlation);
+  return next != nullptr && correlation != absent ? next->second : CallId{};
 }
 
 Calls import_host(const Document& document, Trace& trace, Shard& shard) {

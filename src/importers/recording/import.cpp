@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 #include <tuple>
 
 #include "base/error.hpp"
@@ -23,6 +24,7 @@
 #include "importers/recording/mpi/messages.hpp"
 #include "importers/recording/own_cost.hpp"
 #include "importers/symbols/origin.hpp"
+#include "parallel/loops.hpp"
 
 namespace hetscope::recording {
 namespace {
@@ -39,12 +41,19 @@ class Logs {
  public:
   Logs(const fs::path& folder, const AnalysisGroup& group, const Progress& progress) {
     const std::vector<fs::path> files = format::events_files(folder);
+    std::vector<std::size_t> share;
+    for (std::size_t i = group.self().index(); i < files.size(); i += group.size()) share.push_back(i);
     std::map<std::pair<Time, std::size_t>, ProcessOutline> by_start;
-    for (std::size_t i = group.self().index(); i < files.size(); i += group.size()) {
-      progress("reading the recording", part_done(i, files.size()));
-      const ProcessLog& log = read_[files[i]] = read(files[i]);
-      by_start[{log.time.begin, i}] = log.outline();
-    }
+    std::mutex turn;
+    progress("reading the recording", 0);
+    in_parallel(share.size(), [&](std::size_t index) {
+      ProcessLog log = read(files[share[index]]);
+      ProcessOutline outline = log.outline();
+      const std::scoped_lock lock{turn};
+      by_start[{log.time.begin, share[index]}] = std::move(outline);
+      read_[files[share[index]]] = std::move(log);
+      progress("reading the recording", part_done(read_.size(), share.size()));
+    });
     group.unite(by_start);
     for (auto& [start, outline] : by_start) outlines.push_back(std::move(outline));
   }

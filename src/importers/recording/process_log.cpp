@@ -27,23 +27,21 @@ class Reader {
       case Kind::frame: log_.frames.emplace_back(record.as<format::Frame>()); break;
       case Kind::python_frame: log_.frames.emplace_back(record.as<format::PythonFrame>()); break;
       case Kind::thread: thread_ = record.as<format::Thread>().id; break;
-      case Kind::command: next_calls_[thread_].command = record.as<format::Command>(); break;
+      case Kind::command:
       case Kind::wait_list:
-        next_calls_[thread_].wait_list.push_back(record.as<format::WaitList>().handle);
-        break;
-      case Kind::event: next_calls_[thread_].event = record.as<format::Event>().handle; break;
+      case Kind::event:
       case Kind::communicator:
       case Kind::members:
       case Kind::message:
       case Kind::collective:
       case Kind::correlation:
-      case Kind::request: next_calls_[thread_].details.push_back(record); break;
+      case Kind::request: return Details::pack(record, next_details_[thread_]);
       case Kind::wait: return add(record.as<format::Wait>());
       case Kind::thread_event: return add_timed(record.as<format::ThreadEvent>());
       case Kind::device: log_.devices[record.as<format::Device>().id] = record.as<format::Device>(); break;
       case Kind::lost:
         log_.lost_records += record.as<format::Lost>().count;
-        next_calls_.erase(thread_);
+        next_details_.erase(thread_);
         next_activities_.erase(thread_);
         last_calls_.erase(thread_);
         break;
@@ -85,6 +83,8 @@ class Reader {
       case Kind::manifest: ++log_.bad_records;
     }
   }
+
+  void finish() && { log_.tasks = SortedMap<Field, format::Task>{std::move(tasks_)}; }
 
  private:
   bool check(bool is_possible) {
@@ -129,7 +129,7 @@ class Reader {
 
   void add(const format::Errand& errand) {
     if (errand.after != 0) return log_.errand_order.push_back(errand);
-    next_calls_[thread_].errand = errand.id;
+    Details::pack(format::Record::of(errand), next_details_[thread_]);
   }
 
   void add(const format::Tally& tally) {
@@ -196,28 +196,30 @@ class Reader {
     // A device may count from 1970.
     if (check(task.queued <= latest_time << 4U && task.delay <= longest_time &&
               task.duration <= longest_time))
-      log_.tasks[task.command] = task;
+      tasks_.emplace_back(task.command, task);
   }
 
   void add(const format::Call& record) {
-    LoggedCall call = std::exchange(next_calls_[thread_], {});
-    if (!accept(record.begin, record.duration)) return;
-    static_cast<format::Call&>(call) = record;
-    call.thread = thread_;
-    log_.threads.try_emplace(thread_);
-    last_calls_[thread_] = log_.calls.size();
-    log_.calls.push_back(std::move(call));
+    std::string& details = next_details_[thread_];
+    if (accept(record.begin, record.duration)) {
+      log_.threads.try_emplace(thread_);
+      last_calls_[thread_] = log_.calls.size();
+      log_.calls.push_back({record, thread_, log_.details.add(details)});
+    }
+    details.clear();
   }
 
   void add(const format::LaunchGroup& group) {
     const auto last = last_calls_.extract(thread_);
-    if (last && check(group.size <= most_ranks))
-      log_.calls[last.mapped()].details.push_back(format::Record::of(group));
+    if (!last || !check(group.size <= most_ranks)) return;
+    Details& details = log_.calls[last.mapped()].details;
+    details = log_.details.with(details, format::Record::of(group));
   }
 
   ProcessLog& log_;
   Field thread_ = 0;
-  std::unordered_map<Field, LoggedCall> next_calls_;
+  std::vector<std::pair<Field, format::Task>> tasks_;
+  std::unordered_map<Field, std::string> next_details_;
   std::unordered_map<Field, std::size_t> last_calls_;
   std::unordered_map<Field, LoggedActivity> next_activities_;
 };
@@ -239,6 +241,14 @@ std::vector<format::Exec> without_failures(std::vector<format::Exec> attempts) {
 
 }  // namespace
 
+std::vector<Field> LoggedCall::wait_list() const {
+  std::vector<Field> handles;
+  for (const format::Record& record : details.all()) {
+    if (record.kind == Kind::wait_list) handles.push_back(record.as<format::WaitList>().handle);
+  }
+  return handles;
+}
+
 std::string_view ProcessOutline::text(Field id) const {
   const auto found = texts.find(id);
   return found == texts.end() ? std::string_view{} : found->second;
@@ -257,15 +267,14 @@ ProcessOutline ProcessLog::outline() const {
   }
   result.device_tasks = tasks.size() + activities.size();
   result.has_untimed_directives = std::ranges::any_of(calls, [&](const LoggedCall& call) {
-    return call.has(format::call_is_directive) && call.command.id != 0 && !tasks.contains(call.command.id);
+    return call.has(format::call_is_directive) && call.command().id != 0 &&
+           tasks.find(call.command().id) == nullptr;
   });
   result.joins_collectives =
       std::ranges::any_of(
           texts,
           [](const auto& text) { return text.second.starts_with(frame_names::host_collective_prefix); }) ||
-      std::ranges::any_of(calls, [](const LoggedCall& call) {
-        return std::ranges::count(call.details, Kind::launch_group, &format::Record::kind) > 0;
-      });
+      std::ranges::any_of(calls, [](const LoggedCall& call) { return call.details.has(Kind::launch_group); });
   return result;
 }
 
@@ -278,6 +287,7 @@ ProcessLog read_process_log(const std::filesystem::path& file) {
   Reader reader{log};
   log.damage = format::read_records(
       file, [&](const format::Record& record, std::string_view bytes) { reader.read(record, bytes); });
+  std::move(reader).finish();
   sort_runs(log.calls, {}, [](const LoggedCall& call) { return std::pair{call.begin, ~call.duration}; });
   std::ranges::stable_sort(log.queues, {}, &format::Queue::time);
   std::ranges::stable_sort(log.overheads, {}, &format::Overhead::begin);

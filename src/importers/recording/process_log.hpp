@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/sorted_map.hpp"
 #include "base/time.hpp"
 #include "format/core_records.hpp"
 #include "format/energy_records.hpp"
@@ -17,6 +18,7 @@
 #include "format/region_records.hpp"
 #include "format/stream_records.hpp"
 #include "format/thread_records.hpp"
+#include "importers/recording/details.hpp"
 #include "importers/symbols/module.hpp"
 #include "trace/trace.hpp"
 
@@ -42,13 +44,13 @@ inline bool is_on_cpu(const format::Sample& sample) {
 /// A call, with the records that came before it to describe it.
 struct LoggedCall : format::Call {
   Field thread = 0;
-  format::Command command{};
-  Field event = 0;
-  std::vector<Field> wait_list;
-  std::vector<format::Record> details;  ///< of its messages and correlations
-  Field errand = 0;
-  std::optional<std::size_t> on_behalf_of;  ///< the index of the call that deferred its errand
+  Details details;
+  Id<LoggedCall> on_behalf_of;  ///< the index of the call that deferred its errand
 
+  [[nodiscard]] format::Command command() const { return details.last<format::Command>(); }
+  [[nodiscard]] Field event() const { return details.last<format::Event>().handle; }
+  [[nodiscard]] Field errand() const { return details.last<format::Errand>().id; }
+  [[nodiscard]] std::vector<Field> wait_list() const;
   [[nodiscard]] bool has(format::CallFlag flag) const { return (flags & flag) != 0; }
   [[nodiscard]] Interval time() const { return to_interval(begin, duration); }
 };
@@ -112,8 +114,9 @@ struct ProcessLog : ProcessOutline {
   std::unordered_map<Field, Module> modules;
   std::vector<std::variant<format::Frame, format::PythonFrame>> frames;  ///< callers first
   std::map<Field, LoggedThread> threads;
-  std::vector<LoggedCall> calls;                  ///< by begin
-  std::unordered_map<Field, format::Task> tasks;  ///< by command
+  std::vector<LoggedCall> calls;  ///< by begin
+  DetailStore details;
+  SortedMap<Field, format::Task> tasks;  ///< by command
   std::vector<LoggedActivity> activities;
   std::optional<format::HipClock> hip_clock;
   bool lacks_hip_tasks = false;

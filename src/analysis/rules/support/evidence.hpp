@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "analysis/graph/replay.hpp"
+#include "analysis/graph/change.hpp"
 #include "report/report.hpp"
 
 namespace hetscope::rules {

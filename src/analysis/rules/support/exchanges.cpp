@@ -1,5 +1,7 @@
 #include "analysis/rules/support/exchanges.hpp"
 
+#include "analysis/graph/replay.hpp"
+
 namespace hetscope::rules {
 
 Exchanges::Exchanges(const TraceIndex& run, const Graph& graph, const SteadyState& steady)
@@ -11,16 +13,18 @@ Exchanges::Exchanges(const TraceIndex& run, const Graph& graph, const SteadyStat
 
 Change Exchanges::balance(WaitKind kind, std::span<const PathId> paths) const {
   Change change;
-  auto& delays = kind == WaitKind::barrier ? change.delays : change.rank_delays;
   for (const PathId path : paths) {
     if (const auto found = imbalances(kind).find(path); found != imbalances(kind).end())
-      std::ranges::copy(found->second.delays, std::back_inserter(delays));
+      change.delays.push_back({found->second.delays, kind != WaitKind::barrier});
   }
   return change;
 }
 
-Duration Exchanges::saving_of(const Change& change) const {
-  return Replay{graph_, run_.trace.paths, change, Replay::Scope::steady_state}.saving();
+std::vector<Duration> Exchanges::savings_of(std::span<const Change> changes) const {
+  std::vector<Duration> savings;
+  for (const Replayed& own : replay(graph_, run_.trace.paths, changes, ReplayScope::steady_state))
+    savings.push_back(own.saving);
+  return savings;
 }
 
 }  // namespace hetscope::rules

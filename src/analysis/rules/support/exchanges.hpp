@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/graph/replay.hpp"
+#include "analysis/graph/change.hpp"
 #include "analysis/rules/support/imbalance.hpp"
 
 namespace hetscope::rules {
@@ -20,10 +20,10 @@ class Exchanges {
   [[nodiscard]] const Imbalances& imbalances(WaitKind kind) const {
     return imbalances_.at(static_cast<std::size_t>(kind));
   }
-  /// Evens out the waits on these paths.
+  /// Evens out the waits on these paths. The change refers to this object.
   [[nodiscard]] Change balance(WaitKind kind, std::span<const PathId> paths) const;
   /// In the steady state. It costs a replay.
-  [[nodiscard]] Duration saving_of(const Change& change) const;
+  [[nodiscard]] std::vector<Duration> savings_of(std::span<const Change> changes) const;
 
  private:
   const TraceIndex& run_;

@@ -20,7 +20,6 @@ void add_change(const Change& part, Change& whole) {
   std::ranges::copy(part.cuts, std::back_inserter(whole.cuts));
   std::ranges::copy(part.dropped_waits, std::back_inserter(whole.dropped_waits));
   std::ranges::copy(part.delays, std::back_inserter(whole.delays));
-  std::ranges::copy(part.rank_delays, std::back_inserter(whole.rank_delays));
 }
 
 Places group_by_place(const CallTree& paths, const std::map<PathId, Duration>& costs,

@@ -47,21 +47,28 @@ Candidates propose_balance(const Evidence& evidence, const Exchanges& exchanges,
   const auto is_large = [&](Duration time) {
     return ratio(time, evidence.steady.time.length()) >= thresholds::own_finding_share;
   };
+  const auto is_tried = [&](std::size_t index) {
+    return places.size() > 1 && index < thresholds::most_unbalanced_lines && is_large(places[index].cost);
+  };
+  std::vector<Change> tried;
+  for (std::size_t index = 0; index < places.size(); ++index) {
+    if (is_tried(index)) tried.push_back(places[index].change);
+  }
+  const std::vector<Duration> savings = exchanges.savings_of(tried);
+  auto next = savings.begin();
   Candidates candidates;
   Candidate rest;
   Candidate together;
   Duration apart{};
   for (std::size_t index = 0; const Place& place : places) {
     add_place(kind, place, together);
-    const bool is_tried =
-        places.size() > 1 && index++ < thresholds::most_unbalanced_lines && is_large(place.cost);
-    const Duration saving = is_tried ? exchanges.saving_of(place.change) : Duration{};
+    const Duration saving = is_tried(index++) ? *next++ : Duration{};
     add_place(kind, place, is_large(saving) ? candidates.emplace_back() : rest);
     if (is_large(saving)) apart += saving;
   }
   if (candidates.empty()) return {together};
   if (rest.path) {
-    apart += exchanges.saving_of(rest.change);
+    apart += exchanges.savings_of({&rest.change, 1}).front();
     candidates.push_back(std::move(rest));
   }
   // Where each line's wait hides the others', only a change at all of them pays.

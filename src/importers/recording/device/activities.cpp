@@ -21,10 +21,9 @@ LaunchShape to_shape(const format::Shape& shape) {
 }
 
 /// `details` are those of the kernel's launch.
-CollectivePart collective_of(std::string_view kernel, std::span<const format::Record> details) {
-  const auto found = std::ranges::find(details, format::Kind::launch_group, &format::Record::kind);
-  if (found == details.end()) return collective_named(kernel, "");
-  const auto [id, size] = found->as<format::LaunchGroup>();
+CollectivePart collective_of(std::string_view kernel, Details details) {
+  if (!details.has(format::Kind::launch_group)) return collective_named(kernel, "");
+  const auto [id, size] = details.last<format::LaunchGroup>();
   CollectivePart part = collective_named(kernel, std::to_string(id));
   part.size = static_cast<std::uint32_t>(size);
   return part;
@@ -122,8 +121,7 @@ class ActivityImporter {
       model_.end_launch(id, 2 * without_room_.overlap(call.time()) > call.time().length());
   }
 
-  TaskId add_task(const LoggedActivity& activity, CallId launch,
-                  std::span<const format::Record> details = {}) {
+  TaskId add_task(const LoggedActivity& activity, CallId launch, Details details = {}) {
     Task task = blank_task(activity.operation);
     task.time = to_interval(activity.begin, activity.duration);
     if (activity.begin == 0) {
@@ -171,24 +169,26 @@ struct Placed {
 };
 
 std::vector<Placed> place_activities(const ProcessLog& log) {
-  std::unordered_map<Field, std::size_t> by_correlation;
+  if (log.activities.empty()) return {};
+  std::vector<std::pair<Field, std::size_t>> correlations;
   for (std::size_t i = 0; i < log.calls.size(); ++i) {
-    for (const format::Record& detail : log.calls[i].details) {
-      if (detail.kind == format::Kind::correlation) by_correlation[detail.as<format::Correlation>().id] = i;
+    for (const format::Record& detail : log.calls[i].details.all()) {
+      if (detail.kind == format::Kind::correlation)
+        correlations.emplace_back(detail.as<format::Correlation>().id, i);
     }
   }
+  const SortedMap<Field, std::size_t> by_correlation{std::move(correlations)};
   std::vector<Placed> placed;
   for (const LoggedActivity& activity : log.activities) {
-    if (const auto launch = by_correlation.find(activity.correlation); launch != by_correlation.end()) {
-      placed.push_back({launch->second, true, &activity});
+    if (const std::size_t* launch = by_correlation.find(activity.correlation)) {
+      placed.push_back({*launch, true, &activity});
       continue;
     }
     const auto next = std::ranges::upper_bound(log.calls, activity.begin, {}, &LoggedCall::begin);
     placed.push_back({static_cast<std::size_t>(next - log.calls.begin()), false, &activity});
   }
-  std::ranges::stable_sort(placed, {}, [](const Placed& own) {
-    return std::tuple{own.call, own.has_launch, own.activity->begin};
-  });
+  sort_runs(placed, {},
+            [](const Placed& own) { return std::tuple{own.call, own.has_launch, own.activity->begin}; });
   return placed;
 }
 

@@ -32,9 +32,9 @@ class QueueImporter {
   void add(const LoggedCall& call, CallId id) {
     advance_to(call.time().begin);
     if (call.has(format::call_failed) || call.has(format::call_uses_streams)) return;
-    if (call.on_behalf_of && call.command.id == 0) return;
+    if (call.operation == Operation::communicate || (call.on_behalf_of && call.command().id == 0)) return;
     std::vector<TaskId> listed;
-    for (const Field handle : call.wait_list) listed.push_back(events_[handle]);
+    for (const Field handle : call.wait_list()) listed.push_back(events_[handle]);
 
     TaskId made;
     const bool found_finished = call.operation == Operation::test && !call.has(format::call_found_unfinished);
@@ -47,10 +47,11 @@ class QueueImporter {
     } else if (call.operation == Operation::complete_user_event) {
       if (!listed.empty() && listed.front())
         shard_.tasks[listed.front()].time = {call.time().begin, call.time().begin};
-    } else if (call.command.id != 0) {
+    } else if (call.command().id != 0) {
       made = enqueue(call, id, std::move(listed));
     }
-    if (call.event != 0) coming_events_.emplace(call.time().end, std::pair{call.event, made});
+    if (const Field event = call.event(); event != 0)
+      coming_events_.emplace(call.time().end, std::pair{event, made});
   }
 
   /// Sets the times of all tasks, once every reading of the devices' clocks is known.
@@ -130,7 +131,7 @@ class QueueImporter {
   TaskId enqueue(const LoggedCall& call, CallId id, std::vector<TaskId> before) {
     Queue& queue = queues_[call.queue];
     const bool is_barrier = call.operation == Operation::barrier;
-    const bool follows_all = call.wait_list.empty() && (is_barrier || call.operation == Operation::marker);
+    const bool follows_all = before.empty() && (is_barrier || call.operation == Operation::marker);
     before.push_back(follows_all ? join(queue, call.time().begin) : queue.barrier);
 
     const TaskId task = add_marker(call.time().begin, before);
@@ -144,23 +145,23 @@ class QueueImporter {
 
   /// Without times, a command stays a marker, so that the order around it holds.
   void turn_to_work(TaskId id, Task task, const LoggedCall& call, CallId launch, const Queue& queue) {
-    const auto found = log_.tasks.find(call.command.id);
-    if (found == log_.tasks.end() || !queue.device) return trace_.health.count(Anomaly::untimed_task);
-    const format::Task& stamps = found->second;
+    const format::Command command = call.command();
+    const format::Task* const found = log_.tasks.find(command.id);
+    if (found == nullptr || !queue.device) return trace_.health.count(Anomaly::untimed_task);
+    const format::Task& stamps = *found;
     task.time = {to_time(stamps.queued + stamps.delay),
                  to_time(stamps.queued + stamps.delay + stamps.duration)};
     task.blocks_launch = call.has(format::call_blocks);
-    task.has_only_doubles = call.command.has_only_doubles != 0;
+    task.has_only_doubles = command.has_only_doubles != 0;
     task.device = queue.device;
     task.stream = queue.number;
     task.launch = launch;
-    task.path = devices_.path_of_task(shard_.calls[launch].path, task.kind, call.command.name);
-    if (task.kind != TaskKind::kernel && call.command.bytes != format::unknown_size)
-      task.bytes = call.command.bytes;
+    task.path = devices_.path_of_task(shard_.calls[launch].path, task.kind, command.name);
+    if (task.kind != TaskKind::kernel && command.bytes != format::unknown_size) task.bytes = command.bytes;
     if (task.kind == TaskKind::copy && !task.bytes) trace_.health.count(Anomaly::copy_without_size);
     shard_.tasks[id] = task;
-    if (call.command.items != 0) shard_.task_items.emplace_back(id, call.command.items);
-    if (call.command.buffer_bytes != 0) shard_.task_buffers.emplace_back(id, call.command.buffer_bytes);
+    if (command.items != 0) shard_.task_items.emplace_back(id, command.items);
+    if (command.buffer_bytes != 0) shard_.task_buffers.emplace_back(id, command.buffer_bytes);
 
     Interval queued = call.time();
     if (task.blocks_launch)

@@ -29,14 +29,17 @@ void make_frames_of_operations(ProcessLog& log) {
     }
   }
 
+  std::vector<Field> commands;
   for (LoggedCall& call : log.calls) {
     if (!call.has(format::call_is_directive) || !reached_otherwise.contains(device_of[call.queue])) continue;
-    log.tasks.erase(std::exchange(call.command, {}).id);
+    commands.push_back(call.command().id);
+    call.details = log.details.without(call.details, format::Kind::command);
     call.operation = Operation::other;
   }
+  log.tasks.erase(std::move(commands));
   for (const Field device : reached_otherwise) log.devices.erase(device);
   for (const LoggedCall* call : frames) {
-    if (call->errand != 0) continue;
+    if (call->errand() != 0) continue;
     std::vector<format::Mark>& marks = log.threads[call->thread].marks;
     marks.push_back({call->begin, call->stack, format::Sign::begin_range, operation_key});
     marks.push_back({call->begin + call->duration, call->stack, format::Sign::end, operation_key});
@@ -48,11 +51,11 @@ void hand_errands_back(ProcessLog& log) {
   std::unordered_map<Field, std::size_t> deferrals;
   for (std::size_t i = 0; i < log.calls.size(); ++i) {
     LoggedCall& call = log.calls[i];
-    if (call.errand == 0) continue;
+    if (call.errand() == 0) continue;
     if (call.operation == Operation::defer) {
-      deferrals[call.errand] = i;
-    } else if (const auto found = deferrals.find(call.errand); found != deferrals.end()) {
-      call.on_behalf_of = found->second;
+      deferrals[call.errand()] = i;
+    } else if (const auto found = deferrals.find(call.errand()); found != deferrals.end()) {
+      call.on_behalf_of = Id<LoggedCall>{found->second};
       call.flags &= ~Field{format::call_blocks};
     }
   }
@@ -90,7 +93,7 @@ void link_deferred(const ProcessLog& log, std::span<const CallId> calls, const C
                    Shard& shard) {
   std::unordered_map<CallId, Field> errands;
   for (std::size_t i = 0; i < calls.size(); ++i) {
-    if (log.calls[i].operation == Operation::defer) errands[calls[i]] = log.calls[i].errand;
+    if (log.calls[i].operation == Operation::defer) errands[calls[i]] = log.calls[i].errand();
   }
   if (errands.empty()) return;
   std::unordered_map<Field, std::vector<TaskId>> tasks;  // by errand, in their order

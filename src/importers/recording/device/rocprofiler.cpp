@@ -140,8 +140,9 @@ class Join {
     }
     if (row.correlation <= 0) return;
     by_correlation_[row.correlation] = index;
-    log_.calls[index].details.push_back(
-        format::Record::of(format::Correlation{static_cast<Field>(row.correlation)}));
+    Details& details = log_.calls[index].details;
+    details = log_.details.with(details,
+                                format::Record::of(format::Correlation{static_cast<Field>(row.correlation)}));
   }
 
   Field text_of(std::string_view text) {
@@ -212,8 +213,8 @@ class Join {
                                                        static_cast<std::size_t>(Operation::copy_to_device));
     // A large copy runs in several parts, and the first stands for the bytes of all.
     Field bytes = format::unknown_size;
-    if (call != nullptr && call->command.bytes != 0)
-      bytes = sized_.insert(task.correlation).second ? call->command.bytes : 0;
+    if (call != nullptr && call->command().bytes != 0)
+      bytes = sized_.insert(task.correlation).second ? call->command().bytes : 0;
     LoggedActivity& activity = log_.activities.emplace_back(LoggedActivity{
         {own_time(task.time.begin), static_cast<Field>(task.time.length().count()),
          static_cast<Field>(task.correlation), operation, stream_of(task, call), text_of(name), bytes}});

@@ -31,7 +31,7 @@ std::optional<StreamId> StreamAdapter::stream_of(const LoggedCall& call) {
 }
 
 void StreamAdapter::add(const LoggedCall& call, CallId id) {
-  const Field event = call.wait_list.empty() ? 0 : call.wait_list.front();
+  const Field event = call.details.has(format::Kind::wait_list) ? call.wait_list().front() : 0;
   switch (call.operation) {
     case format::Operation::marker: return record_event(call);
     case format::Operation::barrier: return stream_wait(call, event);
@@ -44,15 +44,15 @@ void StreamAdapter::add(const LoggedCall& call, CallId id) {
 
 void StreamAdapter::record_event(const LoggedCall& call) {
   if (const auto capture = capturing_.find(call.queue); capture != capturing_.end()) {
-    captured_events_[call.event] = capture->second;
+    captured_events_[call.event()] = capture->second;
     return;
   }
-  captured_events_.erase(call.event);
-  recorded_.insert(call.event);
+  captured_events_.erase(call.event());
+  recorded_.insert(call.event());
   if (is_context(call.queue))
-    return model_.record_context(static_cast<EventId>(call.event), static_cast<ContextId>(call.queue),
+    return model_.record_context(static_cast<EventId>(call.event()), static_cast<ContextId>(call.queue),
                                  call.time().begin);
-  model_.record(static_cast<EventId>(call.event), stream_of(call), call.time().begin);
+  model_.record(static_cast<EventId>(call.event()), stream_of(call), call.time().begin);
 }
 
 void StreamAdapter::stream_wait(const LoggedCall& call, Field event) {

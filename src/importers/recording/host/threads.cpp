@@ -91,6 +91,7 @@ std::vector<CallId> add_calls(std::span<const Call> calls, Shard& shard) {
   sort_runs(order, {},
             [&](std::size_t i) { return std::pair{calls[i].time.begin, -calls[i].time.length()}; });
   std::vector<CallId> ids(calls.size());
+  if (shard.calls.empty()) shard.calls.reserve(calls.size());
   for (const std::size_t i : order) {
     shard.threads[calls[i].thread].spans.push_back({calls[i].time, calls[i].path});
     ids[i] = shard.calls.add(calls[i]);
@@ -180,9 +181,10 @@ AddedThreads add_threads(const ProcessLog& log, Family& family, Stacks& stacks, 
   const std::vector<CallId> call_ids = add_calls(calls, shard);
   family.name_threads(log, ids);
   add_dependencies(waits, std::span{call_ids}.last(waits.size()), family, shard);
+  added.calls.reserve(log.calls.size());
   auto next = call_ids.begin();
   for (const LoggedCall& call : log.calls)
-    added.calls.push_back(call.on_behalf_of ? added.calls[*call.on_behalf_of] : *next++);
+    added.calls.push_back(call.on_behalf_of ? added.calls[call.on_behalf_of.index()] : *next++);
 
   add_overheads(log, added, stacks, shard);
   explain_other_tool(log, health);

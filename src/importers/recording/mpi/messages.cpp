@@ -45,7 +45,8 @@ class MessageImporter {
   void add(const LoggedCall& call, CallId id) {
     advance_to(call.time().begin);
     Made made;
-    for (std::span rest{call.details}; !rest.empty(); rest = rest.subspan(1)) {
+    const std::vector<format::Record> details = call.details.all();
+    for (std::span rest{details}; !rest.empty(); rest = rest.subspan(1)) {
       const format::Record& record = rest.front();
       if (record.kind == Kind::communicator) change(record.as<format::Communicator>(), rest.subspan(1), made);
       if (record.kind == Kind::message) post<format::Message>(record, id, made);
