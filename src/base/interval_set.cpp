@@ -24,11 +24,7 @@ IntervalSet::IntervalSet(std::vector<Interval> intervals) : parts_(std::move(int
   for (const Interval part : parts_) before_.push_back(before_.back() + part.length());
 }
 
-std::span<const Interval> IntervalSet::parts_in(Interval range) const {
-  return overlapping(std::span{parts_}, range);
-}
-
-Duration IntervalSet::overlap(Interval range) const {
+Duration IntervalSet::overlap_of_many(Interval range) const {
   const auto inside = parts_in(range);
   if (inside.empty()) return {};
   const auto first = static_cast<std::size_t>(inside.data() - parts_.data());
@@ -44,8 +40,10 @@ std::vector<Interval> IntervalSet::gaps(Interval range) const {
 }
 
 IntervalSet IntervalSet::unite(const IntervalSet& other) const {
-  std::vector<Interval> both = parts_;
-  both.insert(both.end(), other.parts_.begin(), other.parts_.end());
+  if (parts_.empty() || other.parts_.empty()) return parts_.empty() ? other : *this;
+  std::vector<Interval> both;
+  both.reserve(parts_.size() + other.parts_.size());
+  std::ranges::merge(parts_, other.parts_, std::back_inserter(both), {}, &Interval::begin, &Interval::begin);
   return IntervalSet{std::move(both)};
 }
 

@@ -22,6 +22,7 @@ inline std::size_t& hint_for(const void* table) {
 /// distant page of a table that lies on disk.
 template <class Row, class Precedes>
 std::size_t count_leading(std::span<const Row> rows, const Precedes& precedes) {
+  if (rows.size() <= 2) return static_cast<std::size_t>(std::ranges::count_if(rows, precedes));
   std::size_t& hint = detail::hint_for(rows.data());
   std::size_t low = std::min(hint, rows.size());
   std::size_t high = low;

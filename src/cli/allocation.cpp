@@ -1,4 +1,4 @@
-// `new` puts a run's large tables in scratch files. For the rest, Linux promises memory that it does not
+// `new` puts a run's large tables in a scratch file. For the rest, Linux promises memory that it does not
 // have, and kills the process that then uses it. So `new` looks what is left, and throws in time for a
 // message. It also asks for huge pages: in small ones, faults and TLB misses cost a fifth of an analysis.
 

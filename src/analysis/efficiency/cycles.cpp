@@ -161,7 +161,7 @@ class Accountant {
 };
 
 void add_arrivals(const TraceIndex& run, const Rank& rank, const IntervalSet& scope, ProcessCycles& process) {
-  std::unordered_map<CallId, std::uint64_t> received;
+  Table<CallId, std::uint64_t> received(rank.shard->messages.empty() ? 0 : rank.shard->calls.size());
   for (const MessageEnd& end : rank.shard->messages) {
     if (!end.is_send && end.completed) received[end.completed] += end.bytes;
   }
@@ -172,8 +172,8 @@ void add_arrivals(const TraceIndex& run, const Rank& rank, const IntervalSet& sc
     const bool is_near =
         run.directory[run.sync_points.last_arrival(wait.sync_point).rank].host == rank.shard->host;
     Arrivals& way = is_near ? process.near : process.far;
-    way = {way.count + 1, way.bytes + received[run.sync_points.waiters(wait.sync_point).front().call],
-           way.time + time};
+    const CallId call = run.sync_points.waiters(wait.sync_point).front().call;
+    way = {way.count + 1, way.bytes + (call.index() < received.size() ? received[call] : 0), way.time + time};
   }
 }
 

@@ -208,7 +208,10 @@ std::vector<ThreadActivity> ThreadActivities::of(const Rank& rank, bool has_path
   // The threads of a CPU device run its tasks.
   const bool shares_cores =
       std::ranges::any_of(shard.devices, [&](DeviceId id) { return run_.trace.devices[id].is_cpu; });
+  std::size_t slices = 0;
+  for (const Timeline& timeline : rank.timelines) slices += timeline.size();
   std::vector<ThreadActivity> all;
+  all.reserve(slices + slices / 2);
   for (const ThreadId id : shard.threads.ids()) {
     if (rank.is_bystander(id) && (shares_cores || shard.threads[id].sample_period == Duration{})) continue;
     Lane<ThreadActivity> lane{all};

@@ -21,8 +21,10 @@ class Lane {
   explicit Lane(std::vector<Row>& rows) : rows_(rows) {}
 
   void add_layer(std::vector<Row> layer) {
+    if (layer.empty()) return;
     sort_runs(layer, {}, &Row::time);
     std::vector<Interval> times;
+    times.reserve(layer.size());
     for (Row row : layer) {
       if (!times.empty()) row.time.begin = std::max(row.time.begin, times.back().end);
       if (row.time.empty()) continue;

@@ -28,6 +28,7 @@ struct Stretch {
 
 std::vector<Stretch> stretches_of(const Thread& thread, const Timeline& exact) {
   std::vector<Stretch> stretches;
+  stretches.reserve(2 * exact.size() + 1);
   Slice last{.time = {thread.life.begin, thread.life.begin}};
   const auto add_gap = [&](Time end, PathId after) {
     if (last.time.end < end) stretches.push_back({{last.time.end, end}, {last.path, after}});
@@ -102,6 +103,7 @@ IntervalSet place_preemptions(const Thread& thread, const Timeline& exact) {
 void mark_preempted(const IntervalSet& preempted, Timeline& timeline) {
   if (preempted.parts().empty()) return;
   Timeline marked;
+  marked.reserve(timeline.size() + 2 * preempted.parts().size());
   for (auto slice = timeline.begin(); slice != timeline.end(); ++slice) {
     const Time end = slice + 1 != timeline.end() ? slice[1].time.begin : Time::max();
     Slice part = *slice;

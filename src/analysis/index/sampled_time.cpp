@@ -29,8 +29,10 @@ struct Pool {
 using PoolKey = std::tuple<PathId, PathId, PathId, int>;
 
 std::span<const Sample> samples_in(std::span<const Sample> samples, Interval stretch) {
-  return {std::ranges::lower_bound(samples, stretch.begin, {}, &Sample::time),
-          std::ranges::lower_bound(samples, stretch.end, {}, &Sample::time)};
+  const std::size_t first =
+      count_leading(samples, [&](const Sample& own) { return own.time < stretch.begin; });
+  return samples.first(count_leading(samples, [&](const Sample& own) { return own.time < stretch.end; }))
+      .subspan(first);
 }
 
 /// A running sample weighs CPU time and a blocked one wall-clock time. What neither saw, such as a
@@ -129,7 +131,8 @@ class Divider {
 
   void add_part(Interval gap, PathId before, PathId after, PathId range) {
     if (gap.empty()) return;
-    std::vector<std::pair<Time, int>> changes{{gap.end, 0}};
+    std::vector<std::pair<Time, int>>& changes = changes_;
+    changes.assign({{gap.end, 0}});
     for (const IntervalSet* busy : busy_devices_) {
       for (const Interval part : busy->parts_in(gap)) {
         changes.emplace_back(part.clip(gap).begin, +1);
@@ -180,6 +183,7 @@ class Divider {
   Timeline& timeline_;
   Timeline ranges_;
   std::map<PoolKey, Pool> pools_;
+  std::vector<std::pair<Time, int>> changes_;  // of the number of busy devices, in the gap at hand
 };
 
 }  // namespace
@@ -188,6 +192,7 @@ void add_sampled_time(const Thread& thread, std::span<const IntervalSet* const> 
                       PoolIds& pools, Timeline& timeline) {
   const IntervalSet preempted = place_preemptions(thread, timeline);
   Timeline sampled;
+  sampled.reserve(timeline.size() + thread.samples.size() + preempted.parts().size() + 1);
   Divider divider{thread, busy_devices, preempted, sampled};
   Slice last{.time = {thread.life.begin, thread.life.begin}};
   for (const Slice& slice : timeline) {
@@ -197,8 +202,12 @@ void add_sampled_time(const Thread& thread, std::span<const IntervalSet* const> 
   divider.add_gap({last.time.end, thread.life.end}, last.path, {});
   divider.divide_pools(paths, pools);
 
-  timeline.insert(timeline.end(), sampled.begin(), sampled.end());
-  sort_runs(timeline, {}, [](const Slice& slice) { return slice.time.begin; });
+  const auto begin_of = [](const Slice& slice) { return slice.time.begin; };
+  sort_runs(sampled, {}, begin_of);
+  Timeline all;
+  all.reserve(timeline.size() + sampled.size());
+  std::ranges::merge(timeline, std::exchange(sampled, {}), std::back_inserter(all), {}, begin_of, begin_of);
+  timeline = std::move(all);
   mark_preempted(preempted, timeline);
 }
 

@@ -11,6 +11,7 @@ namespace {
 
 std::vector<Launch> launches_of_tasks(const Shard& shard) {
   std::vector<Launch> launches;
+  launches.reserve(shard.tasks.size());
   Table<CallId, Id<Launch>> places(shard.calls.size());
   const bool has_launches =
       std::ranges::any_of(shard.tasks, [](const Task& task) { return bool{task.launch}; });
@@ -43,6 +44,7 @@ std::vector<Launch> calls_to_peers(const Rank& rank, const CallTree& paths) {
       for_processes.insert(call.path);
   }
   std::vector<Launch> calls;
+  calls.reserve(shard.calls.size());
   for (const Call& call : shard.calls) {
     // Nor are Python's turns at the GIL.
     if (for_processes.contains(call.path) || paths.frame(call.path).name == frame_names::gil) continue;

@@ -3,14 +3,14 @@
 #include <cstddef>
 #include <string>
 
-// A run's tables may be far larger than the machine's memory. So each large block is a file without a name,
-// mapped into the process. The kernel caches such files while it has room, and otherwise writes them out and
-// reads them back. They are gone when the process is, however it ends.
+// A run's tables may be far larger than the machine's memory. So large blocks lie in a file without a name,
+// which is mapped into the process. The kernel caches that file while it has room, and otherwise writes it
+// out and reads it back. It is gone when the process is, however that ends.
 
 namespace hetscope::scratch_memory {
 
-/// Smaller blocks are not worth a file.
-inline constexpr std::size_t least_block = std::size_t{1} << 18U;
+/// Smaller blocks stay on the heap.
+inline constexpr std::size_t least_block = std::size_t{1} << 16U;
 
 /// From now on, `allocate` may succeed. A forked child shares its parent's blocks, and must not write to
 /// them.
@@ -21,7 +21,7 @@ void* allocate(std::size_t size);
 /// False if it is no such block.
 bool release(void* block);
 
-/// Why the last block that was refused got no file, as a sentence. Empty if none was.
+/// Why a block had to go to the heap, as a sentence. Empty if none had.
 std::string fault();
 
 }  // namespace hetscope::scratch_memory

@@ -7,13 +7,13 @@ namespace hetscope::rules {
 /// Books each gap in `busy` to the one of `tasks` that ends it, and the last gap to the task before it.
 inline void book_gaps(const RuleInput& run, const IntervalSet& busy, const std::vector<TaskRef>& tasks,
                       CostByPath& path_costs) {
-  for (const Interval gap : busy.gaps(run.window)) {
-    const auto next =
-        std::ranges::lower_bound(tasks, gap.end, {}, [](TaskRef task) { return task->time.begin; });
+  auto next = tasks.begin();
+  busy.visit_gaps(run.window, [&](Interval gap) {
+    next = std::find_if(next, tasks.end(), [&](TaskRef task) { return task->time.begin >= gap.end; });
     const PathId path =
         tasks.empty() ? run.named.unexplained : (next == tasks.end() ? tasks.back() : *next)->path;
     path_costs.book(path, {.time = gap.length(), .count = 1});
-  }
+  });
 }
 
 /// Frees all that can leave a device without a task.

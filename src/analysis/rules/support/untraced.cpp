@@ -1,9 +1,11 @@
 #include "analysis/rules/support/untraced.hpp"
 
 #include <fmt/format.h>
+
 #include <map>
-#include <unordered_map>
+
 #include "analysis/thresholds.hpp"
+#include "base/sorted_map.hpp"
 
 namespace hetscope::rules {
 namespace {
@@ -11,14 +13,21 @@ namespace {
 using Successors = std::map<PathId, Cost>;
 
 /// A thread's, by the begins of their launches.
-using Kernels = std::unordered_map<Duration::rep, PathId>;
+using Kernels = SortedMap<Time, PathId>;
 
 Table<ThreadId, Kernels> kernels_of(const Shard& shard) {
-  Table<ThreadId, Kernels> kernels(shard.threads.size());
+  Table<ThreadId, std::vector<Kernels::Entry>> entries(shard.threads.size());
   for (const Task& task : shard.tasks) {
     if (!task.launch || !task.computes()) continue;
     const Call& launch = shard.calls[task.launch];
-    kernels[launch.thread].emplace(launch.time.begin.time_since_epoch().count(), task.path);
+    entries[launch.thread].emplace_back(launch.time.begin, task.path);
+  }
+  Table<ThreadId, Kernels> kernels;
+  for (std::vector<Kernels::Entry>& own : entries) {
+    // A launch's first kernel stands for it.
+    sort_runs(own, {}, &Kernels::Entry::first);
+    own.erase(std::ranges::unique(own, {}, &Kernels::Entry::first).begin(), own.end());
+    kernels.add(Kernels{std::move(own)});
   }
   return kernels;
 }
@@ -34,8 +43,8 @@ void add_successors(const Evidence& evidence, const Rank& rank, ThreadId thread,
     const Interval time = is_gap ? Interval{before.time.end, next.time.begin} : before.time;
     const Duration work = evidence.steady.time.overlap(time) - rank.waiting[thread].overlap(time);
     if (work <= Duration{}) continue;
-    const auto kernel = kernels.find(next.time.begin.time_since_epoch().count());
-    successors[kernel == kernels.end() ? next.path : kernel->second] += {.time = work, .count = 1};
+    const PathId* const kernel = kernels.find(next.time.begin);
+    successors[kernel == nullptr ? next.path : *kernel] += {.time = work, .count = 1};
   }
 }
 

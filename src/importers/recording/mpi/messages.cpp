@@ -40,7 +40,10 @@ Flow flow_of(format::Flow flow) {
 
 class MessageImporter {
  public:
-  MessageImporter(const format::Rank& place, Shard& shard) : names_(place.job), epochs_(place, shard) {}
+  MessageImporter(const format::Rank& place, std::size_t calls, Shard& shard)
+      : names_(place.job), epochs_(place, shard) {
+    operations_.reserve(calls);
+  }
 
   void add(const LoggedCall& call, CallId id) {
     advance_to(call.time().begin);
@@ -194,7 +197,7 @@ std::optional<MessageEnd> end_of(const Operation& operation) {
 
 void add_messages(const ProcessLog& log, std::span<const CallId> calls, Shard& shard, Health& health) {
   if (!log.in_mpi) return;
-  MessageImporter importer{*log.in_mpi, shard};
+  MessageImporter importer{*log.in_mpi, calls.size(), shard};
   for (std::size_t i = 0; i < calls.size(); ++i) importer.add(log.calls[i], calls[i]);
 
   // It is the first probe that waits for the sender, not the receive that follows it.
