@@ -34,7 +34,7 @@ target_compile_options(tiny_calls PRIVATE -O2 -g -finstrument-functions)
 add_executable(validate_json EXCLUDE_FROM_ALL programs/validate_json.cpp)
 target_link_libraries(validate_json PRIVATE simdjson::simdjson)
 
-foreach(program launches replayed)
+foreach(program launches paced_launches replayed)
   add_executable(${program} EXCLUDE_FROM_ALL programs/${program}.cpp)
   target_link_libraries(${program} PRIVATE example_support)
 endforeach()
