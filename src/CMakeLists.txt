@@ -72,7 +72,7 @@ file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(hetscope ${cli_sources})
 compile_by_folder(hetscope)
 target_link_libraries(hetscope PRIVATE hetscope_microbench hetscope_output hetscope_sweep
-                                       CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::zstd)
+                                       CLI11::CLI11 nlohmann_json::nlohmann_json)
 foreach(target hetscope hetscope_microbench)
   target_compile_definitions(${target} PRIVATE HETSCOPE_VERSION="${PROJECT_VERSION}")
 endforeach()

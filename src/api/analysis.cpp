@@ -50,7 +50,10 @@ class Analysis::Steps {
     return *graph_;
   }
 
-  const BlameTimeline& timeline() { return timeline_ ? *timeline_ : timeline_.emplace(index(), graph()); }
+  const BlameTimeline& timeline(IntervalSet scope) {
+    if (timeline_ && std::ranges::equal(timeline_->scope.parts(), scope.parts())) return *timeline_;
+    return timeline_.emplace(index(), graph(), std::move(scope));
+  }
 
   const RunProfile& run_profile() {
     if (profile_) return *profile_;
@@ -152,6 +155,11 @@ class Analysis::Steps {
 Analysis::Analysis(Trace trace, AnalysisOptions options, const AnalysisGroup& group)
     : steps_(std::make_unique<Steps>(std::move(trace), std::move(options), group)) {}
 
+Analysis::Analysis(TraceCache::Loaded loaded, AnalysisOptions options, const AnalysisGroup& group)
+    : Analysis(std::move(loaded.trace), std::move(options), group) {
+  storing_ = std::move(loaded.storing);
+}
+
 Analysis::~Analysis() = default;
 
 const Trace& Analysis::trace() const {
@@ -174,8 +182,8 @@ Report Analysis::report() && {
   return std::move(std::exchange(steps_, {})->report());
 }
 
-const BlameTimeline& Analysis::timeline() {
-  return steps_->timeline();
+const BlameTimeline& Analysis::timeline(IntervalSet scope) {
+  return steps_->timeline(std::move(scope));
 }
 
 const RunProfile& Analysis::profile() {

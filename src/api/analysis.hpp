@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "api/trace_cache.hpp"
+#include "base/interval_set.hpp"
 #include "base/progress.hpp"
 #include "parallel/analysis_group.hpp"
 #include "report/prediction.hpp"
@@ -26,6 +28,7 @@ struct Inputs {
   std::optional<std::filesystem::path> counters;  ///< what `counters` wrote for the same command
   bool needs_counts = true;                       ///< so it is an error if none of those belongs to the run
   Progress progress = no_progress;
+  std::optional<TraceCache> cache;  ///< only a lone process uses it
 };
 
 struct AnalysisOptions {
@@ -59,16 +62,18 @@ class Analysis {
   const Report& report() &;
   /// Lets the trace go before the report is written out.
   Report report() &&;
-  /// Of this member's ranks.
-  const BlameTimeline& timeline();
-
-  // These three are for a lone process.
+  /// Of this member's ranks, and only of `scope` unless that is empty. It replaces one of another scope.
+  const BlameTimeline& timeline(IntervalSet scope = {});
   const RunProfile& profile();
+  /// For a lone process.
   StepProfile step_profile();
   /// Throws std::runtime_error if a name is unknown.
   Prediction predict(std::vector<Speedup> speedups);
 
  private:
+  Analysis(TraceCache::Loaded loaded, AnalysisOptions options, const AnalysisGroup& group);
+
+  std::future<void> storing_;
   class Steps;
   std::unique_ptr<Steps> steps_;
 };

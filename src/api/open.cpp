@@ -22,11 +22,14 @@ namespace {
 
 Analysis Analysis::open(const Inputs& inputs, AnalysisOptions options, const AnalysisGroup& group) {
   scratch_memory::enable();
-  Trace trace = load_trace(inputs.files, inputs.progress, group);
+  TraceCache::Loaded loaded = inputs.cache && group.is_alone()
+                                  ? inputs.cache->load(inputs.files, inputs.progress)
+                                  : TraceCache::Loaded{load_trace(inputs.files, inputs.progress, group)};
+  Trace& trace = loaded.trace;
   inputs.progress("analysing", 0);
   if (inputs.counters && add_counts(*inputs.counters, trace, group) == 0 && inputs.needs_counts)
     reject_counts(*inputs.counters, trace.health, group);
-  return Analysis{std::move(trace), std::move(options), group};
+  return Analysis{std::move(loaded), std::move(options), group};
 }
 
 }  // namespace hetscope

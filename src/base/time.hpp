@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <functional>
 #include <span>
 
@@ -57,7 +58,7 @@ constexpr double ratio(Duration part, Duration whole) {
 }
 
 inline Duration scaled(Duration duration, double factor) {
-  return std::chrono::round<Duration>(duration * factor);
+  return Duration{std::llrint(static_cast<double>(duration.count()) * factor)};
 }
 
 }  // namespace hetscope

@@ -11,12 +11,12 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/system/packing.hpp"
 
 namespace hetscope::format {
 namespace {
 
 constexpr Kind last_known_kind = Kind::hip_clock;
-constexpr std::size_t largest_chunk = std::size_t{1} << 24U;
 
 std::optional<Field> take_number(std::string_view& bytes) {
   Field value = 0;
@@ -58,6 +58,19 @@ bool decode_chunk(std::string_view chunk, const RecordVisitor& visit, Damage& da
   return true;
 }
 
+bool decode_packed_chunk(std::string_view packed, const RecordVisitor& visit, Damage& damage) {
+  const std::optional<std::string> chunks = unpacked_zstd(packed, largest_chunk);
+  if (!chunks) return false;
+  ChunkHeader frame;
+  for (std::string_view rest = *chunks; !rest.empty(); rest.remove_prefix(sizeof frame + frame.size)) {
+    if (rest.copy(reinterpret_cast<char*>(&frame), sizeof frame) < sizeof frame ||
+        frame.size > rest.size() - sizeof frame ||
+        !decode_chunk(rest.substr(sizeof frame, frame.size), visit, damage))
+      return false;
+  }
+  return true;
+}
+
 template <class Plain>
 bool read_plain(std::istream& stream, Plain& value) {
   return static_cast<bool>(stream.read(reinterpret_cast<char*>(&value), sizeof value));
@@ -89,14 +102,15 @@ Damage read_records(const std::filesystem::path& file, const RecordVisitor& visi
   while (stream.peek() != std::ifstream::traits_type::eof()) {
     const std::streampos start = stream.tellg();
     ChunkHeader frame;
-    const bool is_framed =
-        read_plain(stream, frame) && frame.magic == ChunkHeader{}.magic && frame.size <= largest_chunk;
+    const bool is_framed = read_plain(stream, frame) && frame.size <= largest_chunk &&
+                           (frame.magic == ChunkHeader{}.magic || frame.magic == packed_magic);
     chunk.resize(is_framed ? frame.size : 0);
     stream.read(chunk.data(), std::ssize(chunk));
     if (is_framed && stream && checksum(chunk) == frame.checksum) {
       // A chunk that seemed to run past the end had a damaged size.
       if (std::exchange(damage.is_cut, false)) ++damage.bad_chunks;
-      if (!decode_chunk(chunk, visit, damage)) ++damage.bad_chunks;
+      const auto decode = frame.magic == packed_magic ? decode_packed_chunk : decode_chunk;
+      if (!decode(chunk, visit, damage)) ++damage.bad_chunks;
       is_lost = false;
       continue;
     }

@@ -14,7 +14,9 @@ namespace hetscope::format {
 static_assert(std::endian::native == std::endian::little, "headers are written as they lie in memory");
 
 /// Raised only for a change that older readers would misread. New kinds and fields need none.
-inline constexpr std::uint32_t version = 1;
+inline constexpr std::uint32_t version = 2;
+/// A file without packed chunks needs no more.
+inline constexpr std::uint32_t plain_version = 1;
 
 inline constexpr std::string_view manifest_name = "manifest";
 inline constexpr std::string_view symbols_name = "symbols";
@@ -45,7 +47,7 @@ inline constexpr std::string_view profiler_frame = "[profiler]";
 
 struct FileHeader {
   std::array<char, 8> magic{'H', 'E', 'T', 'S', 'C', 'O', 'P', 'E'};
-  std::uint32_t format_version = version;
+  std::uint32_t format_version = plain_version;
   /// The errno that ended the writing. It is patched in place, since a full disk takes no new byte.
   std::uint32_t write_error = 0;
 };
@@ -57,6 +59,11 @@ struct ChunkHeader {
   std::uint32_t checksum = 0;  ///< their CRC-32
 };
 static_assert(sizeof(ChunkHeader) == 12);
+
+inline constexpr std::size_t largest_chunk = std::size_t{1} << 24U;
+
+/// Of a chunk that holds a frame of zstd in place of records. That unpacks to whole chunks.
+inline constexpr std::array<char, 4> packed_magic{'\xF1', 'Z', 'S', 'T'};
 
 namespace detail {
 /// The table at `n` gives the effect of a byte that has `n` more after it.

@@ -1,7 +1,6 @@
 #include "machine/database.hpp"
 
 #include <fmt/format.h>
-#include <pwd.h>
 #include <sqlite3.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 #include <variant>
 
 #include "base/error.hpp"
+#include "base/system/user_folder.hpp"
 
 namespace hetscope::machine {
 namespace {
@@ -119,22 +119,13 @@ class Transaction {
   bool is_blank_ = false;
 };
 
-/// By the XDG Base Directory Specification, which ignores a relative path.
-fs::path data_folder() {
-  if (const char* chosen = std::getenv("XDG_DATA_HOME"); chosen != nullptr && *chosen == '/') return chosen;
-  const char* home = std::getenv("HOME");
-  const passwd* user = home == nullptr ? getpwuid(getuid()) : nullptr;
-  if (user != nullptr) home = user->pw_dir;
-  return fs::path{home != nullptr ? home : "/"} / ".local/share";
-}
-
 std::string numbered_name(const Entry& entry) {
   return fmt::format("{}@{}", entry.added.name, entry.number);
 }
 
 }  // namespace
 
-Database::Database() : file_(data_folder() / "hetscope/machines.sqlite") {}
+Database::Database() : file_(user_folder("XDG_DATA_HOME", ".local/share") / "hetscope/machines.sqlite") {}
 
 std::vector<Entry> Database::entries() const {
   if (std::error_code unreachable; !fs::exists(file_, unreachable)) return {};

@@ -14,13 +14,28 @@
 #include <vector>
 
 #include "base/time.hpp"
+#include "trace/call_tree.hpp"
 
 namespace hetscope {
 
 struct ResultColumn;
 
 /// The names of a call path's frames, outermost first. They point into the report.
-using PathNames = std::vector<std::string_view>;
+class PathNames {
+ public:
+  /// It looks them up only when asked, since those of all paths grow with the square of their depth.
+  PathNames(const CallTree& paths, PathId path) : paths_(&paths), path_(path) {}
+  explicit PathNames(std::vector<std::string_view> names) : names_(std::move(names)) {}
+
+  [[nodiscard]] std::vector<std::string_view> all() const {
+    return paths_ != nullptr ? paths_->names(path_) : names_;
+  }
+
+ private:
+  const CallTree* paths_ = nullptr;
+  PathId path_;
+  std::vector<std::string_view> names_;
+};
 
 /// Results in typed columns. A cell may hold a table in turn, so a whole answer is one table of one row, from
 /// which the JSON, CSV, the page and --fail-if are all made.
@@ -147,7 +162,7 @@ template <class Row>
 class TableOf {
  public:
   /// The rows must outlive it.
-  explicit TableOf(const std::vector<Row>& rows, ResultTable::Layout layout = ResultTable::Layout::list)
+  explicit TableOf(std::span<const Row> rows, ResultTable::Layout layout = ResultTable::Layout::list)
       : rows_(rows), table_(layout, rows.size()) {}
 
   template <class Get>
@@ -171,9 +186,12 @@ class TableOf {
   ResultTable finish() { return std::move(table_); }
 
  private:
-  const std::vector<Row>& rows_;
+  std::span<const Row> rows_;
   ResultTable table_;
 };
+
+template <class Row>
+TableOf(const std::vector<Row>&, ResultTable::Layout = {}) -> TableOf<Row>;
 
 template <std::ranges::range Values>
 ResultTable list_of_values(const Values& values) {

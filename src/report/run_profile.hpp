@@ -34,6 +34,8 @@ struct Costs {
 
   Costs& operator+=(const Costs& other);
   friend bool operator==(const Costs&, const Costs&) = default;
+  HETSCOPE_FIELDS(Costs, time, sampled, device_wait, peer_wait, task_time, elapsed, overlap, wait_blame,
+                  idle_blame, peer_blame, visits, bytes, flops, declared_bytes, metrics, cycles, counted)
 };
 
 template <class Value>

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <span>
@@ -400,9 +401,13 @@ struct Trace {
   Duration own_cost{};          ///< the CPU time that recording took, if it was ours
   std::vector<std::string> command;
   std::map<std::string, std::string> parameters;
+  std::vector<std::filesystem::path> side_files;  ///< that an importer consulted outside its input
 
   /// Adds the device to the shard, and to the trace unless it is provably there already.
   DeviceId add_device(Shard& shard, Device device);
+
+  HETSCOPE_FIELDS(Trace, paths, shards, devices, health, world_size, stack_advice, machine, event, own_cost,
+                  command, parameters, side_files)
 };
 
 }  // namespace hetscope

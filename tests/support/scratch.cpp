@@ -34,7 +34,7 @@ Outcome Scratch::run(const std::string& line) {
     export PROGRAMS="$BUILD/tests/programs"
     export PATH="$BUILD/bin:$BUILD/examples:$PROGRAMS:$PROGRAMS/counters:$PATH"
     export OCL_ICD_VENDORS=pocl.icd POCL_MAX_PTHREAD_COUNT=1 POCL_CACHE_DIR="$BUILD/pocl-cache"
-    export XDG_DATA_HOME="$SCRATCH/.data"
+    export XDG_DATA_HOME="$SCRATCH/.data" XDG_CACHE_HOME="$SCRATCH/.cache"
     ulimit -c 0
     {}
     exit)",

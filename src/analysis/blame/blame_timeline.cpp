@@ -6,33 +6,6 @@
 namespace hetscope {
 namespace {
 
-/// Whose work it is that leads up to each node.
-class Sites {
- public:
-  Sites(const TraceIndex& run, const Graph& graph) {
-    for (const Rank& rank : run.ranks) {
-      for (const ThreadId thread : rank.shard->threads.ids()) {
-        const NodeId last = graph.at_or_after(rank.index, thread, Time::max());
-        NodeId node = graph.at_or_after(rank.index, thread, Time::min());
-        for (; last && node <= last; node = NodeId{node.index() + 1})
-          sites_[&graph[node]] = {rank.index, thread};
-      }
-      for (const TaskId task : rank.shard->tasks.ids()) {
-        if (rank.shard->tasks[task].is_work())
-          sites_[&graph[graph.end_of(rank.index, task)]] = {rank.index, {}, task};
-      }
-    }
-  }
-
-  Site operator[](const Node* node) const {
-    const auto found = sites_.find(node);
-    return found == sites_.end() ? Site{} : found->second;
-  }
-
- private:
-  std::unordered_map<const Node*, Site> sites_;
-};
-
 std::string_view name_of(WaitKind kind) {
   switch (kind) {
     case WaitKind::late_sender: return "late sender";
@@ -44,14 +17,17 @@ std::string_view name_of(WaitKind kind) {
   }
 }
 
-std::vector<Wait> list_waits(const TraceIndex& run) {
+std::vector<Wait> list_waits(const BlameTimeline& timeline) {
+  const TraceIndex& run = timeline.run;
   std::vector<Wait> waits;
   for (const Rank& rank : run.ranks) {
-    for (const HostWait& wait : rank.waits)
-      waits.push_back({wait.time, {rank.index, rank.shard->calls[wait.call].thread}, "wait for a device"});
+    for (const HostWait& wait : rank.waits) {
+      if (timeline.covers(wait.time))
+        waits.push_back({wait.time, {rank.index, rank.shard->calls[wait.call].thread}, "wait for a device"});
+    }
     for (const PeerWait& wait : rank.peer_waits) {
       const Interval time = wait.time.clip(run.window);
-      if (wait.is_loss() && !time.empty())
+      if (wait.is_loss() && !time.empty() && timeline.covers(time))
         waits.push_back({time, {rank.index, wait.thread, wait.kernel}, name_of(wait.kind)});
     }
   }
@@ -79,16 +55,18 @@ std::vector<BlameInterval> in_time_order(std::vector<BlameInterval> parts) {
 
 }  // namespace
 
-BlameTimeline::BlameTimeline(const TraceIndex& source, const Graph& graph)
-    : run(source), waits(list_waits(run)) {
-  const Sites sites{run, graph};
+BlameTimeline::BlameTimeline(const TraceIndex& source, const Graph& graph, IntervalSet wanted)
+    : run(source), scope(std::move(wanted)), waits(list_waits(*this)) {
   graph.trace_back(graph.end(), run.window, [&](const Piece& piece, const Node& node) {
-    critical_path.push_back({piece.time, entry_of(piece, run.named), sites[&node]});
+    if (covers(piece.time))
+      critical_path.push_back({piece.time, entry_of(piece, run.named), graph.site_of(node)});
   });
   critical_path = in_time_order(std::move(critical_path));
 
   const BlameSink sink = [&](const BlameRecord& record) {
-    blame.push_back({record.time, record.path, sites[record.culprit], record.waiter, record.idle_device});
+    if (!covers(record.time)) return;
+    const Site site = record.culprit == nullptr ? Site{} : graph.site_of(*record.culprit);
+    blame.push_back({record.time, record.path, site, record.waiter, record.idle_device});
   };
   blame_host_waits(run, graph, sink);
   blame_idle_devices(run, graph, sink);

@@ -70,6 +70,7 @@ CostByPath elapsed_time(const TraceIndex& run, const Graph& graph) {
                         [&](const Row& row, Duration share) { path_costs.book(row.path, {.time = share}); });
     });
   }
+  run.group.sum(path_costs);
   return path_costs;
 }
 

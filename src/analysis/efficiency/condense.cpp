@@ -21,6 +21,7 @@ struct Entry {
   Duration traced{};  ///< in the timelines
 
   void raise_to(PathKind other) { kind = std::max(kind, other); }
+  HETSCOPE_FIELDS(Entry, kind, costs, idle, traced)
 };
 
 using Entries = Table<PathId, Entry>;
@@ -101,6 +102,15 @@ void split_busy_time(const DeviceLoad& device, Interval window, Entries& entries
   });
 }
 
+void add_entries(Entries& own, const Entries& other) {
+  for (const PathId path : own.ids()) {
+    own[path].raise_to(other[path].kind);
+    own[path].costs += other[path].costs;
+    own[path].idle += other[path].idle;
+    own[path].traced += other[path].traced;
+  }
+}
+
 void add_report(const Report& report, Entries& entries) {
   for (const auto& [path, cost] : report.host_profile) {
     const Duration time = std::max(cost.time - cost.standby - entries[path].idle, Duration{});
@@ -158,9 +168,10 @@ void add_cycles(const ByUse<CostByPath>& cycles, Entries& entries) {
   }
 }
 
-std::uint64_t count_hosts(const Trace& trace) {
-  std::set<std::string_view> hosts;
-  for (const Shard& shard : trace.shards) hosts.insert(shard.host);
+std::uint64_t count_hosts(const TraceIndex& run) {
+  std::set<std::string> hosts;
+  for (const Shard& shard : run.trace.shards) hosts.insert(shard.host);
+  run.group.sum(hosts);
   return hosts.size();
 }
 
@@ -225,10 +236,11 @@ RunProfile condense(const TraceIndex& run, const Graph& graph, const SteadyState
   Entries entries(trace.paths.size());
   for (const Rank& rank : run.ranks) add_rank(run, rank, entries);
   for (const DeviceLoad& device : run.devices) split_busy_time(device, run.window, entries);
+  add_cycles(cycles, entries);
+  run.group.all_reduce(entries, add_entries);
   add_report(report, entries);
   add_blame(report, entries);
   add_elapsed(run, graph, report, entries);
-  add_cycles(cycles, entries);
 
   RunProfile result{.command = trace.command,
                     .parameters = trace.parameters,
@@ -241,11 +253,16 @@ RunProfile condense(const TraceIndex& run, const Graph& graph, const SteadyState
                     .gpu_energy = report.gpu_energy.total,
                     .paths = merge_paths(trace.paths, entries, region),
                     .machine = trace.machine,
-                    .hosts = count_hosts(trace),
+                    .hosts = count_hosts(run),
                     .cycles = report.cycles};
-  for (const Rank& rank : run.ranks) result.ranks.push_back(summarise_host(run, rank));
+  std::map<RankId, HostSummary> ranks;
+  for (const Rank& rank : run.ranks) ranks[rank.id] = summarise_host(run, rank);
+  run.group.unite(ranks);
+  std::ranges::copy(ranks | std::views::values, std::back_inserter(result.ranks));
+  Health health = trace.health;
+  run.group.sum(health);
   for (const AnomalyInfo& info : anomalies) {
-    if (trace.health[info.anomaly] > 0) result.health.emplace(info.key, trace.health[info.anomaly]);
+    if (health[info.anomaly] > 0) result.health.emplace(info.key, health[info.anomaly]);
   }
   return result;
 }

@@ -69,6 +69,7 @@ std::vector<StepSplit> split_steps(const TraceIndex& run, const Graph& graph,
   });
   run.group.sum(times);
   std::vector<StepSplit> splits;
+  splits.reserve(times.size());
   for (auto& own : times) {
     StepSplit& split = splits.emplace_back();
     std::ranges::copy_n(own.begin(), latency, split.classes.begin());

@@ -11,6 +11,7 @@ void add_speedup(const TraceIndex& run, const Graph& graph, Speedup& speedup, Ch
   const Table<PathId, bool> is_named = paths_named(paths, speedup.name);
   const Table<PathId, bool> is_inside = with_callees(paths, is_named);
   ByCost<std::uint8_t> is_cut{paths.size()};
+  std::set<std::pair<PathId, Activity>> costs;
   graph.visit_pieces([&](const Piece& piece) {
     // Less time on a core is as much less time waiting for one.
     const bool is_preempted = piece.activity == Activity::preempted;
@@ -21,9 +22,10 @@ void add_speedup(const TraceIndex& run, const Graph& graph, Speedup& speedup, Ch
     if (!(is_host ? is_inside[piece.path] : is_task_or_mpi)) return;
     speedup.time += piece.time.length();
     if (piece.is_critical) speedup.on_path += piece.time.length();
-    if (std::exchange(is_cut(piece.path, piece.activity), 1) == 0)
-      change.cuts.push_back({piece.path, piece.activity, 1 - 1 / speedup.factor});
+    if (std::exchange(is_cut(piece.path, piece.activity), 1) == 0) costs.emplace(piece.path, piece.activity);
   });
+  run.group.sum(speedup.time, speedup.on_path, costs);
+  for (const auto& [path, activity] : costs) change.cuts.push_back({path, activity, 1 - 1 / speedup.factor});
 }
 
 }  // namespace
@@ -35,7 +37,9 @@ Prediction predict(const TraceIndex& run, const Graph& graph, const SteadyState&
   const auto after = [&](Duration before, ReplayScope scope) {
     return std::max(before - saving_of(graph, run.trace.paths, change, scope), Duration{});
   };
-  return {.health = run.trace.health,
+  Health health = run.trace.health;
+  run.group.sum(health);
+  return {.health = std::move(health),
           .speedups = std::move(speedups),
           .baseline = run.window.length(),
           .predicted = after(run.window.length(), ReplayScope::run),

@@ -40,10 +40,14 @@ class GraphBuilder {
 
   void build() {
     graph_.boundary_.group = run_.group;
+    for (const Rank& rank : run_.ranks) {
+      graph_.ranks_.push_back({rank.id});
+      for (RankPlan::OfThread& plan : plans_[rank.index].threads)
+        graph_.ranks_.back().threads.add(find_points(plan));
+    }
     reserve();
     add_node(run_.window.begin, {});
     for (const Rank& rank : run_.ranks) {
-      graph_.ranks_.push_back({rank.id});
       for (const ThreadId thread : rank.shard->threads.ids()) add_thread(rank, thread);
       add_tasks(rank);
     }
@@ -81,16 +85,24 @@ class GraphBuilder {
   /// A table that grows is there twice for a while.
   void reserve() {
     std::size_t nodes = 2 * run_.directory.size() + 4;
-    for (const SyncPointId sync_point : run_.sync_points.ids())
-      nodes += run_.group.is_alone() ? 1 : 1 + run_.sync_points.arrivals(sync_point).size();
+    std::size_t more_links = 0;
+    for (const SyncPointId sync_point : run_.sync_points.ids()) {
+      const std::size_t arrivals = run_.sync_points.arrivals(sync_point).size();
+      const bool has_node = run_.sync_points[sync_point].has_many_arrivals;
+      nodes += (has_node ? 1 : 0) + (run_.group.is_alone() ? 0 : arrivals);
+      more_links += has_node ? arrivals : 0;
+    }
     for (const Rank& rank : run_.ranks) {
-      nodes += 2 * rank.shard->tasks.size() + rank.shard->collectives.size();
-      for (const RankPlan::OfThread& plan : plans_[rank.index].threads)
-        nodes += plan.moments.size() + 2 * plan.stops.size();
+      nodes += 2 * rank.shard->tasks.size();
+      nodes += static_cast<std::size_t>(std::ranges::count_if(
+          rank.shard->collectives, [](const CollectivePart& part) { return bool{part.kernel}; }));
+      more_links += 2 * rank.shard->tasks.size();
+      for (const Graph::ThreadNodes& thread : graph_.ranks_[rank.index].threads) nodes += thread.times.size();
+      for (const RankPlan::OfThread& plan : plans_[rank.index].threads) more_links += plan.stops.size();
     }
     graph_.nodes_.reserve(nodes);
     owners_.reserve(nodes);
-    links_.reserve(2 * nodes);
+    links_.reserve(nodes + more_links);
   }
 
   /// Each node cuts one piece in two, and so does each stretch that is not traced.
@@ -103,7 +115,9 @@ class GraphBuilder {
       }
     }
     graph_.pieces_.reserve(pieces + pieces / 8);
-    graph_.slack_.reserve(links_.size());
+    std::size_t slack = 0;
+    for (NodeId last; const Link& link : links_) slack += std::exchange(last, link.to) == link.to ? 1 : 0;
+    graph_.slack_.reserve(slack + slack / 8);
   }
 
   NodeId add_node(Time time, Owner owner) {
@@ -132,11 +146,17 @@ class GraphBuilder {
   /// Has each member find the nodes that it is asked for.
   template <class Question, class Find>
   std::vector<NodeId> fetch(const std::vector<std::pair<MemberId, Question>>& questions, const Find& find) {
-    const std::vector<Original> originals =
-        run_.group.ask(questions, [&](const Question& question) { return describe(find(question)); });
+    constexpr std::size_t questions_at_once = 1U << 14U;
     std::vector<NodeId> nodes;
     nodes.reserve(questions.size());
-    for (const auto& [member, question] : questions) nodes.push_back(adopt(member, originals[nodes.size()]));
+    while (run_.group.any(nodes.size() < questions.size())) {
+      const auto first = questions.begin() + std::ssize(nodes);
+      const std::vector<std::pair<MemberId, Question>> some{
+          first, std::ranges::next(first, questions_at_once, questions.end())};
+      for (const Original original :
+           run_.group.ask(some, [&](const Question& question) { return describe(find(question)); }))
+        nodes.push_back(adopt(questions[nodes.size()].first, original));
+    }
     return nodes;
   }
 
@@ -155,13 +175,12 @@ class GraphBuilder {
     return {stop.time.end, stop.time.empty() ? Phase::after_no_wait : Phase::after_wait};
   }
 
-  /// No node lies inside a wait.
-  void add_thread(const Rank& rank, ThreadId id) {
-    const RankPlan::OfThread& plan = plans_[rank.index].threads[id];
+  /// Where a thread has nodes. None lies inside a wait. It uses up the plan's moments.
+  static Graph::ThreadNodes find_points(RankPlan::OfThread& plan) {
     std::vector<Graph::Point> points;
     std::vector<Interval> waits;
     points.reserve(plan.moments.size() + 2 * plan.stops.size());
-    for (const Time moment : plan.moments) points.emplace_back(moment, Phase::plain);
+    for (const Time moment : std::exchange(plan.moments, {})) points.emplace_back(moment, Phase::plain);
     for (const Stop& stop : plan.stops) {
       points.insert(points.end(), {{stop.time.begin, Phase::plain}, end_of(stop)});
       if (!stop.time.empty()) waits.push_back(stop.time);
@@ -170,7 +189,7 @@ class GraphBuilder {
     points.erase(std::ranges::unique(points).begin(), points.end());
     sort_runs(waits);
 
-    Graph::ThreadNodes nodes{.first = NodeId{graph_.nodes_.size()}};
+    Graph::ThreadNodes nodes;
     nodes.times.reserve(points.size());
     auto next_wait = waits.begin();
     Time waits_until = Time::min();
@@ -178,12 +197,19 @@ class GraphBuilder {
       for (; next_wait != waits.end() && next_wait->begin < point.first; ++next_wait)
         waits_until = std::max(waits_until, next_wait->end);
       if (point.first < waits_until) continue;
-      const NodeId node = add_node(point.first, {rank.index, id});
-      if (node != nodes.first) continue_to(node, point.second == Phase::plain ? Kind::work : Kind::other);
       nodes.times.push_back(point.first);
       nodes.phases.push_back(point.second);
     }
-    graph_.ranks_.back().threads.add(std::move(nodes));
+    return nodes;
+  }
+
+  void add_thread(const Rank& rank, ThreadId id) {
+    Graph::ThreadNodes& nodes = graph_.ranks_[rank.index].threads[id];
+    nodes.first = NodeId{graph_.nodes_.size()};
+    for (std::size_t i = 0; i < nodes.times.size(); ++i) {
+      const NodeId node = add_node(nodes.times[i], {rank.index, id});
+      if (i > 0) continue_to(node, nodes.phases[i] == Phase::plain ? Kind::work : Kind::other);
+    }
   }
 
   /// A kernel that waits for its peers has a third node, at which they have all come.
@@ -192,7 +218,7 @@ class GraphBuilder {
     for (const auto& [participant, sync_point] : rank.dependencies) {
       if (participant.kernel) sync_points[participant.kernel] = sync_point;
     }
-    graph_.ranks_.back().tasks.reserve(rank.shard->tasks.size());
+    graph_.ranks_[rank.index].tasks.reserve(rank.shard->tasks.size());
     for (const TaskId id : rank.shard->tasks.ids()) {
       const Task& task = rank.shard->tasks[id];
       const Owner owner{rank.index, {}, id};
@@ -206,7 +232,7 @@ class GraphBuilder {
       }
       const NodeId end = task.is_work() ? add_node(task.time.end, owner) : begin;
       link(last, end, Kind::work);
-      graph_.ranks_.back().tasks.add({begin, end});
+      graph_.ranks_[rank.index].tasks.add({begin, end});
     }
   }
 

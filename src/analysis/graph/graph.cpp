@@ -63,6 +63,20 @@ NodeId Graph::at_or_after(std::uint32_t rank, ThreadId thread, Time time) const 
   return ranks_[rank].threads[thread].at_or_after({time, Phase::after_wait});
 }
 
+Site Graph::site_of(const Node& node) const {
+  if (node.rank == Node::no_rank) return {};
+  const NodeId id{static_cast<std::size_t>(&node - &nodes_[origin])};
+  const RankNodes& rank = ranks_[node.rank];
+  const std::size_t thread = count_leading(std::span{rank.threads}, [&](const ThreadNodes& own) {
+    return own.first.index() + own.times.size() <= id.index();
+  });
+  if (thread < rank.threads.size()) return {node.rank, ThreadId{thread}};
+  const TaskId task{count_leading(std::span{rank.tasks}, [&](TaskNodes own) { return own.end < id; })};
+  const bool ends_work =
+      task.index() < rank.tasks.size() && rank.tasks[task].end == id && rank.tasks[task].begin != id;
+  return ends_work ? Site{node.rank, {}, task} : Site{};
+}
+
 NodeId Graph::arrival_of(std::uint32_t rank, const Participant& participant) const {
   const RankNodes& nodes = ranks_[rank];
   return participant.kernel ? nodes.tasks[participant.kernel].begin

@@ -8,6 +8,7 @@
 #include "analysis/graph/pools.hpp"
 #include "analysis/index/trace_index.hpp"
 #include "analysis/steady/steady_state.hpp"
+#include "report/site.hpp"
 
 // The dependency graph of a run.
 //
@@ -94,6 +95,8 @@ class Graph {
   [[nodiscard]] NodeId end_of(std::uint32_t rank, TaskId task) const { return ranks_[rank].tasks[task].end; }
   /// Where a participant of the rank with that index arrives at a sync point.
   [[nodiscard]] NodeId arrival_of(std::uint32_t rank, const Participant& participant) const;
+  /// The thread that it is a node of, or the task that it ends; else neither.
+  [[nodiscard]] Site site_of(const Node& node) const;
   [[nodiscard]] NodeId completion_of(SyncPointId sync_point) const { return sync_points_[sync_point]; }
 
   /// Calls `visit(node)` with causes before their effects, and `cross(crossing)` where members hand times on.

@@ -253,9 +253,11 @@ class Inference {
     for (const auto& [reach, other] : by_reach_) {
       if (reach < silence.length()) return;
       if (other == silent || threads_[other].process != threads_[silent].process) continue;
-      const std::vector<Interval>& spans = top_level_[other];
-      const auto first = std::ranges::lower_bound(spans, silence.begin, {}, &Interval::begin);
-      const auto end = std::ranges::upper_bound(spans, silence.end, {}, &Interval::end);
+      const std::span<const Interval> spans = top_level_[other];
+      const auto first =
+          spans.first(count_leading(spans, [&](Interval own) { return own.begin < silence.begin; })).end();
+      const auto end =
+          spans.first(count_leading(spans, [&](Interval own) { return own.end <= silence.end; })).end();
       if (first >= end) continue;
       const Time idle_since = first == spans.begin() ? window_.begin : std::prev(first)->end;
       const bool was_idle = idle_since <= silence.begin;

@@ -75,9 +75,12 @@ Table<ThreadId, IntervalSet> waits_by_thread(const Rank& rank) {
 }
 
 void measure(DeviceLoad& device) {
+  device.tasks.shrink_to_fit();
   sort_runs(device.tasks, {}, [](const TaskRef& task) { return task->time; });
   std::vector<Interval> all;
   std::vector<Interval> kernels;
+  all.reserve(device.tasks.size());
+  kernels.reserve(device.tasks.size());
   for (const TaskRef& task : device.tasks) {
     all.push_back(task->time);
     if (task->kind == TaskKind::kernel) kernels.push_back(task->time);

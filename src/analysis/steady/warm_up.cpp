@@ -9,9 +9,11 @@ namespace hetscope {
 namespace {
 
 std::span<const Launch> launches_in(std::span<const Launch> sequence, Interval time) {
-  const auto begins = [](const Launch& launch) { return launch.time.begin; };
-  return {std::ranges::lower_bound(sequence, time.begin, {}, begins),
-          std::ranges::lower_bound(sequence, time.end, {}, begins)};
+  const auto first_from = [&](Time from) {
+    return sequence.data() +
+           count_leading(sequence, [&](const Launch& own) { return own.time.begin < from; });
+  };
+  return {first_from(time.begin), first_from(time.end)};
 }
 
 std::vector<TimedStep> pace(const Rank& rank, std::span<const Launch> sequence, std::span<const Step> steps) {

@@ -12,8 +12,7 @@ namespace hetscope::scratch_memory {
 /// Smaller blocks stay on the heap.
 inline constexpr std::size_t least_block = std::size_t{1} << 16U;
 
-/// From now on, `allocate` may succeed. A forked child shares its parent's blocks, and must not write to
-/// them.
+/// From now on, `allocate` may succeed. A forked child gets no blocks, and must not write to its parent's.
 void enable();
 
 /// Null if the block belongs on the heap: the process is still small, or the disk has no room for it.

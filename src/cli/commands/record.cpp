@@ -13,6 +13,7 @@
 #include "counters/names.hpp"
 #include "format/layout.hpp"
 #include "format/manifest.hpp"
+#include "format/packing.hpp"
 #include "importers/recording/import.hpp"
 #include "launch/event.hpp"
 #include "launch/launch.hpp"
@@ -32,6 +33,7 @@ struct RecordOptions {
   std::optional<std::uint64_t> period;
   bool has_rate = false;
   bool keeps_only_profile = false;
+  std::string launcher;  ///< of the processes that make the profile
   Limits limits;
   std::vector<std::string> command;
 };
@@ -51,7 +53,8 @@ std::map<std::string, std::string> parse_parameters(const std::vector<std::strin
 }
 
 /// Nothing that goes wrong here may hide the program's own exit status.
-void finish_recording(const std::filesystem::path& folder, bool keeps_only_profile) {
+void finish_recording(const std::filesystem::path& folder, bool keeps_only_profile,
+                      const std::string& launcher) {
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
   tidy_up(folder);
@@ -60,12 +63,14 @@ void finish_recording(const std::filesystem::path& folder, bool keeps_only_profi
     if (const std::string why = recording::why_probe_stayed_out(folder); !why.empty())
       return say("nothing was recorded: " + why);
     ProgressBar progress;
-    recording::store_symbols(folder, progress.callback());
+    const std::vector<std::filesystem::path> closed = recording::store_symbols(folder, progress.callback());
+    if (!keeps_only_profile) std::ranges::for_each(closed, format::pack_file);
   } catch (const std::exception& error) {
     say(fmt::format("{}; the report will need this machine's binaries for its names", error.what()));
   }
   try {
-    if (keeps_only_profile) fold_recording(folder);
+    if (keeps_only_profile)
+      launcher.empty() ? fold_recording(folder) : fold_recording_under(launcher, folder);
   } catch (const std::exception& error) {
     say(fmt::format("{}; so the recording is kept in place of a profile", error.what()));
   }
@@ -115,7 +120,8 @@ int record(const RecordOptions& options) {
   const int status = run_under_probe(launch, [&](pid_t child) { return sampler.look(child); });
   sampler.finish();
   if (counts) commit(*counts);
-  if (share.leave()) finish_recording(folder, options.keeps_only_profile && share.have_all_come());
+  if (share.leave())
+    finish_recording(folder, options.keeps_only_profile && share.have_all_come(), options.launcher);
   return end_like(status);
 }
 
@@ -162,6 +168,11 @@ void add_record(CLI::App& app, std::span<char* const> tail, int& exit_status) {
                     "With -finstrument-functions, time even short, hot functions");
   command->add_flag("--profile", options->keeps_only_profile,
                     "Keep no trace, only a small profile and the report");
+  command
+      ->add_option("--mpi", options->launcher,
+                   "Make that profile with the processes of a launcher, as in 'mpirun -np 16'")
+      ->type_name("LAUNCHER")
+      ->needs("--profile");
   add_limit_options(*command, options->limits);
   command->prefix_command();
   command->footer(

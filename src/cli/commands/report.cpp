@@ -7,10 +7,8 @@
 #include "cli/output/fail_conditions.hpp"
 #include "cli/output/html_output.hpp"
 #include "cli/output/page_privacy.hpp"
-#include "cli/support/mpi_job.hpp"
 #include "cli/support/profile_folder.hpp"
 #include "launch/counting.hpp"
-#include "output/json/report.hpp"
 #include "output/json/table.hpp"
 #include "report/tables/tables.hpp"
 
@@ -27,13 +25,14 @@ struct ReportOptions {
   std::vector<std::string> conditions;
   HtmlOutput html;
   PagePrivacy privacy;
-  bool mpi = false;
+  bool keeps_only_profile = false;
   bool is_plain = false;  ///< it asks for no more than a profile has stored
 };
 
 struct Result {
-  Json figures;      ///< only for --fail-if
-  std::string text;  ///< or JSON, if that was asked for
+  std::optional<Report> report;  ///< none if a profile has the answer
+  std::string stored_json;
+  std::string text;  ///< unless JSON was asked for
   html::RunPage page;
 };
 
@@ -42,9 +41,8 @@ Result explain(ReportOptions options, const AnalysisGroup& group) {
   std::vector<std::string>& files = options.input.files;
   if (files.empty()) files = {options.input.paths().front()};
   if (options.is_plain && files.size() == 1 && is_profile_folder(files.front())) {
-    const std::string json = stored_json(files.front());
-    return {options.conditions.empty() ? Json() : Json::parse(json),
-            options.input.json ? json : stored_text(files.front())};
+    return {.stored_json = stored_json(files.front()),
+            .text = options.input.json ? "" : stored_text(files.front())};
   }
   options.text.tree_threshold = options.tree_percent / 100;
   std::vector<std::filesystem::path> inputs = options.input.paths();
@@ -63,29 +61,32 @@ Result explain(ReportOptions options, const AnalysisGroup& group) {
 
   Result result;
   if (options.html) result.page = html::page_of(analysis, options.privacy.disclosure(run.files));
-  const Report report = std::move(analysis).report();
-  if (!group.is_first()) return result;
+  const Report& report = result.report.emplace(std::move(analysis).report());
+  if (!group.is_first() || options.input.json) return result;
   progress.update("writing the report", 0.8);
-  if (!options.conditions.empty()) result.figures = json_of(tabulate(report));
   // Open MPI's mpirun poses as a terminal, wherever its output goes.
-  const TextOptions text = options.mpi ? options.text : for_terminal(options.text);
-  result.text = options.input.json ? to_json(report) : to_text(report, text);
+  result.text = to_text(report, options.input.mpi ? options.text : for_terminal(options.text));
   return result;
 }
 
 ExitStatus report(const ReportOptions& options) {
   const FailConditions fail_conditions{options.conditions};
   Result result;
-  const auto work = [&](const AnalysisGroup& group) { result = explain(options, group); };
-  if (!options.mpi) {
-    work({});
-  } else if (!run_as_mpi_job(work)) {
-    return done;
+  const bool is_first = options.input.run([&](const AnalysisGroup& group) {
+    if (options.keeps_only_profile) fold_recording(options.input.files.front(), group);
+    if (!options.keeps_only_profile) result = explain(options, group);
+  });
+  if (!is_first || options.keeps_only_profile) return done;
+  const bool needs_table = result.report && (options.input.json || !fail_conditions.empty());
+  const ResultTable table = needs_table ? tabulate(*result.report) : ResultTable{};
+  if (options.input.json && result.report) {
+    dump(table, print_result);
+  } else {
+    print_result(options.input.json ? result.stored_json : result.text);
   }
-  print_result(result.text);
   options.html.check({result.page.quoted_files.begin(), result.page.quoted_files.end()});
   if (options.html) options.html.write(result.page.text, describe_contents(result.page));
-  return fail_conditions.check(result.figures);
+  return result.report ? fail_conditions.check_table(table) : fail_conditions.check_text(result.stored_json);
 }
 
 }  // namespace
@@ -118,8 +119,10 @@ void add_report(CLI::App& app, int& exit_status) {
       ->add_option("--min-percent", options->tree_percent, "The least share of the run that the tree shows")
       ->capture_default_str()
       ->check(CLI::Range(0.0, 100.0));
+  options->input.add_mpi_flag(*command);
   command
-      ->add_flag("--mpi", options->mpi, "Under mpirun or srun: spread the ranks' events over its processes")
+      ->add_flag("--to-profile", options->keeps_only_profile,
+                 "Print nothing, and replace the recording's trace as `record --profile` does")
       ->needs("INPUT");
   options->html.add_to(*command);
   options->privacy.add_to(*command);
@@ -132,6 +135,9 @@ void add_report(CLI::App& app, int& exit_status) {
       return std::set<std::string>{"INPUT", "--json", "--tree", "--fail-if", "--mpi"}.contains(
           given->get_name());
     });
+    if (options->keeps_only_profile &&
+        command->parse_order().size() != command->count("--to-profile") + command->count("--mpi") + 1)
+      throw CLI::ValidationError("--to-profile", "it takes one recording, and no other option than --mpi");
     exit_status = report(*options);
   });
 }

@@ -32,14 +32,18 @@ Speedup parse_speedup(const std::string& text) {
   return speedup;
 }
 
-std::string render(const WhatifOptions& options) {
+void whatif(const WhatifOptions& options) {
   std::vector<Speedup> speedups;
   for (const std::string& text : options.speedups) speedups.push_back(parse_speedup(text));
-  ProgressBar progress;
-  const Prediction prediction =
-      Analysis::open(options.input.inputs(progress), options.input.analysis_options())
-          .predict(std::move(speedups));
-  return options.input.json ? to_json(prediction) : to_text(prediction, for_terminal({}));
+  const RunInput& input = options.input;
+  Prediction prediction;
+  const bool is_first = input.run([&](const AnalysisGroup& group) {
+    ProgressBar progress;
+    prediction = Analysis::open(input.inputs(progress), input.analysis_options(), group).predict(speedups);
+  });
+  if (!is_first) return;
+  print_result(input.json ? to_json(prediction)
+                          : to_text(prediction, input.mpi ? TextOptions{} : for_terminal({})));
 }
 
 }  // namespace
@@ -55,8 +59,9 @@ void add_whatif(CLI::App& app) {
       ->type_name("NAME=FACTOR")
       ->allow_extra_args(false)
       ->required();
+  options->input.add_mpi_flag(*command);
   command->footer("Example:\n  hetscope whatif run1 --speedup stencil=2 --speedup read_input=inf");
-  command->callback([options] { print_result(render(*options)); });
+  command->callback([options] { whatif(*options); });
 }
 
 }  // namespace hetscope::cli

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "cli/support/mpi_job.hpp"
 #include "cli/support/profile_folder.hpp"
 #include "launch/recording_folder.hpp"
 #include "output/text/display_text.hpp"
@@ -20,6 +21,17 @@ void RunInput::add_to(CLI::App& command) {
   command.add_flag("--json", json, "Print everything, as JSON");
 }
 
+void RunInput::add_mpi_flag(CLI::App& command) {
+  command.add_flag("--mpi", mpi, "Under mpirun or srun: spread the ranks' events over its processes")
+      ->needs("INPUT");
+}
+
+bool RunInput::run(const std::function<void(const AnalysisGroup&)>& work) const {
+  if (mpi) return run_as_mpi_job(work);
+  work({});
+  return true;
+}
+
 std::vector<std::filesystem::path> RunInput::paths() const {
   if (!files.empty()) return {files.begin(), files.end()};
   const std::optional<std::filesystem::path> newest = newest_recording(".");
@@ -34,7 +46,7 @@ Inputs RunInput::inputs(ProgressBar& progress) const {
     if (is_profile_folder(path))
       throw FileError(path, "it was recorded with --profile, and this needs its trace");
   }
-  return {.files = all, .progress = progress.callback()};
+  return {.files = all, .progress = progress.callback(), .cache = TraceCache::of_user()};
 }
 
 void warn_of_losses(const Health& health) {

@@ -16,8 +16,12 @@ struct RunInput {
   std::vector<std::string> files;
   std::optional<std::string> region;
   bool json = false;
+  bool mpi = false;
 
   void add_to(CLI::App& command);
+  void add_mpi_flag(CLI::App& command);
+  /// Runs `work` alone or, with --mpi, on all processes of the job. Returns whether this is the first.
+  [[nodiscard]] bool run(const std::function<void(const AnalysisGroup&)>& work) const;
   [[nodiscard]] std::vector<std::filesystem::path> paths() const;
   [[nodiscard]] Inputs inputs(ProgressBar& progress) const;
   [[nodiscard]] AnalysisOptions analysis_options() const { return {.region = region, .warn = say}; }

@@ -1,6 +1,7 @@
 #include "cli/output/fail_conditions.hpp"
 
 #include "cli/support/terminal.hpp"
+#include "output/json/table.hpp"
 #include "output/text/display_text.hpp"
 
 namespace hetscope::cli {
@@ -12,9 +13,23 @@ void FailConditions::add_option(CLI::App& command, std::vector<std::string>& tex
 }
 
 FailConditions::FailConditions(const std::vector<std::string>& texts) try
-    : conditions_(texts.begin(), texts.end()) {
+    : conditions_(texts.begin(), texts.end()),
+      names_steps_(std::ranges::any_of(
+          texts, [](const std::string& text) { return text.find("steps") != std::string::npos; })) {
 } catch (const std::invalid_argument& error) {
   throw CLI::ValidationError("--fail-if", printable(error.what()));
+}
+
+ExitStatus FailConditions::check_table(const ResultTable& report) const {
+  if (empty()) return done;
+  Json answer;
+  for (const ResultColumn& column : report.columns()) {
+    // A long run has millions of steps.
+    const bool is_wanted = column.key != "steps" || names_steps_;
+    if (!column.cells.front().is_absent())
+      answer[column.key] = is_wanted ? json_of(column.cells.front()) : Json();
+  }
+  return check(answer);
 }
 
 ExitStatus FailConditions::check(const Json& answer) const try {

@@ -6,6 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "output/json/condition.hpp"
+#include "report/result_table.hpp"
 
 namespace hetscope::cli {
 
@@ -18,6 +19,8 @@ class FailConditions {
   [[nodiscard]] bool empty() const { return conditions_.empty(); }
   /// Names those that hold on standard error.
   [[nodiscard]] ExitStatus check(const Json& answer) const;
+  /// The same for a report.
+  [[nodiscard]] ExitStatus check_table(const ResultTable& report) const;
   /// The same for an answer that exists only as text.
   [[nodiscard]] ExitStatus check_text(const std::string& json) const {
     return empty() ? done : check(Json::parse(json));
@@ -25,6 +28,7 @@ class FailConditions {
 
  private:
   std::vector<Condition> conditions_;
+  bool names_steps_;
 };
 
 }  // namespace hetscope::cli

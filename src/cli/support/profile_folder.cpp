@@ -1,10 +1,15 @@
 #include "cli/support/profile_folder.hpp"
 
-#include <zstd.h>
+#include <fmt/format.h>
+
+#include <cstdlib>
 
 #include "api/analysis.hpp"
+#include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/system/input.hpp"
+#include "base/system/installed.hpp"
+#include "base/system/packing.hpp"
 #include "cli/support/terminal.hpp"
 #include "format/file.hpp"
 #include "format/manifest.hpp"
@@ -20,24 +25,31 @@ namespace fs = std::filesystem;
 
 constexpr const char* text_name = "report.txt";
 
-std::string packed(std::string_view text) {
-  std::string bytes(ZSTD_compressBound(text.size()), '\0');
-  bytes.resize(ZSTD_compress(bytes.data(), bytes.size(), text.data(), text.size(), ZSTD_CLEVEL_DEFAULT));
-  return bytes;
-}
-
 }  // namespace
 
-void fold_recording(const fs::path& folder) {
-  Analysis analysis = Analysis::open({{folder}}, {.warn = say});
+void fold_recording(const fs::path& folder, const AnalysisGroup& group) {
+  if (!format::is_recording(folder)) throw FileError(folder, "it is no recording with a trace");
+  Analysis analysis = Analysis::open({{folder}}, {.warn = say}, group);
   const RunProfile profile = analysis.profile();
   const Report report = std::move(analysis).report();
+  if (!group.is_first()) return;
   format::write_whole(folder / text_name, to_text(report, {.tree = true}));
-  format::write_whole(folder / format::report_name, packed(to_json(report)));
+  format::write_whole(folder / format::report_name, packed_with_zstd(to_json(report)));
   sweep::save_profile(folder / format::profile_name, profile);
   for (const fs::path& file : format::events_files(folder)) fs::remove(file);
   for (const std::string_view name : {format::symbols_name, format::manifest_name}) fs::remove(folder / name);
   fs::remove_all(folder / format::rocm_folder);
+}
+
+void fold_recording_under(const std::string& launcher, const fs::path& folder) {
+  // Through the environment, the shell takes neither path for its own syntax.
+  setenv("HETSCOPE_PROGRAM", own_executable().c_str(), 1);
+  setenv("HETSCOPE_FOLDER", fs::absolute(folder).c_str(), 1);
+  const std::string command =
+      launcher + R"( "$HETSCOPE_PROGRAM" report --mpi --to-profile "$HETSCOPE_FOLDER" >&2)";
+  // NOLINTNEXTLINE(bugprone-command-processor): the launcher is the user's own command
+  if (std::system(command.c_str()) != 0 || !is_profile_folder(folder))
+    throw std::runtime_error(fmt::format("`{}` made no profile", launcher));
 }
 
 bool is_profile_folder(const fs::path& folder) {

@@ -60,6 +60,8 @@ void import_measured(const Definitions& definitions, std::vector<Track> threads,
 
 void import_archive(const fs::path& anchor, ShardDistributor& distributor, Trace& trace,
                     const Progress& progress) {
+  for (const char* extension : {".def", ""})
+    trace.side_files.push_back(fs::path{anchor}.replace_extension(extension));
   Archive archive{anchor};
   Regions regions{archive.definitions(), trace.paths};
   const auto processes = processes_of(archive.definitions());

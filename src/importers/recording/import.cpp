@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <csignal>
 #include <map>
 #include <mutex>
 #include <tuple>
@@ -189,6 +190,7 @@ void import_recording(const fs::path& folder, ShardDistributor& distributor, Tra
     for (const ProcessLog& log : own) trace.own_cost += own_cost(log);
   }
   wanted.apply(std::span{trace.shards}.subspan(shards_before), distributor.group(), of_job);
+  std::ranges::copy(symbols.consulted(), std::back_inserter(trace.side_files));
   std::set<std::string> missing = symbols.missing();
   distributor.group().sum(missing);
   for (const std::string& path : missing)
@@ -208,15 +210,21 @@ fs::path locate_recording(const fs::path& input) {
 
 const ArchiveFormat archive_format{locate_recording, import_recording};
 
-void store_symbols(const fs::path& folder, const Progress& progress) {
+std::vector<fs::path> store_symbols(const fs::path& folder, const Progress& progress) {
   Symbols symbols{true};
   const std::vector<fs::path> files = format::events_files(folder);
+  std::vector<fs::path> closed{folder / format::symbols_name};
   for (std::size_t done = 0; const fs::path& file : files) {
     progress("finding names and lines", part_done(done++, files.size()));
+    const ProcessLog log = read_stacks(file);
     Trace unused;
-    const Stacks looked_up{read_stacks(file), symbols, CallTree::root, unused};
+    const Stacks looked_up{log, symbols, CallTree::root, unused};
+    // One that outlives `record` goes on writing, even after an exec that failed.
+    if (log.ended_in_order && kill(static_cast<pid_t>(log.process.pid), 0) != 0 && errno == ESRCH)
+      closed.push_back(file);
   }
-  symbols.save(folder / format::symbols_name);
+  symbols.save(closed.front());
+  return closed;
 }
 
 std::string why_probe_stayed_out(const fs::path& folder) {

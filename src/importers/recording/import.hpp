@@ -14,7 +14,9 @@ extern const ArchiveFormat archive_format;
 
 /// Stores the names and lines of a recording's addresses with it, so that it can be read without the
 /// binaries. Throws FileError.
-void store_symbols(const std::filesystem::path& folder, const Progress& progress = no_progress);
+/// Returns the files that nobody writes to any more.
+std::vector<std::filesystem::path> store_symbols(const std::filesystem::path& folder,
+                                                 const Progress& progress = no_progress);
 
 /// Why the probe stayed out of all of a recording's processes; empty if it did not.
 std::string why_probe_stayed_out(const std::filesystem::path& folder);

@@ -296,7 +296,8 @@ ProcessLog read_process_log(const std::filesystem::path& file) {
 }
 
 ProcessLog read_stacks(const std::filesystem::path& file) {
-  constexpr std::array kinds{Kind::process, Kind::text, Kind::module, Kind::frame, Kind::python_frame};
+  constexpr std::array kinds{Kind::process, Kind::text,         Kind::module,
+                             Kind::frame,   Kind::python_frame, Kind::alive};
   ProcessLog log{{.file = file}};
   Reader reader{log};
   format::read_records(file, [&](const format::Record& record, std::string_view bytes) {

@@ -95,6 +95,13 @@ bool Symbols::is_named_by_binary(const std::string& file, const std::filesystem:
   return false;
 }
 
+std::vector<std::filesystem::path> Symbols::consulted() const {
+  std::vector<std::filesystem::path> paths;
+  for (const auto& [module, binary] : binaries_) paths.emplace_back(module.path);
+  if (!paths.empty()) paths.emplace_back("/usr/lib/debug");
+  return paths;
+}
+
 std::set<std::string> Symbols::missing() const {
   std::set<std::string> paths;
   for (const auto& [module, binary] : binaries_) {

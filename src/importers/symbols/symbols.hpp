@@ -29,6 +29,8 @@ class Symbols {
   /// Whether a binary on this machine, outside `recording`, agrees that an address lies in that source file.
   [[nodiscard]] bool is_named_by_binary(const std::string& file,
                                         const std::filesystem::path& recording) const;
+  /// The files and folders that it has looked for on this machine.
+  [[nodiscard]] std::vector<std::filesystem::path> consulted() const;
   /// The paths of the modules that could not be had.
   [[nodiscard]] std::set<std::string> missing() const;
 

@@ -68,7 +68,8 @@ std::map<std::string, FlatTable> flat_tables(const ResultTable& answer) {
 std::optional<std::string> text_in(const ResultCell& cell) {
   if (const auto* text = std::get_if<std::string>(&cell.value)) return *text;
   if (const auto* json = std::get_if<JsonText>(&cell.value)) return json->text;
-  if (const auto* path = std::get_if<PathNames>(&cell.value)) return fmt::to_string(fmt::join(*path, "->"));
+  if (const auto* path = std::get_if<PathNames>(&cell.value))
+    return fmt::to_string(fmt::join(path->all(), "->"));
   if (cell.table() == nullptr) return {};
   return json_of(cell).dump(-1, ' ', false, Json::error_handler_t::replace);
 }

@@ -81,29 +81,28 @@ class Stacker {
 };
 
 /// `calls` are the thread's, in order.
-std::vector<Bar> bars_of_thread(const CallTree& paths, const Rank& rank, ThreadId id,
+std::vector<Bar> bars_of_thread(const BlameTimeline& timeline, const Rank& rank, ThreadId id,
                                 std::span<const CallId> calls) {
   const Shard& shard = *rank.shard;
-  std::multimap<PathId, CallId> coming_calls;
-  for (const CallId call : calls) coming_calls.emplace(shard.calls[call].path, call);
+  std::map<PathId, std::vector<CallId>> coming_calls;  // the next is last
+  for (const CallId call : calls | std::views::reverse) coming_calls[shard.calls[call].path].push_back(call);
 
-  Stacker stacker{paths, shard.threads[id]};
+  Stacker stacker{timeline.run.trace.paths, shard.threads[id]};
   auto slice = rank.timelines[id].begin();
   const auto add_samples_before = [&](Time time) {
     for (; slice != rank.timelines[id].end() && slice->time.begin < time; ++slice) {
-      if (slice->is_sampled && slice->path != CallTree::root) stacker.add({slice->time, slice->path}, false);
+      if (slice->is_sampled && slice->path != CallTree::root && timeline.covers(slice->time))
+        stacker.add({slice->time, slice->path}, false);
     }
   };
   for (const Span& span : shard.threads[id].spans) {
-    if (span.path == CallTree::root) continue;
+    if (span.path == CallTree::root || !timeline.covers(span.time)) continue;
     add_samples_before(span.time.begin);
     Bar& bar = stacker.add(span, true);
-    const auto call = coming_calls.lower_bound(span.path);
-    if (call == coming_calls.end() || call->first != span.path ||
-        shard.calls[call->second].time.begin > span.time.begin)
-      continue;
-    bar.call = call->second;
-    coming_calls.erase(call);
+    std::vector<CallId>& coming = coming_calls[span.path];
+    if (coming.empty() || shard.calls[coming.back()].time.begin > span.time.begin) continue;
+    bar.call = coming.back();
+    coming.pop_back();
   }
   add_samples_before(Time::max());
   return std::move(stacker).finish();
@@ -115,7 +114,9 @@ Layout::Layout(const BlameTimeline& blame_timeline) : begin_(blame_timeline.run.
   for (const Rank& rank : blame_timeline.run.ranks) {
     const Shard& shard = *rank.shard;
     Table<ThreadId, std::vector<CallId>> calls(shard.threads.size());
-    for (const CallId call : shard.calls.ids()) calls[shard.calls[call].thread].push_back(call);
+    for (const CallId call : shard.calls.ids()) {
+      if (blame_timeline.covers(shard.calls[call].time)) calls[shard.calls[call].thread].push_back(call);
+    }
     ranks_.push_back({.tasks = Table<TaskId, RowId>(shard.tasks.size())});
     for (const ThreadId id : shard.threads.ids()) {
       const Thread& thread = shard.threads[id];
@@ -123,9 +124,9 @@ Layout::Layout(const BlameTimeline& blame_timeline) : begin_(blame_timeline.run.
           rows_.add({.name = fmt::format("{}thread {}", thread.is_main ? "main " : "", thread.os_id),
                      .rank = rank.index,
                      .thread = id,
-                     .bars = bars_of_thread(blame_timeline.run.trace.paths, rank, id, calls[id])}));
+                     .bars = bars_of_thread(blame_timeline, rank, id, calls[id])}));
     }
-    add_streams(rank);
+    add_streams(blame_timeline, rank);
   }
   for (const Row& row : rows_) {
     if (!row.bars.empty()) begin_ = std::min(begin_, row.bars.front().time.begin);
@@ -134,11 +135,12 @@ Layout::Layout(const BlameTimeline& blame_timeline) : begin_(blame_timeline.run.
   if (!blame_timeline.blame.empty()) begin_ = std::min(begin_, blame_timeline.blame.front().time.begin);
 }
 
-void Layout::add_streams(const Rank& rank) {
+void Layout::add_streams(const BlameTimeline& blame_timeline, const Rank& rank) {
   const Shard& shard = *rank.shard;
   std::map<DeviceId, std::map<std::uint32_t, std::vector<TaskId>>> devices;
   for (const TaskId id : shard.tasks.ids()) {
-    if (const Task& task = shard.tasks[id]; task.is_work()) devices[task.device][task.stream].push_back(id);
+    if (const Task& task = shard.tasks[id]; task.is_work() && blame_timeline.covers(task.time))
+      devices[task.device][task.stream].push_back(id);
   }
   for (const DeviceId device : shard.devices) {
     if (!devices.contains(device)) rows_.add({.name = "no tasks", .rank = rank.index, .device = device});

@@ -63,7 +63,7 @@ class Layout {
     Table<TaskId, RowId> tasks;
   };
 
-  void add_streams(const Rank& rank);
+  void add_streams(const BlameTimeline& blame_timeline, const Rank& rank);
 
   Table<RowId, Row> rows_;
   std::vector<OfRank> ranks_;

@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 constexpr std::uint32_t lines_around = 4;
 constexpr std::size_t longest_line = 200;
 constexpr std::size_t most_causes = 4;
+constexpr std::size_t most_steps = 10'000;
 
 /// The text report's own words.
 Json sentences(const std::function<void(Page&)>& write) {
@@ -184,7 +185,7 @@ RunPage page_of(Analysis& analysis, const Disclosure& disclosure) {
   const FunctionTree tree{report};
   Timeline timeline = make_timeline(analysis, tree);
   RunPage result{.has_command = disclosure.shows_command && !report.command.empty()};
-  Json content = json_of(with_details(tabulate_summary(report), report));
+  Json content = json_of(with_details(tabulate_summary(report), report, most_steps));
   if (!result.has_command) content.update({{"command", Json::array()}, {"parameters", Json::object()}});
   content.update({{"headline", sentences([&](Page& page) {
                      sections::contention(report, page);

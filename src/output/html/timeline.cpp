@@ -7,6 +7,7 @@
 
 #include "analysis/steady/steady_state.hpp"
 #include "output/export/layout.hpp"
+#include "output/html/excerpts.hpp"
 #include "output/html/shell.hpp"
 
 namespace hetscope::html {
@@ -23,8 +24,11 @@ using Track = std::vector<Item>;
 /// A run's tracks, and the rows that show them.
 class Tracks {
  public:
-  Tracks(Analysis& analysis, const FunctionTree& tree)
-      : run_(analysis.index()), tree_(tree), blame_timeline_(analysis.timeline()), layout_(blame_timeline_) {
+  Tracks(Analysis& analysis, const FunctionTree& tree, IntervalSet scope)
+      : run_(analysis.index()),
+        tree_(tree),
+        blame_timeline_(analysis.timeline(std::move(scope))),
+        layout_(blame_timeline_) {
     add_rows();
     for (const DeviceId device : run_.own_devices) add_gaps(device);
     add_waits_and_blame();
@@ -32,8 +36,8 @@ class Tracks {
     add_arrows();
     for (const BlameInterval& part : blame_timeline_.critical_path)
       add(outline["critical"], {part.time, node_of(part.path), row_of(part.site)});
-    for (const TimedStep& step : analysis.steady_state().timed_steps) steps.push_back(step.time);
-    for (std::size_t number = 0; const Interval step : steps) add(outline["steps"], {step, ++number});
+    for (std::size_t number = 0; const TimedStep& step : analysis.steady_state().timed_steps)
+      add(outline["steps"], {step.time, ++number});
     for (Track& track : all)
       std::ranges::stable_sort(track, {}, [](const Item& item) { return item.time.begin; });
   }
@@ -43,7 +47,6 @@ class Tracks {
 
   Json outline{{"rows", Json::array()}, {"wait_kinds", Json::array()}, {"patterns", Json::array()}};
   std::vector<Track> all;
-  std::vector<Interval> steps;
   std::vector<Time> bar_begins;
 
  private:
@@ -53,7 +56,7 @@ class Tracks {
       number = all.size();
       all.emplace_back();
     }
-    all[number].push_back(item);
+    if (blame_timeline_.covers(item.time)) all[number].push_back(item);
   }
 
   [[nodiscard]] std::size_t node_of(PathId path) const { return path ? tree_.fold(path).index() : 0; }
@@ -105,7 +108,7 @@ class Tracks {
   void add_gaps(DeviceId device) {
     Time reach = run_.window.begin;
     for (const TaskRef& task : run_.devices[device].tasks) {
-      if (reach < task->time.begin)
+      if (reach < task->time.begin && blame_timeline_.covers({reach, task->time.begin}))
         add(device_rows_[device], "gaps",
             {{reach, task->time.begin}, node_of(task->path), launcher_of(task)});
       reach = std::max(reach, task->time.end);
@@ -137,7 +140,7 @@ class Tracks {
   void add_arrows() {
     for (const DeviceLoad& device : run_.devices) {
       for (const TaskRef& task : device.tasks) {
-        if (!task->launch) continue;
+        if (!task->launch || !blame_timeline_.covers(task->time)) continue;
         const Time launched = std::min(task.rank->shard->calls[task->launch].time.begin, task->time.begin);
         add(outline["launches"],
             {{launched, task->time.begin}, launcher_of(task), row_of(Site{task.rank->index, {}, task.id})});
@@ -177,7 +180,10 @@ std::string encode(const Tracks& tracks, std::span<const Interval> kept) {
     times.insert(times.end(), {item.time.begin, item.time.end});
   std::ranges::sort(times);
   times.erase(std::ranges::unique(times).begin(), times.end());
-  const auto place_of = [&](Time time) { return std::ranges::lower_bound(times, time) - times.begin(); };
+  const auto place_of = [&](Time time) {
+    return static_cast<std::int64_t>(
+        count_leading(std::span<const Time>{times}, [&](Time own) { return own < time; }));
+  };
 
   std::string bytes;
   const auto put = [&](std::uint64_t number) { protozero::add_varint_to_buffer(&bytes, number); };
@@ -209,22 +215,37 @@ Interval around(Interval centre, std::span<const Time> begins, std::size_t count
   return {begins[first], begins[first + count - 1]};
 }
 
+std::pair<Interval, Interval> typical_and_longest(std::span<const TimedStep> timed, Interval window) {
+  if (timed.empty()) return {window, window};
+  std::vector<Interval> steps;
+  for (const TimedStep& step : timed) steps.push_back(step.time);
+  const auto by_length = [](Interval time) { return std::pair{time.length(), time.begin}; };
+  const auto middle = steps.begin() + (std::ssize(steps) - 1) / 2;
+  std::ranges::nth_element(steps, middle, {}, by_length);
+  return {*middle, std::ranges::max(steps, {}, by_length)};
+}
+
 }  // namespace
 
 Timeline make_timeline(Analysis& analysis, const FunctionTree& tree, TimelineLimits limits) {
-  Tracks tracks{analysis, tree};
-  std::vector<Interval> steps = tracks.steps;
-  if (steps.empty()) steps = {analysis.index().window};
-  std::ranges::stable_sort(steps, {}, &Interval::length);
-  const Interval typical = steps[(steps.size() - 1) / 2];
+  const TraceIndex& run = analysis.index();
+  const auto [typical, longest] = typical_and_longest(analysis.steady_state().timed_steps, run.window);
+  // What cannot fit in any case is not even laid out.
+  const std::size_t events = count_events(run);
+  const std::array<Interval, 2> scope =
+      events <= limits.bars
+          ? std::array{Interval{Time::min(), Time::max()}, Interval{Time::min(), Time::max()}}
+          : std::array{excerpt_around(run, typical, limits.bars / 5 * 4),
+                       excerpt_around(run, longest, limits.bars / 5)};
+  std::vector<Interval> kept{scope.begin(), events <= limits.bars ? scope.begin() : scope.end()};
+  Tracks tracks{analysis, tree, IntervalSet{kept}};
 
   std::ranges::sort(tracks.bar_begins);
-  std::vector<Interval> kept;
   std::string bytes;
   for (std::size_t bars = std::min(limits.bars, tracks.bar_begins.size());; bars = bars * 2 / 3) {
     if (bars < tracks.bar_begins.size())
-      kept = {around(typical, tracks.bar_begins, bars / 5 * 4),
-              around(steps.back(), tracks.bar_begins, bars / 5)};
+      kept = {around(typical, tracks.bar_begins, bars / 5 * 4).clip(scope.front()),
+              around(longest, tracks.bar_begins, bars / 5).clip(scope.back())};
     bytes = encode(tracks, kept);
     if (bytes.size() <= limits.bytes || bars == 0) break;
   }
@@ -236,7 +257,7 @@ Timeline make_timeline(Analysis& analysis, const FunctionTree& tree, TimelineLim
   const IntervalSet parts{kept};
   for (const Interval part : parts.parts()) outline["kept"].push_back(tracks.stamps(part));
   outline["ranks_left_out"] = analysis.index().directory.size() - analysis.index().ranks.size();
-  outline["bars"] = tracks.bar_begins.size();
+  outline["bars"] = std::max(tracks.bar_begins.size(), events);
   return {std::move(outline), std::move(bytes)};
 }
 

@@ -12,47 +12,63 @@ Json object_of(std::span<const ResultColumn> columns, std::size_t row) {
   return object;
 }
 
-void append(const Json& value, std::string& text) {
-  text += dump(value);
-  text.pop_back();
-}
+class Writer {
+ public:
+  explicit Writer(const TextSink& sink) : sink_(sink) {}
 
-void append(const ResultTable& table, std::string& text) {
-  const std::span columns{table.columns()};
-  const std::size_t begin = text.size();
-  const auto separate = [&] { text += text.size() > begin + 1 ? "," : ""; };
-  if (table.layout() == ResultTable::Layout::list) {
-    text += '[';
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-      separate();
-      append(object_of(columns, row), text);
+  void write(const ResultTable& table) {
+    const std::span columns{table.columns()};
+    const char* separator = "";
+    if (table.layout() == ResultTable::Layout::list) {
+      text_ += '[';
+      for (std::size_t row = 0; row < table.rows(); ++row) {
+        text_ += std::exchange(separator, ",");
+        write(object_of(columns, row));
+      }
+      text_ += ']';
+    } else if (table.layout() == ResultTable::Layout::record) {
+      text_ += '{';
+      for (const ResultColumn& column : columns) {
+        const ResultCell& cell = column.cells.front();
+        if (cell.is_absent()) continue;
+        text_ += std::exchange(separator, ",");
+        write(Json(column.key));
+        text_ += ':';
+        cell.table() != nullptr ? write(*cell.table()) : write(json_of(cell));
+      }
+      text_ += '}';
+    } else {
+      write(json_of(table));
     }
-    text += ']';
-  } else if (table.layout() == ResultTable::Layout::record) {
-    text += '{';
-    for (const ResultColumn& column : columns) {
-      const ResultCell& cell = column.cells.front();
-      if (cell.is_absent()) continue;
-      separate();
-      append(Json(column.key), text);
-      text += ':';
-      if (cell.table() != nullptr)
-        append(*cell.table(), text);
-      else
-        append(json_of(cell), text);
-    }
-    text += '}';
-  } else {
-    append(json_of(table), text);
   }
-}
+
+  void finish() { sink_(text_ += '\n'); }
+
+ private:
+  void write(const Json& value) {
+    constexpr std::size_t piece_size = 1U << 15U;
+    text_ += dump(value);
+    text_.pop_back();
+    if (text_.size() < piece_size) return;
+    sink_(text_);
+    text_.clear();
+  }
+
+  const TextSink& sink_;
+  std::string text_;
+};
 
 }  // namespace
 
+void dump(const ResultTable& table, const TextSink& sink) {
+  Writer writer{sink};
+  writer.write(table);
+  writer.finish();
+}
+
 std::string dump(const ResultTable& table) {
   std::string text;
-  append(table, text);
-  text += '\n';
+  dump(table, [&](std::string_view piece) { text += piece; });
   return text;
 }
 
@@ -81,6 +97,8 @@ Json json_of(const ResultCell& cell) {
           return json_of(value);
         } else if constexpr (std::same_as<Value, JsonText>) {
           return Json::parse(value.text);
+        } else if constexpr (std::same_as<Value, PathNames>) {
+          return value.all();
         } else {
           return value;
         }

@@ -22,7 +22,7 @@ void fill_paths(Analysis& analysis, Statement& insert) {
     const Frame& frame = paths.frame(path);
     insert(path.index(), number_of(path == CallTree::root ? PathId{} : paths.parent(path)), frame.name,
            word_for(frame.origin, origins), known_if(!frame.file.empty(), frame.file),
-           known_if(frame.line > 0, frame.line), paths.names(path));
+           known_if(frame.line > 0, frame.line), PathNames{paths, path});
   }
 }
 

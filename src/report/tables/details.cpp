@@ -4,7 +4,7 @@
 namespace hetscope {
 namespace {
 
-ResultTable step_table(const Report& report) {
+ResultTable step_table(const Report& report, std::size_t most) {
   const Phases& phases = report.phases;
   const auto index_of = [&](const TimedStep& step) {
     return static_cast<std::size_t>(&step - phases.all_steps.data());
@@ -12,7 +12,7 @@ ResultTable step_table(const Report& report) {
   const auto split_of = [&](const TimedStep& step) -> const StepSplit& {
     return phases.splits[index_of(step)];
   };
-  TableOf table{phases.all_steps};
+  TableOf<TimedStep> table{std::span{phases.all_steps}.first(std::min(most, phases.all_steps.size()))};
   table.add("step", [&](const TimedStep& step) { return index_of(step) + 1; })
       .add("begin_ns", [&](const TimedStep& step) { return step.time.begin - report.begin; })
       .add("time_ns", [](const TimedStep& step) { return step.time.length(); })
@@ -55,7 +55,7 @@ ResultTable module_table(const Report& report) {
   using Row = ModuleSummary;
   TableOf table{report.modules};
   table.add("name", [](const Row& row) { return row.path.back(); }).add("path", [](const Row& row) {
-    return PathNames{row.path.begin(), row.path.end()};
+    return PathNames{{row.path.begin(), row.path.end()}};
   });
   for (const auto& [prefix, times] :
        {std::pair<std::string, ModuleTimes Row::*>{"", &Row::total}, {"own_", &Row::own}}) {
@@ -153,7 +153,7 @@ ResultTable holder_table(const Report& report) {
   return TableOf{rows}
       .add("rank", [](const Row& row) { return row.peak->rank; })
       .add("device", [](const Row& row) { return row.peak->device; })
-      .add("path", [&](const Row& row) { return report.paths.names(row.path); })
+      .add("path", [&](const Row& row) { return PathNames{report.paths, row.path}; })
       .add("bytes", &Row::bytes)
       .finish();
 }
@@ -173,9 +173,9 @@ ResultTable peak_table(const Report& report) {
 
 }  // namespace
 
-ResultTable with_details(ResultTable answer, const Report& report) {
+ResultTable with_details(ResultTable answer, const Report& report, std::size_t most_steps) {
   return std::move(answer)
-      .add("steps", step_table(report))
+      .add("steps", step_table(report, most_steps))
       .add("operators", operator_table(report))
       .add("modules", module_table(report))
       .add("launches", shape_table(report))

@@ -76,7 +76,7 @@ ResultTable tabulate_rooflines(const Report& report) {
   };
   return TableOf{report.rooflines}
       .add("name", [&](const Row& row) { return report.paths.frame(row.path).name; })
-      .add("path", [&](const Row& row) { return report.paths.names(row.path); })
+      .add("path", [&](const Row& row) { return PathNames{report.paths, row.path}; })
       .add("device", &Row::device)
       .add("launches", &Row::launches)
       .add("inferred_launches", &Row::inferred_launches)

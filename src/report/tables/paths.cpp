@@ -15,13 +15,13 @@ using SourceLine = std::tuple<std::string_view, std::uint32_t, std::string_view>
 /// The costs of one sequence of names, and how they spread over source lines.
 struct PathEntry {
   PathId node;  ///< in the FunctionTree
-  PathNames names;
+  PathId path;  ///< one of the report's that has those names
   Cost cost;
   std::map<SourceLine, Duration> sources;
 };
 
 std::optional<PathNames> names_of(const Report& report, PathId path) {
-  return path ? std::optional{report.paths.names(path)} : std::nullopt;
+  return path ? std::optional{PathNames{report.paths, path}} : std::nullopt;
 }
 
 Duration exposed_time(const Cost& cost) {
@@ -72,7 +72,7 @@ ResultTable hot_spot_table(const Report& report) {
   const std::vector<HotSpot> spots =
       report.sample_period > Duration{} ? find_hot_spots(report) : std::vector<HotSpot>{};
   return TableOf{spots}
-      .add("path", [&](const HotSpot& spot) { return report.paths.names(spot.path); })
+      .add("path", [&](const HotSpot& spot) { return PathNames{report.paths, spot.path}; })
       .add("source", [&](const HotSpot& spot) { return line_table(report, spot.path); })
       .add("loop", [&](const HotSpot& spot) { return loop_table(report, spot.loop); })
       .add("inlined", [](const HotSpot& spot) { return list_of_values(spot.inlined); })
@@ -105,6 +105,23 @@ ResultTable launch_table(const Details& details) {
       .add("shared_bytes", [](const Row& row) { return row.first.shared_bytes; })
       .add("local_bytes", [](const Row& row) { return row.first.local_bytes; })
       .finish();
+}
+
+/// Each path's place in the alphabetical order of its names.
+Table<PathId, std::size_t> places_by_name(const CallTree& paths) {
+  Table<PathId, std::vector<PathId>> callees(paths.size());
+  for (const PathId path : paths.ids() | std::views::drop(1)) callees[paths.parent(path)].push_back(path);
+  Table<PathId, std::size_t> places(paths.size());
+  std::size_t next = 0;
+  for (std::vector<PathId> open{CallTree::root}; !open.empty();) {
+    std::vector<PathId>& own = callees[open.back()];
+    places[open.back()] = next++;
+    open.pop_back();
+    std::ranges::sort(own, std::greater{},
+                      [&](PathId path) -> std::string_view { return paths.frame(path).name; });
+    open.insert(open.end(), own.begin(), own.end());
+  }
+  return places;
 }
 
 /// Lists paths by their names, whatever the lines that the calls came from.
@@ -213,7 +230,7 @@ class PathTables {
 
   [[nodiscard]] PathEntry named(PathId node, PathEntry entry) const {
     entry.node = node;
-    entry.names = report_.paths.names(originals_[node]);
+    entry.path = originals_[node];
     return entry;
   }
 
@@ -222,15 +239,15 @@ class PathTables {
     fold(costs, by_node);
     std::vector<PathEntry> entries;
     for (auto& [node, entry] : by_node) entries.push_back(named(node, std::move(entry)));
-    std::ranges::sort(entries, [](const PathEntry& a, const PathEntry& b) {
-      return std::tie(b.cost.time, a.names) < std::tie(a.cost.time, b.names);
+    std::ranges::sort(entries, [&](const PathEntry& a, const PathEntry& b) {
+      return a.cost.time != b.cost.time ? a.cost.time > b.cost.time : places_[a.node] < places_[b.node];
     });
     return entries;
   }
 
   [[nodiscard]] TableOf<PathEntry> with_costs(const std::vector<PathEntry>& entries) const {
     TableOf table{entries};
-    table.add("path", &PathEntry::names)
+    table.add("path", [&](const PathEntry& entry) { return PathNames{report_.paths, entry.path}; })
         .add("time_ns", [](const PathEntry& entry) { return entry.cost.time; })
         .add("error_ns", [&](const PathEntry& entry) { return report_.sampling_error(entry.cost); })
         .add("sources", source_table);
@@ -277,16 +294,17 @@ class PathTables {
   const Report& report_;
   FunctionTree tree_;
   Table<PathId, PathId> originals_;  // for each node, one of the report's paths that has its names
+  Table<PathId, std::size_t> places_ = places_by_name(tree_.paths());
 };
 
 }  // namespace
 
 ResultTable tabulate_findings(const Report& report) {
   const auto path_of = [&](const Finding& finding) {
-    PathNames names = report.paths.names(finding.path);
+    std::vector<std::string_view> names = report.paths.names(finding.path);
     if (!finding.family.empty()) names.back() = finding.family;
     if (finding.is_own_code) names.emplace_back("[own code]");
-    return names;
+    return PathNames{std::move(names)};
   };
   const auto line_of = [&](const auto& place) { return line_table(report, place.path); };
   return TableOf{report.findings}
@@ -299,7 +317,8 @@ ResultTable tabulate_findings(const Report& report) {
       .add("places",
            [&](const Finding& finding) {
              return TableOf{finding.places}
-                 .add("path", [&](const Finding::Place& place) { return report.paths.names(place.path); })
+                 .add("path",
+                      [&](const Finding::Place& place) { return PathNames{report.paths, place.path}; })
                  .add("source", line_of)
                  .add("saving_ns", &Finding::Place::saving)
                  .finish();

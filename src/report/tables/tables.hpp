@@ -18,7 +18,7 @@ ResultTable tabulate_findings(const Report& report);
 TableOf<Pattern> tabulate_patterns(const Report& report, ResultTable::Layout layout);
 
 /// Adds the tables of steps, operators, modules, launches, collectives and memory.
-ResultTable with_details(ResultTable answer, const Report& report);
+ResultTable with_details(ResultTable answer, const Report& report, std::size_t most_steps = SIZE_MAX);
 
 ResultTable tabulate_rooflines(const Report& report);
 ResultTable tabulate_ledger(const Report& report);

@@ -187,6 +187,9 @@ class QueueImporter {
 void add_commands(const ProcessLog& log, std::span<const CallId> calls, Devices& devices, Shard& shard,
                   Trace& trace) {
   QueueImporter importer{log, devices, shard, trace};
+  // Markers come on top of them.
+  if (const std::size_t tasks = log.tasks.size() + log.activities.size(); shard.tasks.empty())
+    shard.tasks.reserve(tasks + tasks / 8);
   for (std::size_t i = 0; i < calls.size(); ++i) importer.add(log.calls[i], calls[i]);
   importer.set_times();
   importer.infer_synchronous_devices();

@@ -92,6 +92,9 @@ std::vector<CallId> add_calls(std::span<const Call> calls, Shard& shard) {
             [&](std::size_t i) { return std::pair{calls[i].time.begin, -calls[i].time.length()}; });
   std::vector<CallId> ids(calls.size());
   if (shard.calls.empty()) shard.calls.reserve(calls.size());
+  Table<ThreadId, std::size_t> counts(shard.threads.size());
+  for (const Call& call : calls) ++counts[call.thread];
+  for (const ThreadId id : counts.ids()) shard.threads[id].spans.reserve(counts[id]);
   for (const std::size_t i : order) {
     shard.threads[calls[i].thread].spans.push_back({calls[i].time, calls[i].path});
     ids[i] = shard.calls.add(calls[i]);

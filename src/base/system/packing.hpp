@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace hetscope {
+
+/// With a checksum. Input reads it.
+std::string packed_with_zstd(std::string_view bytes);
+/// None if it is damaged, or unpacks to more than that.
+std::optional<std::string> unpacked_zstd(std::string_view frame, std::size_t most_bytes);
+
+}  // namespace hetscope
