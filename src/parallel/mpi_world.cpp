@@ -1,5 +1,6 @@
 #include "parallel/mpi_world.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <thread>
@@ -77,14 +78,24 @@ void MpiWorld::send(MemberId to, std::string bytes) {
   release_sent();
 }
 
+/// MPI_Probe would spin, and starve the sender where there are more processes than cores. But yielding takes
+/// longer than most messages, so this first spins for as long as that has lately been of use.
+void MpiWorld::await(int peer, Word* status) {
+  constexpr int least_spins = 4;
+  constexpr int most_spins = 1024;
+  int tries = 0;
+  for (int has_come = 0; iprobe_(peer, 0, world_, &has_come, status), has_come == 0;) {
+    if (++tries > spins_) std::this_thread::yield();
+  }
+  if (tries > 0) spins_ = std::clamp(tries <= spins_ ? 2 * spins_ : spins_ / 2, least_spins, most_spins);
+}
+
 std::string MpiWorld::receive(MemberId from) {
   const auto peer = static_cast<int>(from.index());
   std::string bytes;
   for (int size = piece_bytes; std::cmp_equal(size, piece_bytes);) {
     Status status{};
-    // MPI_Probe would spin, and starve the sender where there are more processes than cores.
-    for (int has_come = 0; iprobe_(peer, 0, world_, &has_come, status.data()), has_come == 0;)
-      std::this_thread::yield();
+    await(peer, status.data());
     get_count_(status.data(), byte_, &size);
     const std::size_t done = bytes.size();
     bytes.resize(done + static_cast<std::size_t>(size));

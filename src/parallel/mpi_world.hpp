@@ -40,6 +40,7 @@ class MpiWorld : public AnalysisGroup::Link {
   [[nodiscard]] Word handle(mpi_abi::Predefined predefined) const;
   [[nodiscard]] int ask(const char* function) const;
   void release_sent();
+  void await(int peer, Word* status);
 
   using Send = int(const void*, int, Word, int, int, Word);
   using Isend = int(const void*, int, Word, int, int, Word, Word*);
@@ -57,6 +58,7 @@ class MpiWorld : public AnalysisGroup::Link {
   GetCount* get_count_ = library_.symbol<GetCount>("MPI_Get_count");
   Test* test_ = library_.symbol<Test>("MPI_Test");
   std::list<Sending> sending_;  // the oldest first
+  int spins_ = 64;
 };
 
 }  // namespace hetscope

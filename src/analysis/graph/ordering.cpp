@@ -56,9 +56,9 @@ class Sorter {
   using LinkId = Id<struct LinkTag>;
   using GhostId = Id<struct GhostTag>;
 
-  /// Within the window, each rank goes as far as it can.
+  /// Within the window, each rank goes as far as it can. Sync points between them come first.
   struct Ready {
-    std::uint32_t rank = 0;
+    std::int32_t rank = -1;
     NodeId node;
     Time time;
 
@@ -69,9 +69,12 @@ class Sorter {
   template <class Row>
   using Queue = std::priority_queue<Row, std::vector<Row>, std::greater<>>;
 
+  /// It stops to tell of a sync point that others wait for. They would otherwise only begin their next step
+  /// when this member has ended its own, in every pass over the graph.
   void take_ready() {
-    while (!ready_.empty()) {
+    for (bool is_awaited = false; !ready_.empty() && (!is_awaited || ready_.top().rank < 0);) {
       order_.push_back(ready_.top().node);
+      is_awaited |= ready_.top().rank < 0 && !ghosts_of_[order_.back()].empty();
       ready_.pop();
       for (const LinkId id : outgoing_[order_.back()]) {
         Link& link = links_[id.index()];
@@ -88,7 +91,8 @@ class Sorter {
   void release(NodeId id) {
     unresolved_[id] = 0;
     const Node& node = nodes_[id];
-    node.time <= horizon_ ? ready_.push({node.rank, id, node.time}) : later_.emplace(node.time, id);
+    if (node.time > horizon_) return later_.emplace(node.time, id);
+    ready_.push({node.rank == Node::no_rank ? -1 : static_cast<std::int32_t>(node.rank), id, node.time});
   }
 
   /// Returns whether any member can go on.
