@@ -1,6 +1,8 @@
 #include "importers/symbols/binary.hpp"
 
 #include <elfutils/libdwfl.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/sort/pdqsort/pdqsort.hpp>
@@ -10,6 +12,7 @@
 #include <tuple>
 
 #include "base/cpp_names.hpp"
+#include "base/text.hpp"
 #include "importers/symbols/dwarf_index.hpp"
 #include "importers/symbols/machine_code.hpp"
 #include "importers/symbols/openmp_names.hpp"
@@ -18,7 +21,23 @@
 namespace hetscope {
 namespace {
 
-const Dwfl_Callbacks callbacks{.find_debuginfo = dwfl_standard_find_debuginfo};
+/// Where libdw finds none, it loads a debuginfod client with thirty more libraries. So it is not asked for
+/// what a distribution has installed without the debug information, which goes by the build id there.
+int find_debuginfo(Dwfl_Module* module, void** data, const char* name, Dwarf_Addr base, const char* file,
+                   const char* link, GElf_Word checksum, char** found) {
+  const unsigned char* id = nullptr;
+  GElf_Addr id_address = 0;
+  const int size = dwfl_module_build_id(module, &id, &id_address);
+  std::error_code unreachable;
+  if (size > 1 && starts_with_any(name, {"/usr/lib", "/usr/bin/", "/lib"}) &&
+      !std::filesystem::exists(
+          fmt::format("/usr/lib/debug/.build-id/{:02x}/{:02x}.debug", *id, fmt::join(id + 1, id + size, "")),
+          unreachable))
+    return -1;
+  return dwfl_standard_find_debuginfo(module, data, name, base, file, link, checksum, found);
+}
+
+const Dwfl_Callbacks callbacks{.find_debuginfo = find_debuginfo};
 
 std::string without_anonymous_scopes(std::string name) {
   constexpr std::string_view anonymous = "(anonymous namespace)::";

@@ -1,7 +1,8 @@
 #include "importers/symbols/control_flow.hpp"
 
 #include <algorithm>
-#include <boost/graph/adjacency_list.hpp>
+#include <boost/container/small_vector.hpp>
+#include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/graph/strong_components.hpp>
 #include <deque>
 #include <map>
@@ -11,6 +12,7 @@ namespace {
 
 /// Indices of instructions, ascending.
 using Steps = std::vector<std::size_t>;
+using Neighbours = boost::container::small_vector<std::size_t, 2>;
 
 /// No compiler's output nests deeper, and each level costs a pass over the function.
 constexpr int deepest_loop = 32;
@@ -68,19 +70,40 @@ class ControlFlow {
     }
   }
 
-  /// The cycles among `steps` that pass through none of `entries`.
+  /// Whether it is in one basic block with the step before.
+  [[nodiscard]] bool goes_on(std::size_t step) const {
+    return step > 0 && step < code_.size() && predecessors_[step].size() == 1 &&
+           predecessors_[step].front() == step - 1 && successors_[step - 1].size() == 1;
+  }
+
+  /// The cycles among `steps` that pass through none of `entries`. Each has its basic blocks whole.
   [[nodiscard]] std::vector<Steps> cycles_in(const Steps& steps, const Steps& entries) const {
-    boost::adjacency_list<> graph{steps.size()};
-    for (std::size_t from = 0; from < steps.size(); ++from) {
-      for (const std::size_t next : successors_[steps[from]]) {
-        if (contains(steps, next) && !contains(entries, next))
-          boost::add_edge(
-              from, static_cast<std::size_t>(std::ranges::lower_bound(steps, next) - steps.begin()), graph);
+    Steps starts;
+    std::ranges::remove_copy_if(steps, std::back_inserter(starts),
+                                [&](std::size_t step) { return goes_on(step); });
+    std::vector<std::pair<std::size_t, std::size_t>> edges;
+    for (std::size_t block = 0; const std::size_t step : steps) {
+      if (goes_on(step + 1)) continue;
+      for (const std::size_t next : successors_[step]) {
+        const auto start = std::ranges::lower_bound(starts, next);
+        if (start != starts.end() && *start == next && !contains(entries, next))
+          edges.emplace_back(block, start - starts.begin());
       }
+      ++block;
     }
-    std::vector<std::size_t> components(steps.size());
-    std::vector<Steps> cycles(boost::strong_components(graph, components.data()));
-    for (std::size_t i = 0; i < steps.size(); ++i) cycles[components[i]].push_back(steps[i]);
+    const boost::compressed_sparse_row_graph<> graph{boost::edges_are_sorted, edges.begin(), edges.end(),
+                                                     starts.size()};
+    std::vector<std::size_t> components(starts.size());
+    std::vector<Steps> cycles(boost::strong_components(
+        graph, boost::make_iterator_property_map(components.begin(), get(boost::vertex_index, graph))));
+    std::vector<bool> has_edge(cycles.size());
+    for (const auto& [from, to] : edges) {
+      if (components[from] == components[to]) has_edge[components[from]] = true;
+    }
+    for (std::size_t block = 0; const std::size_t step : steps) {
+      if (has_edge[components[block]]) cycles[components[block]].push_back(step);
+      if (!goes_on(step + 1)) ++block;
+    }
     std::erase_if(cycles, [](const Steps& cycle) { return cycle.size() < 2; });
     return cycles;
   }
@@ -95,8 +118,9 @@ class ControlFlow {
       MachineLoop loop;
       for (const std::size_t step : cycle) {
         loop.addresses.push_back(code_[step].address);
-        if (std::ranges::any_of(successors_[step], is_outside)) loop.exits.push_back(code_[step].address);
-        if (step != 0 && std::ranges::none_of(predecessors_[step], is_outside)) continue;
+        if (!goes_on(step + 1) && std::ranges::any_of(successors_[step], is_outside))
+          loop.exits.push_back(code_[step].address);
+        if (goes_on(step) || (step != 0 && std::ranges::none_of(predecessors_[step], is_outside))) continue;
         entries.push_back(step);
         loop.entries.push_back(code_[step].address);
       }
@@ -177,8 +201,8 @@ class ControlFlow {
   }
 
   std::span<const Instruction> code_;
-  std::vector<Steps> successors_;
-  std::vector<Steps> predecessors_;
+  std::vector<Neighbours> successors_;
+  std::vector<Neighbours> predecessors_;
 };
 
 }  // namespace

@@ -119,11 +119,15 @@ MachineCode::MachineCode(Dwfl_Module* module) : module_(module) {
     if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_RELA) continue;
     Elf_Scn* symbols = elf_getscn(elf, header.sh_link);
     if (gelf_getshdr(symbols, &symbols_header) == nullptr) continue;
+    Elf_Data* const slots = elf_getdata(section, nullptr);
+    Elf_Data* const entries = elf_getdata(symbols, nullptr);
     GElf_Rela slot;
-    for (int i = 0; gelf_getrela(elf_getdata(section, nullptr), i, &slot) != nullptr; ++i) {
+    for (int i = 0; gelf_getrela(slots, i, &slot) != nullptr; ++i) {
       GElf_Sym symbol;
-      if (gelf_getsym(elf_getdata(symbols, nullptr), static_cast<int>(GELF_R_SYM(slot.r_info)), &symbol) ==
-          nullptr)
+      const bool is_for_calls =
+          GELF_R_TYPE(slot.r_info) == R_X86_64_JUMP_SLOT || GELF_R_TYPE(slot.r_info) == R_X86_64_GLOB_DAT;
+      if (!is_for_calls ||
+          gelf_getsym(entries, static_cast<int>(GELF_R_SYM(slot.r_info)), &symbol) == nullptr)
         continue;
       const char* name = elf_strptr(elf, symbols_header.sh_link, symbol.st_name);
       if (name != nullptr && never_returns(name)) dead_ends_.insert(bias + slot.r_offset);
