@@ -31,6 +31,10 @@ add_executable(tiny_calls EXCLUDE_FROM_ALL programs/tiny_calls.c)
 target_include_directories(tiny_calls PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(tiny_calls PRIVATE -O2 -g -finstrument-functions)
 
+add_executable(short_regions EXCLUDE_FROM_ALL programs/short_regions.c)
+target_compile_options(short_regions PRIVATE -O2 -g -fopenmp)
+target_link_options(short_regions PRIVATE -fopenmp)
+
 add_executable(validate_json EXCLUDE_FROM_ALL programs/validate_json.cpp)
 target_link_libraries(validate_json PRIVATE simdjson::simdjson)
 

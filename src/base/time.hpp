@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cmath>
 #include <functional>
 #include <span>
 
@@ -58,7 +57,7 @@ constexpr double ratio(Duration part, Duration whole) {
 }
 
 inline Duration scaled(Duration duration, double factor) {
-  return Duration{std::llrint(static_cast<double>(duration.count()) * factor)};
+  return std::chrono::round<Duration>(duration * factor);
 }
 
 }  // namespace hetscope

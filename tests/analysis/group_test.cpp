@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "analysis/graph/replay.hpp"
+#include "analysis/sync/clock_repair.hpp"
 #include "importers/load.hpp"
 #include "output/json/report.hpp"
 #include "support/analysed.hpp"
@@ -9,6 +11,7 @@
 #include "support/scratch.hpp"
 #include "support/sketch.hpp"
 #include "support/thread_group.hpp"
+#include "sweep/storage.hpp"
 
 namespace hetscope::test {
 namespace {
@@ -94,9 +97,16 @@ class RandomRun {
   int grain_;  // coarse times make ties
 };
 
+/// The report on its first line, and then a prediction and the profile.
 std::string report_of(Trace trace, const AnalysisGroup& group = {}) {
   trace.machine.clear();
-  return to_json(Analysis{std::move(trace), {}, group}.report());
+  Analysis analysis{std::move(trace), {}, group};
+  std::string answers = to_json(analysis.report());
+  if (const Report& report = analysis.report(); !report.findings.empty())
+    answers += to_json(analysis.predict({{report.paths.frame(report.findings.front().path).name, 3}}));
+  const Scratch scratch;
+  sweep::save_profile(scratch / "profile.json", analysis.profile());
+  return answers + content_of(scratch / "profile.json");
 }
 
 TEST(GroupAnalysis, GivesTheSameJsonHoweverTheRanksAreSpread) {
@@ -116,7 +126,7 @@ TEST(GroupAnalysis, GivesTheSameJsonHoweverTheRanksAreSpread) {
       return report_of(std::move(part), group);
     });
     for (const std::string& result : results) RC_ASSERT(result == expected);
-    const Facts facts{expected};
+    const Facts facts{expected.substr(0, expected.find('\n'))};
     for (const std::string& anomaly : facts.anomalies()) seen.insert(anomaly);
     for (std::size_t i = 0; i < facts.size("/findings"); ++i)
       seen.insert(facts.text(fmt::format("/findings/{}/kind", i)));
@@ -124,6 +134,52 @@ TEST(GroupAnalysis, GivesTheSameJsonHoweverTheRanksAreSpread) {
   EXPECT_THAT(seen, testing::IsSupersetOf({"dropped_edge", "shifted_rank", "effect_before_cause",
                                            "unmatched_message", "late_sender", "late_receiver",
                                            "collective_wait", "kernel", "host_code"}));
+}
+
+TEST(Replay, GivesEachChangeWhatItGetsAlone) {
+  for_all([&] {
+    Trace trace = RandomRun{pick(1, 4)}.sketch.trace;
+    const RankDirectory directory{trace, {}};
+    const TraceIndex run{trace, directory, repair_clocks(trace, directory)};
+    const Graph graph{run, find_steady_state(run, {}), trace.health};
+    const auto any_path = [&] {
+      return PathId{static_cast<std::size_t>(pick(0, static_cast<int>(trace.paths.size()) - 1))};
+    };
+    std::vector<std::pair<NodeId, Duration>> delays;
+    for (int left = pick(0, 5); left > 0; --left)
+      delays.emplace_back(graph.at_or_after(0, ThreadId{0}, run.window.begin + pick(0, 900) * 1us),
+                          pick(-20, 20) * 1us);
+    std::vector<Change> changes(static_cast<std::size_t>(pick(1, most_critical_paths)));
+    for (Change& change : changes) {
+      change = {.cuts = {{any_path(), static_cast<Activity>(pick(0, 5)), pick(0, 4) / 4.0}},
+                .dropped_waits = {any_path()}};
+      if (pick(0, 1) == 0) change.delays.push_back({delays, pick(0, 1) == 0, pick(1, 2) / 2.0});
+    }
+    const std::vector<Replayed> together =
+        replay(graph, trace.paths, changes, ReplayScope::run, changes.size());
+    for (std::size_t i = 0; i < changes.size(); ++i) {
+      const Replayed alone = replay(graph, trace.paths, {&changes[i], 1}, ReplayScope::run, 1).front();
+      RC_ASSERT(together[i].saving.count() == alone.saving.count());
+      RC_ASSERT_FALSE(bool{together[i].critical != alone.critical});
+    }
+  });
+}
+
+TEST(Replay, KeepsNoMoreTimesForALongerRun) {
+  const auto slots_for = [](int steps) {
+    Sketch sketch;
+    for (int rank = 0; rank < 3; ++rank) {
+      Sketch::Lane lane = sketch.thread(rank);
+      for (int now = 0; now < 100 * steps; now += 100) {
+        lane.run_kernel("solve", now + 50 + rank);
+        lane.collective("MPI_Allreduce", now + 99, Flow::all);
+      }
+    }
+    const RankDirectory directory{sketch.trace, {}};
+    const TraceIndex run{sketch.trace, directory, repair_clocks(sketch.trace, directory)};
+    return Graph{run, find_steady_state(run, {}), sketch.trace.health}.slot_count();
+  };
+  EXPECT_LT(slots_for(20'000), slots_for(20) + 10);
 }
 
 std::string report_of(const std::vector<fs::path>& inputs, const AnalysisGroup& group) {

@@ -80,7 +80,7 @@ TEST(Report, NamesABadInputAndTheCause) {
   scratch.write("notes.txt", "Dear diary");
   scratch.write("other.json", R"({"a": 1})");
   scratch.write("cut.json.gz", std::string{"\x1f\x8b\x08\x00\x00\x00", 6});
-  scratch.write("newer/manifest", std::string{"HETSCOPE\x02\0\0\0\0\0\0\0", 16});
+  scratch.write("newer/manifest", std::string{"HETSCOPE\x03\0\0\0\0\0\0\0", 16});
   std::filesystem::create_directory(scratch / "folder");
   for (const auto& [input, cause] : std::initializer_list<std::pair<std::string, std::string>>{
            {"missing", "No such file"},

@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include "format/packing.hpp"
 #include "support/property.hpp"
 #include "support/scratch.hpp"
 
@@ -58,6 +59,53 @@ TEST(File, SkipsKindsAndFieldsOfALaterRelease) {
   EXPECT_EQ(records, (std::vector<Read>{{5, {5}, ""}}));
   EXPECT_EQ(damage.unknown_records, 1);
   EXPECT_EQ(damage.bad_chunks, 0);
+}
+
+/// Of some five packed chunks.
+std::filesystem::path save_calls(const test::Scratch& scratch) {
+  FileBuilder builder;
+  for (Field call = 0; call < 200'000; ++call)
+    builder.add(Call{call * 1000 + call * call % 13, 500 + call % 7, call % 3});
+  builder.save(scratch / "file");
+  return scratch / "file";
+}
+
+TEST(PackedFile, IsSmallerAndHasTheSameRecords) {
+  const test::Scratch scratch;
+  const std::filesystem::path file = save_calls(scratch);
+  Damage damage;
+  const std::vector<Read> plain = read_all(file, damage);
+  const std::size_t plain_size = test::content_of(file).size();
+  pack_file(file);
+  const std::string packed = test::content_of(file);
+  EXPECT_LT(packed.size(), plain_size / 2);
+  EXPECT_EQ(packed[8], 2) << "an earlier release must refuse it, and not find it empty";
+  EXPECT_EQ(read_all(file, damage), plain);
+  EXPECT_TRUE(damage.bad_chunks == 0 && !damage.is_cut);
+  pack_file(file);
+  EXPECT_EQ(test::content_of(file), packed);
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator{file.parent_path()}, {}), 1);
+}
+
+TEST(PackedFile, LosesOnlyTheChunkThatIsDamaged) {
+  test::Scratch scratch;
+  const std::filesystem::path file = save_calls(scratch);
+  pack_file(file);
+  std::string bytes = test::content_of(file);
+  bytes[40] = static_cast<char>(~bytes[40]);
+  Damage damage;
+  const std::vector<Read> rest = read_all(scratch.write("file", bytes), damage);
+  EXPECT_EQ(damage.bad_chunks, 1);
+  EXPECT_GT(rest.size(), 140'000);
+  EXPECT_EQ(std::get<1>(rest.back())[0] / 1000, 199'999);
+}
+
+TEST(PackedFile, IsNotMadeOfADamagedOne) {
+  test::Scratch scratch;
+  std::string bytes = test::content_of(save_calls(scratch));
+  bytes.pop_back();
+  pack_file(scratch.write("file", bytes));
+  EXPECT_EQ(test::content_of(scratch / "file"), bytes);
 }
 
 }  // namespace

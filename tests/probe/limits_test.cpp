@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "format/file.hpp"
+#include "format/manifest.hpp"
 #include "support/stored.hpp"
 
 namespace hetscope::test {
@@ -34,7 +36,10 @@ TEST(Limits, ADelayAndADurationGiveThatTimeAndLeaveTheRestUnwritten) {
 
   run.scratch.run("hetscope record -o whole -- phases 250");
   const auto size = [&](const std::string& folder) {
-    return std::stod(run.scratch.run("cat " + folder + "/*.events | wc -c").out);
+    double records = 0;
+    for (const std::filesystem::path& file : format::events_files(run.scratch / folder))
+      format::read_records(file, [&](const format::Record&, std::string_view) { ++records; });
+    return records;
   };
   EXPECT_LT(size("run"), 0.8 * size("whole"));
 }

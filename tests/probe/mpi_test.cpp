@@ -301,6 +301,21 @@ TEST_P(Mpi, SeveralProcessesMakeTheSameReportAsOne) {
   EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
 }
 
+TEST_P(Mpi, SeveralProcessesMakeTheSamePredictionAndProfileAsOne) {
+  const Outcome outcome = run(R"(set -e
+    $mpirun -np 3 hetscope record -o one -- $ranks communicators
+    $mpirun -np 2 hetscope whatif --mpi one --speedup main=2 --json | cmp - <(hetscope whatif one --speedup main=2 --json)
+    cp -r one two; hetscope report one --to-profile; $mpirun -np 2 hetscope report --mpi two --to-profile
+    diff -r one two; ls two
+    hetscope record -o "it's \$three" --profile --mpi "$mpirun -np 2" -- $mpirun -np 3 $ranks communicators >&2
+    ls it*; hetscope report it* --json | jq .ranks
+    hetscope record -o four --profile --mpi false -- true; hetscope report four >/dev/null)");
+  const std::string files = "profile.json\nreport.json.zst\nreport.txt\n";
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, testing::EndsWith(files + files + "3\n"));
+  EXPECT_THAT(outcome.err, HasSubstr("`false` made no profile; so the recording is kept"));
+}
+
 TEST_P(Mpi, AReportsLargeMessagesArriveWhole) {
   const Outcome outcome = run(R"(set -e; source )" SOURCE_FOLDER R"(/benchmarks/training.sh; mkdir run
     training_rank 0 500 >run/b.json; training_rank 1 500 2 100 >run/a.json

@@ -89,5 +89,22 @@ TEST_F(Caliper, NamesWhatIsWrongWithAFile) {
   expect_refusal("cut short");
 }
 
+TEST_F(Caliper, ItsFilesGiveWayToTheTracesBesideThem) {
+  for (const char* run : {"app.n10", "app.n20"}) write(fmt::format("{0}/{0}.cali", run), "spot.cali", {});
+  EXPECT_TRUE(load().runs.empty());
+  for (const char* run : {"app.n10", "app.n20"})
+    scratch.write(fmt::format("runs/{}/trace.json", run),
+                  content_of(SOURCE_FOLDER "/tests/fixtures/vendors/pytorch.json"));
+  EXPECT_EQ(load().runs.size(), 2);
+  EXPECT_EQ(load_experiment(std::array{scratch / "runs/app.n10", scratch / "runs/app.n20"}, {}).runs.size(),
+            2);
+}
+
+TEST_F(Caliper, ItsFilesGiveWayToProfilesOfCube) {
+  write("app.n10/regions.cali", "spot.cali", {});
+  scratch.write("runs/app.n10/profile.cubex", "damaged");
+  expect_refusal("profile.cubex");
+}
+
 }  // namespace
 }  // namespace hetscope::test

@@ -64,11 +64,8 @@ CostByPath elapsed_time(const TraceIndex& run, const Graph& graph) {
       if (rank.leads(thread)) add_thread(rank, thread, hand_overs[thread], lane);
     }
     sort_runs(rows, {}, [](const Row& row) { return row.time.begin; });
-    visit_side_by_side(rows, run.window, [&](Interval part, std::span<const Row*> open) {
-      if (open.empty()) path_costs.book(CallTree::root, {.time = part.length()});
-      share_among_first(open, part.length(), &Row::claim,
-                        [&](const Row& row, Duration share) { path_costs.book(row.path, {.time = share}); });
-    });
+    const auto book = [&](const Row& row, Duration share) { path_costs.book(row.path, {.time = share}); };
+    path_costs.book(CallTree::root, {.time = share_among_first(rows, run.window, &Row::claim, book)});
   }
   run.group.sum(path_costs);
   return path_costs;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/blame/blame.hpp"
+#include "analysis/index/lanes.hpp"
 
 namespace hetscope {
 namespace {
@@ -20,37 +21,41 @@ class WaitBlamer {
         rank_(rank),
         path_costs_(path_costs),
         sink_(sink),
-        seen_by_(shard_.tasks.size()),
-        shares_(shard_.tasks.size()) {}
+        seen_by_(shard_.tasks.size()) {}
 
   void blame(const HostWait& wait) {
     waiter_ = {rank_.index, shard_.calls[wait.call].thread};
-    std::vector<TaskId> coming = needed_by(wait);  // the next to start is last
-    std::ranges::sort(coming, std::greater{},
-                      [&](TaskId id) { return std::pair{shard_.tasks[id].time, id}; });
+    needed_.clear();
+    running_ = {};
+    for (const TaskId id : needed_by(wait)) needed_.push_back({shard_.tasks[id].time, id});
+    std::ranges::sort(needed_, {}, [](const Needed& own) { return std::pair{own.time, own.task}; });
 
-    std::vector<TaskId> running;
-    for (Time now = wait.time.begin; now < wait.time.end;) {
-      for (; !coming.empty() && shard_.tasks[coming.back()].time.begin <= now; coming.pop_back()) {
-        running.push_back(coming.back());
+    std::size_t begun = 0;
+    const auto change = [&](const Needed& task, bool is_open) {
+      const auto number = static_cast<std::size_t>(&task - needed_.data());
+      if (!is_open) return void(needed_[number].last_share = running_.remove(number));
+      running_.add(number);
+      begun = number + 1;
+    };
+    std::size_t listed = 0;
+    visit_changes(needed_, wait.time, change, [&](Interval slice) {
+      for (; listed < begun; ++listed) {
+        if (!needed_[listed].last_share) sharing_.push_back(listed);
       }
-      std::erase_if(running, [&](TaskId id) { return shard_.tasks[id].time.end <= now; });
-
-      Time until =
-          coming.empty() ? wait.time.end : std::min(wait.time.end, shard_.tasks[coming.back()].time.begin);
-      for (const TaskId id : running) until = std::min(until, shard_.tasks[id].time.end);
-      if (running.empty()) {
-        book_shares();
-        blame_gap({now, until}, coming.empty() ? TaskId{} : coming.back());
-      } else {
-        share({now, until}, running);
-      }
-      now = until;
-    }
+      if (running_.size() > 0) return share(slice);
+      book_shares();
+      blame_gap(slice, begun < needed_.size() ? needed_[begun].task : TaskId{});
+    });
     book_shares();
   }
 
  private:
+  struct Needed {
+    Interval time;
+    TaskId task;
+    std::optional<Duration> last_share;  ///< once it has ended
+  };
+
   /// The tasks that the wait depends on, directly or not, and that had not ended when it began.
   std::vector<TaskId> needed_by(const HostWait& wait) {
     std::vector<TaskId> needed;
@@ -66,30 +71,27 @@ class WaitBlamer {
     return needed;
   }
 
-  void share(Interval time, const std::vector<TaskId>& tasks) {
-    auto left = static_cast<Duration::rep>(tasks.size());
-    if (sharing_.empty()) stretch_begin_ = time.begin;
-    for (const TaskId task : tasks) {
-      const Duration part = time.length() / left--;
-      if (!shares_[task]) sharing_.push_back(task);
-      shares_[task] = shares_[task].value_or(Duration{}) + part;
-      time.begin += part;
-    }
+  void share(Interval slice) {
+    if (slices_++ == 0) stretch_begin_ = slice.begin;
+    running_.divide(slice.length());
     // Among many tasks, a booking for each task in each slice would grow with the square of their number.
-    if (++slices_ * shares_per_slice >= tasks.size()) book_shares();
+    if (slices_ * shares_per_slice >= running_.size()) book_shares();
   }
 
   /// Lays the shares end to end in their stretch.
   void book_shares() {
-    for (const TaskId task : sharing_) {
-      const Duration part = std::exchange(shares_[task], {}).value_or(Duration{});
+    const Time first_slice = stretch_begin_;
+    for (const std::size_t number : sharing_) {
+      const auto& [time, task, last_share] = needed_[number];
+      const Duration part = last_share ? *last_share : running_.collect(number);
+      if (last_share && (slices_ == 0 || time.end <= first_slice)) continue;
       const Node& end = graph_[graph_.end_of(rank_.index, task)];
       path_costs_.book(shard_.tasks[task].path,
                        {.time = part, .critical = end.is_critical ? part : Duration{}});
       if (sink_) sink_({{stretch_begin_, stretch_begin_ + part}, shard_.tasks[task].path, &end, waiter_});
       stretch_begin_ += part;
     }
-    sharing_.clear();
+    std::erase_if(sharing_, [&](std::size_t number) { return needed_[number].last_share.has_value(); });
     slices_ = 0;
   }
 
@@ -121,9 +123,10 @@ class WaitBlamer {
   const BlameSink& sink_;
   Site waiter_;
   Table<TaskId, CallId> seen_by_;
+  std::vector<Needed> needed_;  // by the wait at hand, in the order of their begins
+  EqualShares running_;
   // Of the slices that are not booked yet.
-  Table<TaskId, std::optional<Duration>> shares_;
-  std::vector<TaskId> sharing_;
+  std::vector<std::size_t> sharing_;
   Time stretch_begin_;
   std::size_t slices_ = 0;
 };

@@ -96,10 +96,8 @@ void split_busy_time(const DeviceLoad& device, Interval window, Entries& entries
   std::vector<Row> rows;
   for (const TaskRef& task : device.tasks)
     rows.push_back({task->time, task->path, task->kind != TaskKind::kernel});
-  visit_side_by_side(rows, window, [&](Interval part, std::span<const Row*> open) {
-    share_among_first(open, part.length(), &Row::is_transfer,
-                      [&](const Row& row, Duration share) { entries[row.path].costs.time += share; });
-  });
+  share_among_first(rows, window, &Row::is_transfer,
+                    [&](const Row& row, Duration share) { entries[row.path].costs.time += share; });
 }
 
 void add_entries(Entries& own, const Entries& other) {

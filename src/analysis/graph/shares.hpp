@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <numeric>
 #include <span>
 #include <vector>
@@ -11,8 +12,9 @@ namespace hetscope {
 /// A change's place among those of one replay.
 using ChangeIndex = std::uint32_t;
 
+/// As `scaled`, but faster, by a library that the probe must do without.
 inline Duration share_of(Duration time, double share) {
-  return share == 1 ? time : scaled(time, share);
+  return share == 1 ? time : Duration{std::llrint(static_cast<double>(time.count()) * share)};
 }
 
 /// For each of some numbered things, the changes that touch it and by what share.

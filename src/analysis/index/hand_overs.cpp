@@ -112,10 +112,17 @@ class Inference {
   /// A server's thread waits for a device, and then wakes the one that submits the work.
   void find_relayed_waits() {
     const Shard& shard = *rank_.shard;
+    const std::vector<std::pair<Time, ThreadId>> ends = ends_of_long_stretches();
     for (const HostWait& wait : rank_.waits) {
       if (2 * wait.time.length() < thresholds::shortest_relayed_wait) continue;
       const Call& call = shard.calls[wait.call];
-      for (const ThreadId thread : rank_.drivers) {
+      const Time latest = call.time.end + thresholds::longest_wake_up +
+                          2 * wait.time.length() / thresholds::relayed_wait_part;
+      std::set<ThreadId> woken;
+      for (auto end = std::ranges::lower_bound(ends, std::pair{call.time.end, ThreadId{0}});
+           end != ends.end() && end->first <= latest; ++end)
+        woken.insert(end->second);
+      for (const ThreadId thread : woken) {
         const Interval silence = thread == call.thread ? Interval{} : silence_at(thread, call.time.end);
         if (silence.length() < thresholds::shortest_relayed_wait ||
             2 * silence.clip(wait.time).length() < silence.length() ||
@@ -246,6 +253,21 @@ class Inference {
     Duration busy{};
     for (const Interval span : top_level_[thread]) busy += span.length();
     return thresholds::silence_filled_part * busy;
+  }
+
+  /// Of the drivers' slices and gaps that are long enough to be relayed waits; sorted.
+  [[nodiscard]] std::vector<std::pair<Time, ThreadId>> ends_of_long_stretches() const {
+    std::vector<std::pair<Time, ThreadId>> ends;
+    for (const ThreadId thread : rank_.drivers) {
+      for (Time reach = Time::max(); const Slice& slice : rank_.timelines[thread]) {
+        for (const Interval time :
+             {Interval{std::exchange(reach, slice.time.end), slice.time.begin}, slice.time}) {
+          if (time.length() >= thresholds::shortest_relayed_wait) ends.emplace_back(time.end, thread);
+        }
+      }
+    }
+    std::ranges::sort(ends);
+    return ends;
   }
 
   void explain_silence(ThreadId silent, Interval silence, PathId path) {

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/equal_shares.hpp"
 #include "base/interval_set.hpp"
 #include "base/sort_runs.hpp"
 
@@ -66,32 +67,23 @@ void visit_changes(const std::vector<Row>& rows, Interval range, const Change& c
   for (; !open.empty(); open.pop()) change(*open.top(), false);
 }
 
-/// The same cuts, with `visit(part, rows)` and pointers to all rows that cover the part, which it may
-/// reorder.
-template <class Row, class Visit>
-void visit_side_by_side(const std::vector<Row>& rows, Interval range, const Visit& visit) {
-  std::vector<const Row*> open;
-  const auto change = [&](const Row& row, bool is_open) {
-    if (is_open)
-      open.push_back(&row);
-    else
-      std::erase(open, &row);
-  };
-  visit_changes(rows, range, change, [&](Interval part) { visit(part, std::span{open}); });
-}
-
-/// Calls `book(row, share)` for the rows of the least `rank`, with equal shares that add up to `time`.
+/// Gives each instant of `range` in equal shares to the rows of the least `rank` that cover it, and calls
+/// `book(row, time)` once for each row. Ranks are small numbers. Returns the time that no row covers.
 template <class Row, class Rank, class Book>
-void share_among_first(std::span<const Row*> rows, Duration time, Rank rank, const Book& book) {
-  if (rows.empty()) return;
-  const auto least = std::invoke(rank, *std::ranges::min_element(rows, {}, rank));
-  auto takers = std::ranges::count(rows, least, rank);
-  for (const Row* row : rows) {
-    if (std::invoke(rank, row) != least) continue;
-    const Duration share = time / takers--;
-    book(*row, share);
-    time -= share;
-  }
+Duration share_among_first(const std::vector<Row>& rows, Interval range, Rank rank, const Book& book) {
+  std::vector<EqualShares> by_rank;
+  Duration uncovered{};
+  const auto change = [&](const Row& row, bool is_open) {
+    const auto own = static_cast<std::size_t>(std::invoke(rank, row));
+    const auto number = static_cast<std::size_t>(&row - rows.data());
+    by_rank.resize(std::max(by_rank.size(), own + 1));
+    is_open ? by_rank[own].add(number) : book(row, by_rank[own].remove(number));
+  };
+  visit_changes(rows, range, change, [&](Interval part) {
+    const auto first = std::ranges::find_if(by_rank, &EqualShares::size);
+    first == by_rank.end() ? void(uncovered += part.length()) : first->divide(part.length());
+  });
+  return uncovered;
 }
 
 }  // namespace hetscope

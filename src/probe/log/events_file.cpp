@@ -84,7 +84,7 @@ void EventsFile::create(std::string_view folder, Time start, Duration sample_per
                                  field(sample_period), field(program_), field(host)}));
 }
 
-void EventsFile::add(Field thread, const Record& record) {
+[[gnu::flatten]] void EventsFile::add(Field thread, const Record& record) {
   if (descriptor_ < 0 || !limits::keeps(record)) return;
   for (const Field id : entries_in(record)) {
     if (id != 0 && entry(static_cast<EntryId>(id)).written_to != number_) define(id);
@@ -124,7 +124,7 @@ bool EventsFile::claim(EntryId id) const {
   return id != EntryId::none && std::exchange(entry(id).written_to, number_) != number_;
 }
 
-void EventsFile::define(Field id) {
+[[gnu::noinline]] void EventsFile::define(Field id) {
   const auto own = static_cast<EntryId>(id);
   if (!claim(own)) return;
   if (entry(own).kind == EntryKind::text) put(Record::of(format::Text{id}), entry(own).key());
@@ -159,7 +159,7 @@ void EventsFile::define_stack(EntryId id) {
   put(Record::of(format::Module{field(id), build_id.size}), (bytes << path).view());
 }
 
-void EventsFile::write_out(std::string_view bytes) {
+[[gnu::noinline]] void EventsFile::write_out(std::string_view bytes) {
   if (descriptor_ < 0) return;
   const off_t whole = size_;
   while (!bytes.empty()) {
