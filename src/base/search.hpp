@@ -11,7 +11,7 @@ namespace detail {
 
 /// Where this thread's last search of a table ended. Tables may share a hint, since any hint will do.
 inline std::size_t& hint_for(const void* table) {
-  static thread_local std::array<std::size_t, 64> hints;
+  static constinit thread_local std::array<std::size_t, 64> hints{};
   return hints[std::bit_cast<std::uintptr_t>(table) * 0x9E3779B97F4A7C15U >> 58U];
 }
 

@@ -71,6 +71,14 @@ bool decode_packed_chunk(std::string_view packed, const RecordVisitor& visit, Da
   return true;
 }
 
+bool is_possible(const ChunkHeader& frame) {
+  return (frame.magic == ChunkHeader{}.magic || frame.magic == packed_magic) && frame.size <= largest_chunk;
+}
+
+bool decode(const ChunkHeader& frame, std::string_view chunk, const RecordVisitor& visit, Damage& damage) {
+  return (frame.magic == packed_magic ? decode_packed_chunk : decode_chunk)(chunk, visit, damage);
+}
+
 template <class Plain>
 bool read_plain(std::istream& stream, Plain& value) {
   return static_cast<bool>(stream.read(reinterpret_cast<char*>(&value), sizeof value));
@@ -102,15 +110,13 @@ Damage read_records(const std::filesystem::path& file, const RecordVisitor& visi
   while (stream.peek() != std::ifstream::traits_type::eof()) {
     const std::streampos start = stream.tellg();
     ChunkHeader frame;
-    const bool is_framed = read_plain(stream, frame) && frame.size <= largest_chunk &&
-                           (frame.magic == ChunkHeader{}.magic || frame.magic == packed_magic);
+    const bool is_framed = read_plain(stream, frame) && is_possible(frame);
     chunk.resize(is_framed ? frame.size : 0);
     stream.read(chunk.data(), std::ssize(chunk));
     if (is_framed && stream && checksum(chunk) == frame.checksum) {
       // A chunk that seemed to run past the end had a damaged size.
       if (std::exchange(damage.is_cut, false)) ++damage.bad_chunks;
-      const auto decode = frame.magic == packed_magic ? decode_packed_chunk : decode_chunk;
-      if (!decode(chunk, visit, damage)) ++damage.bad_chunks;
+      if (!decode(frame, chunk, visit, damage)) ++damage.bad_chunks;
       is_lost = false;
       continue;
     }

@@ -1,6 +1,7 @@
 // Runs whose tables are large enough to go to the disk.
 
 #include "support/answers.hpp"
+#include "support/facts.hpp"
 
 namespace hetscope::test {
 namespace {

@@ -253,7 +253,8 @@ class Pricer {
     for (std::size_t index = 0; index < count; ++index) {
       if (!rests_on_profiler(changes[index])) continue;
       without_profiler[index] = changes.size();
-      rules::add_change(unprofiled_, changes.emplace_back(Change{changes[index]}));
+      changes.push_back(changes[index]);
+      rules::add_change(unprofiled_, changes.back());
     }
     std::vector<Replayed> all = replay_all(changes, critical_paths);
     for (std::size_t index = 0; index < count; ++index) {

@@ -371,6 +371,16 @@ class GraphBuilder {
     return adopt(AnalysisGroup::first, end);
   }
 
+  void mark_holders(const std::vector<std::vector<NodeId>>& of_end,
+                    const std::vector<std::vector<NodeId>>& of_steady_end) {
+    for (const NodeId node : of_end | std::views::join) {
+      if (node) graph_.nodes_[node].holds_end = true;
+    }
+    for (const NodeId node : of_steady_end | std::views::join) {
+      if (node) graph_.nodes_[node].holds_steady_end = true;
+    }
+  }
+
   void add_ends() {
     std::vector<std::vector<NodeId>> all(run_.ranks.size());
     std::vector<std::vector<NodeId>> steady(run_.ranks.size());
@@ -391,12 +401,7 @@ class GraphBuilder {
     }
     for (const TaskRef& task : steady_.tasks)
       steady[task.rank->index].push_back(graph_.end_of(task.rank->index, task.id));
-    for (const NodeId node : all | std::views::join) {
-      if (node) graph_.nodes_[node].holds_end = true;
-    }
-    for (const NodeId node : (steady_.basis == Basis::window ? all : steady) | std::views::join) {
-      if (node) graph_.nodes_[node].holds_steady_end = true;
-    }
+    mark_holders(all, steady_.basis == Basis::window ? all : steady);
     graph_.end_ = add_end(all);
     graph_.steady_end_ = steady_.basis == Basis::window ? graph_.end_ : add_end(steady);
   }

@@ -41,8 +41,8 @@ std::span<const Duration> DelayCursor::move_to(const Node& node) {
 void DelayCursor::add_own(NodeId id, std::span<Duration> times) const {
   if (of_nodes_.empty()) return;
   const OfRank& rank = ranks_[graph_[id].rank];
-  for (std::size_t at = rank.passed; at-- > 0 && rank.entries[at].time == graph_[id].time;) {
-    const Entry& entry = rank.entries[at];
+  for (const Entry& entry : std::span{rank.entries}.first(rank.passed) | std::views::reverse) {
+    if (entry.time != graph_[id].time) return;
     if (entry.node != id) continue;
     for (const Shares::Row& row : of_nodes_[entry.list])
       times[row.change] += share_of(entry.delay, row.share);

@@ -94,8 +94,8 @@ class ScratchFile {
     std::size_t all = 0;
     std::size_t files = 0;
     if (pread(statm_, text.data(), text.size() - 1, 0) <= 0) return {};
-    std::sscanf(text.data(), "%*u %zu %zu", &all,
-                &files);  // NOLINT(bugprone-unchecked-string-to-number-conversion)
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the kernel's numbers are sound
+    std::sscanf(text.data(), "%*u %zu %zu", &all, &files);
     const auto page = static_cast<std::size_t>(getpagesize());
     return {(all - files) * page, files * page};
   }
