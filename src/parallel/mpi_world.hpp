@@ -1,6 +1,9 @@
 #pragma once
 
-#include <list>
+#include <cstdlib>
+#include <deque>
+#include <map>
+#include <memory>
 
 #include "base/system/library.hpp"
 #include "parallel/analysis_group.hpp"
@@ -31,15 +34,22 @@ class MpiWorld : public AnalysisGroup::Link {
  private:
   using Word = mpi_abi::Word;
 
-  struct Sending {
-    std::string bytes;
-    std::vector<Word> requests;
+  /// A network's adapter cannot pin the pages of a scratch file, so MPI only gets buffers from malloc.
+  using Buffer = std::unique_ptr<char, decltype(&std::free)>;
+
+  /// What is on its way to one peer, the oldest first.
+  struct Outbox {
+    std::deque<std::string> messages;
+    std::size_t posted_bytes = 0;  ///< of the first of those
+    std::deque<std::pair<Word, Buffer>> requests;
   };
 
   explicit MpiWorld(const std::pair<Library, mpi_abi::Abi>& loaded);
   [[nodiscard]] Word handle(mpi_abi::Predefined predefined) const;
   [[nodiscard]] int ask(const char* function) const;
-  void release_sent();
+  static Buffer new_buffer(std::size_t size);
+  void post_piece(int peer, Outbox& outbox);
+  void go_on_sending();
   void await(int peer, Word* status);
 
   using Send = int(const void*, int, Word, int, int, Word);
@@ -57,7 +67,9 @@ class MpiWorld : public AnalysisGroup::Link {
   Iprobe* iprobe_ = library_.symbol<Iprobe>("MPI_Iprobe");
   GetCount* get_count_ = library_.symbol<GetCount>("MPI_Get_count");
   Test* test_ = library_.symbol<Test>("MPI_Test");
-  std::list<Sending> sending_;  // the oldest first
+  std::map<int, Outbox> outboxes_;
+  std::vector<int> busy_peers_;  // whose outboxes are not empty
+  Buffer inbox_;
   int spins_ = 64;
 };
 

@@ -318,7 +318,7 @@ TEST_P(Mpi, SeveralProcessesMakeTheSamePredictionAndProfileAsOne) {
 
 TEST_P(Mpi, AReportsLargeMessagesArriveWhole) {
   const Outcome outcome = run(R"(set -e; source )" SOURCE_FOLDER R"(/benchmarks/training.sh; mkdir run
-    training_rank 0 500 >run/b.json; training_rank 1 500 2 100 >run/a.json
+    training_rank 0 2000 >run/b.json; training_rank 1 2000 2 100 >run/a.json
     $mpirun -np 2 hetscope report --mpi run --json | cmp - <(hetscope report run --json))");
   EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
 }
