@@ -54,6 +54,18 @@ TEST(ResultTables, HaveTimesUnderTheKeysThatSaySo) {
   EXPECT_GT(expect_units_in_keys(tabulate(report)), 200);
 }
 
+TEST(ResultTables, KeepTheStallsWhereTheyLeaveStepsOut) {
+  Report report;
+  report.phases.all_steps.resize(9);
+  report.phases.splits.resize(9);
+  report.phases.stalls = {{.step = 7}};
+  const ResultTable answer = with_details(ResultTable{}, report, 2);
+  std::vector<std::uint64_t> steps;
+  for (const ResultCell& cell : answer.parts().at("steps")->columns().front().cells)
+    steps.push_back(std::get<std::uint64_t>(cell.value));
+  EXPECT_THAT(steps, testing::ElementsAre(1, 2, 7));
+}
+
 TEST(ResultTables, HaveTypedColumnsEvenWithoutRows) {
   const ResultTable rooflines = tabulate_rooflines(Report{});
   ASSERT_EQ(rooflines.rows(), 0);

@@ -200,6 +200,7 @@ RunPage page_of(Analysis& analysis, const Disclosure& disclosure) {
                   {"findings", findings(report, tree, disclosure, result)},
                   {"causes", causes(report, tree)},
                   {"patterns", json_of(tabulate_patterns(report, ResultTable::Layout::list).finish())},
+                  {"step_count", report.phases.all_steps.size()},
                   {"glossary", glossary(report)},
                   {"tree", columns_of(report, tree)},
                   {"timeline", std::move(timeline.outline)}});

@@ -4,25 +4,24 @@
 namespace hetscope {
 namespace {
 
+/// Past the first `most`, it has only the stalls.
 ResultTable step_table(const Report& report, std::size_t most) {
   const Phases& phases = report.phases;
-  const auto index_of = [&](const TimedStep& step) {
-    return static_cast<std::size_t>(&step - phases.all_steps.data());
-  };
-  const auto split_of = [&](const TimedStep& step) -> const StepSplit& {
-    return phases.splits[index_of(step)];
-  };
-  TableOf<TimedStep> table{std::span{phases.all_steps}.first(std::min(most, phases.all_steps.size()))};
-  table.add("step", [&](const TimedStep& step) { return index_of(step) + 1; })
-      .add("begin_ns", [&](const TimedStep& step) { return step.time.begin - report.begin; })
-      .add("time_ns", [](const TimedStep& step) { return step.time.length(); })
-      .add("warm_up", &TimedStep::is_warm_up)
-      .add("stall", [&](const TimedStep& step) { return phases.is_stall(index_of(step)); })
-      .add("bound", [&](const TimedStep& step) { return key_of(split_of(step).bound); });
+  std::vector<std::size_t> rows;
+  for (std::size_t step = 0; step < phases.all_steps.size(); ++step) {
+    if (step < most || phases.is_stall(step)) rows.push_back(step);
+  }
+  TableOf table{rows};
+  table.add("step", [](std::size_t step) { return step + 1; })
+      .add("begin_ns", [&](std::size_t step) { return phases.all_steps[step].time.begin - report.begin; })
+      .add("time_ns", [&](std::size_t step) { return phases.all_steps[step].time.length(); })
+      .add("warm_up", [&](std::size_t step) { return phases.all_steps[step].is_warm_up; })
+      .add("stall", [&](std::size_t step) { return phases.is_stall(step); })
+      .add("bound", [&](std::size_t step) { return key_of(phases.splits[step].bound); });
   for (std::size_t i = 0; i < cost_classes.size(); ++i)
     table.add(std::string{cost_classes.at(i)} + "_ns",
-              [&](const TimedStep& step) { return split_of(step).classes.at(i); });
-  return table.add("delays_ns", [&](const TimedStep& step) { return split_of(step).delays; }).finish();
+              [&](std::size_t step) { return phases.splits[step].classes.at(i); });
+  return table.add("delays_ns", [&](std::size_t step) { return phases.splits[step].delays; }).finish();
 }
 
 ResultTable operator_table(const Report& report) {

@@ -80,6 +80,8 @@ export interface Efficiencies {
 }
 
 export interface Run extends Details {
+  /** `steps` has only the first of a long run's, and its stalls. */
+  step_count: number;
   kind: "run";
   title: string;
   window_ns: Nanoseconds;

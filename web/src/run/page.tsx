@@ -32,7 +32,11 @@ export function RunPage({ run }: { run: Run }): VNode {
         { key: "timeline", label: "Timeline", show: () => <Timeline outline={run.timeline} calls={calls} /> },
         { key: "tree", label: "Call tree", show: () => <CallTree calls={calls} /> },
         { key: "flame", label: "Flame graphs", show: () => <Flame calls={calls} /> },
-        run.steps.length > 0 && { key: "steps", label: "Steps", show: () => <Steps steps={run.steps} /> },
+        run.steps.length > 0 && {
+          key: "steps",
+          label: "Steps",
+          show: () => <Steps steps={run.steps} total={run.step_count} />,
+        },
         run.operators.length > 0 && { key: "operators", label: "Operators", show: () => <Operators {...run} /> },
         run.modules.length > 0 && { key: "modules", label: "Modules", show: () => <Modules modules={run.modules} /> },
         run.launches.length > 0 && {

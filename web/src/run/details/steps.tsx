@@ -15,7 +15,7 @@ function markOf(step: Step): string {
   return step.stall ? "stall" : "";
 }
 
-export function Steps({ steps }: { steps: Step[] }): VNode {
+export function Steps({ steps, total }: { steps: Step[]; total: number }): VNode {
   return (
     <>
       <StackedBars
@@ -31,6 +31,12 @@ export function Steps({ steps }: { steps: Step[] }): VNode {
         colours={colours}
         format={duration}
       />
+      {steps.length < total && (
+        <p class="warning">
+          This run has {count(total)} steps. The table has {count(steps.length)} of them: the first ones, and all
+          stalls. The report's JSON has them all.
+        </p>
+      )}
       <LongTable
         label="Steps"
         name="steps"
