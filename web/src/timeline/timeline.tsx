@@ -110,7 +110,7 @@ function Loaded({ tracks, calls, marked }: Omit<Props, "outline"> & { tracks: Tr
       {outline.kept.length > 0 && (
         <p class="warning">
           This run has at least {plural(outline.bars, "bar")}, too many for one page. The timeline keeps the time around
-          a typical step and around the longest. All other views cover the whole run.
+          a typical step and around the longest. The figures of all other views cover the whole run.
         </p>
       )}
       {outline.ranks_left_out > 0 && (
