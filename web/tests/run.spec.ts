@@ -156,7 +156,7 @@ test("a page that keeps only part of the timeline says so", async ({ page }) => 
   writeFileSync(`${folder.path}/part.html`, cut);
   await page.goto(folder.url("part", "view=timeline"));
   await page.getByRole("button", { name: "Whole run" }).click();
-  await expect(page.locator(".warning")).toContainText("This run has 25 bars, too many for one page.");
+  await expect(page.locator(".warning")).toContainText("This run has at least 25 bars, too many for one page.");
 });
 
 test("the overview names the causes, and leads to the idle gaps with the focus kept", async ({ page }) => {
