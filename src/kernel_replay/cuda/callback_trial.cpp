@@ -11,7 +11,7 @@ namespace hetscope::kernel_replay::cuda {
 namespace {
 
 void record_an_event(CUcontext context) {
-  is_trial_thread = true;
+  makes_own_calls = true;
   pthread_setname_np(pthread_self(), "hetscope");
   CUevent event = nullptr;
   driver().cuCtxSetCurrent(context);

@@ -9,8 +9,9 @@
 
 namespace hetscope::kernel_replay::cuda {
 
-/// CUPTI's callbacks for that thread's calls are to be ignored.
-inline thread_local bool is_trial_thread = false;
+/// Set on that thread, and within a callback. CUPTI calls back for our calls too, and gives them the
+/// correlation id of the program's call around them.
+inline thread_local bool makes_own_calls = false;
 
 /// To be asked from a callback, while no stream is being captured.
 bool is_free_in_callbacks(CUcontext context);

@@ -128,7 +128,7 @@ class Checkpointed : public Replayable {
 /// A launch between its two callbacks.
 struct Open {
   std::unique_lock<std::recursive_mutex> turn{state.turns};
-  std::uint32_t correlation = 0;
+  CUpti_CallbackId call = 0;
   std::string name;
   std::optional<Passes> passes;    ///< none if it is filtered out
   Stopwatch* stopwatch = nullptr;  ///< null if it is not waited for
@@ -250,9 +250,11 @@ void end(const CUpti_CallbackData& call, Open& open) {
 }
 
 void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  if (std::exchange(makes_own_calls, true)) return;
+  const std::unique_ptr<bool, void (*)(bool*)> reset{&makes_own_calls, [](bool* flag) { *flag = false; }};
   const bool is_begin = call.callbackSite == CUPTI_API_ENTER;
-  if (open_launch) {  // all but its own end are calls of ours
-    if (is_begin || call.correlationId != open_launch->correlation) return;
+  if (open_launch) {
+    if (is_begin || id != open_launch->call) return;
     const auto close = [](void* /*unused*/) { open_launch.reset(); };
     const std::unique_ptr<void, decltype(close)> closer{open_launch.get(), close};
     return end(call, *open_launch);
@@ -260,7 +262,7 @@ void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
   if (const std::optional<Launch> launch = launch_in(id, call.functionParams)) {
     if (!is_begin) return;  // counting began during it
     open_launch = std::make_unique<Open>();
-    open_launch->correlation = call.correlationId;
+    open_launch->call = id;
     return begin(*launch, call, *open_launch);
   }
   if (is_begin) return;
@@ -287,7 +289,6 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
 }
 
 void on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) try {
-  if (is_trial_thread) return;
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API) on_driver_call(id, *static_cast<const CUpti_CallbackData*>(data));
   if (domain == CUPTI_CB_DOMAIN_RESOURCE) on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
 } catch (const std::exception& error) {

@@ -58,8 +58,9 @@ template <class Parameters>
 CUresult call(CUpti_CallbackId id, const Parameters& parameters, const std::function<CUresult()>& body,
               const char* symbol = nullptr) {
   CUresult result = CUDA_SUCCESS;
-  CUpti_CallbackData data{CUPTI_API_ENTER,    "", &parameters, &result, symbol, context(), 1, nullptr,
-                          ++state.correlation};
+  if (open_callbacks == 0) ++state.correlation;  // a call within another shares its id
+  CUpti_CallbackData data{CUPTI_API_ENTER,  "", &parameters, &result, symbol, context(), 1, nullptr,
+                          state.correlation};
   tell(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
   result = body();
   data.callbackSite = CUPTI_API_EXIT;
