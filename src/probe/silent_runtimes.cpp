@@ -70,6 +70,8 @@ std::array<std::atomic<bool>, unrecordable_runtimes.size()> were_loaded{};
 constexpr std::array opencl_drivers{"libpocl.so",     "libnvidia-opencl.so", "libamdocl64.so",
                                     "libintelocl.so", "libigdrcl.so",        "libRusticlOpenCL.so"};
 std::atomic<bool> had_opencl_driver = false;
+/// hwloc loads the drivers only to list their devices, as it does in MPI_Init.
+std::atomic<bool> had_hwloc_plugin = false;
 std::atomic<bool> had_hip = false;
 
 void explain_unrecordable_runtimes() {
@@ -84,7 +86,7 @@ void explain_unrecordable_runtimes() {
 }
 
 void explain_opencl() {
-  if (had_opencl_driver)
+  if (had_opencl_driver && !had_hwloc_plugin)
     notice(Problem::runtime_unrecorded,
            "An OpenCL driver was loaded, but no call of it was seen. A program that finds OpenCL with dlsym "
            "needs OPENCL_LAYERS to be kept, and a loader that has layers, such as ocl-icd 2.3");
@@ -106,6 +108,7 @@ void note_loaded_runtimes() {
     if (is_loaded(unrecordable_runtimes[i].first)) were_loaded[i] = true;
   }
   if (is_loaded("libamdhip64.so")) had_hip = true;
+  if (is_loaded("hwloc_opencl.so")) had_hwloc_plugin = true;
   if (!has_heard_from_opencl && std::ranges::any_of(opencl_drivers, is_loaded)) had_opencl_driver = true;
 }
 

@@ -30,12 +30,20 @@ bool is_native_library(const Frame& frame) {
          !is_unit(frame);
 }
 
+bool launches_kernels(const Frame& frame) {
+  std::string_view name = frame.name;
+  if (constexpr std::string_view stripped = "[lib"; name.starts_with(stripped))
+    name.remove_prefix(stripped.size());
+  return std::ranges::any_of(frame_names::gpu_library,
+                             [&](std::string_view own) { return name.starts_with(own); });
+}
+
 /// The outermost of the operators around the kernel in which the path ends; none if it ends in none.
 PathId computing_operator(const CallTree& paths, PathId path) {
   PathId outermost;
   for (bool has_kernel = false; path != CallTree::root && !paths.frame(path).is_interpreted;
        path = paths.parent(path)) {
-    has_kernel |= is_native_library(paths.frame(path));
+    has_kernel |= is_native_library(paths.frame(path)) && !launches_kernels(paths.frame(path));
     if (has_kernel && is_operator(paths.frame(path))) outermost = path;
   }
   return outermost;

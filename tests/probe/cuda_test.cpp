@@ -219,10 +219,16 @@ TEST_F(Cuda, KeepsWhatHadEndedWhenTheProgramDid) {
   const Recorded left = simulated("cuda_cases sudden_exit");
   EXPECT_EQ(left.facts["/totals/kernel_ns"], 20'001'500);
   EXPECT_EQ(left.facts["/health/untimed_task"], 1);
-  EXPECT_EQ(simulated("cuda_cases killed").facts["/totals/kernel_ns"], 20'001'500);
+  EXPECT_EQ(simulated("cuda_cases killed").facts["/health/launch_without_task"], 1);
   EXPECT_EQ(simulated("cuda_cases main_leaves").facts["/totals/kernel_ns"], 20'001'500);
   EXPECT_EQ(simulated("cuda_cases collective", "SIMULATED_FAULT=stalled_nvml").facts["/totals/kernel_ns"],
             20'001'500);
+}
+
+TEST_F(Cuda, NeverFlushesWhileTheProgramRuns) {
+  const Recorded run = simulated("cuda_cases long_run", "SIMULATED_FAULT=fatal_flush");
+  EXPECT_EQ(run.outcome.status, 0);
+  EXPECT_EQ(run.facts["/totals/kernels"], 8);
 }
 
 TEST_F(Cuda, CountsDroppedRecords) {

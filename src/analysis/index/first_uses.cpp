@@ -94,6 +94,22 @@ std::vector<Uses> gather_uses(const Rank& rank, const CallTree& paths) {
   return all;
 }
 
+void add_drivers_set_up(const Rank& rank, const CallTree& paths,
+                        Table<ThreadId, std::vector<Interval>>& times) {
+  using namespace frame_names;
+  Table<PathId, bool> is_set_up;
+  for (const PathId path : paths.ids()) {
+    const std::string& name = paths.frame(path).name;
+    is_set_up.add(name == starting_cuda || name == loading_kernels || name == compiling_ptx);
+  }
+  if (std::ranges::count(is_set_up, true) == 0) return;
+  for (const ThreadId thread : rank.timelines.ids()) {
+    for (const Slice& slice : rank.timelines[thread]) {
+      if (is_set_up[slice.path]) times[thread].push_back(slice.time);
+    }
+  }
+}
+
 }  // namespace
 
 Table<ThreadId, IntervalSet> find_first_uses(const Rank& rank, const CallTree& paths) {
@@ -101,6 +117,7 @@ Table<ThreadId, IntervalSet> find_first_uses(const Rank& rank, const CallTree& p
   for (Uses& uses : gather_uses(rank, paths)) {
     if (uses.begins_slowly()) times[uses.thread].push_back(uses.first);
   }
+  add_drivers_set_up(rank, paths, times);
   Table<ThreadId, IntervalSet> first_uses;
   for (std::vector<Interval>& own : times) first_uses.add(IntervalSet{std::move(own)});
   return first_uses;

@@ -2,8 +2,10 @@
 
 #include <tuple>
 
+#include "analysis/index/named_paths.hpp"
 #include "analysis/thresholds.hpp"
 #include "base/sort_runs.hpp"
+#include "vendors/frame_names.hpp"
 
 namespace hetscope {
 namespace {
@@ -42,8 +44,15 @@ class Poll {
   Duration spare_{};  // what the earlier ones allow for work, and has not been used
 };
 
+/// PyTorch's forward and backward threads both launch tasks, but only ever one at a time.
+bool takes_turns(const Rank& rank, const CallTree& paths, PathId wait, const Participant& waker) {
+  return waker.rank == rank.id && rank.drives(waker.thread) &&
+         passes(paths, wait, std::array{frame_names::backward_pass});
+}
+
 /// `dependencies` are those of one waiter, with the sync point that completes last at the end.
-void add_waits(const SyncPoints& sync_points, Rank& rank, std::span<const SyncDependency> dependencies) {
+void add_waits(const SyncPoints& sync_points, const CallTree& paths, Rank& rank,
+               std::span<const SyncDependency> dependencies) {
   const Participant& participant = dependencies.front().participant;
   const SyncPoint& last = sync_points[dependencies.back().sync_point];
   PeerWait wait{.time = {participant.time.begin,
@@ -54,7 +63,8 @@ void add_waits(const SyncPoints& sync_points, Rank& rank, std::span<const SyncDe
                 .kernel = participant.kernel};
   if (participant.kernel) wait.path = rank.shard->tasks[participant.kernel].path;
   if (participant.call) wait.path = rank.shard->calls[participant.call].path;
-  if (wait.kind == WaitKind::hand_over && participant.call && rank.drives(participant.thread))
+  if (wait.kind == WaitKind::hand_over && participant.call && rank.drives(participant.thread) &&
+      !takes_turns(rank, paths, wait.path, sync_points.last_arrival(wait.sync_point)))
     wait.kind = WaitKind::lock;
   if (!wait.time.empty()) rank.peer_waits.push_back(wait);
 
@@ -78,7 +88,8 @@ Table<CallId, Time> find_wait_begins(const Rank& rank) {
   return begins;
 }
 
-void find_peer_waits(const SyncPoints& sync_points, const RankDirectory& directory, std::span<Rank> ranks) {
+void find_peer_waits(const SyncPoints& sync_points, const RankDirectory& directory, const CallTree& paths,
+                     std::span<Rank> ranks) {
   for (const SyncPointId sync_point : sync_points.ids()) {
     for (Participant participant : sync_points.waiters(sync_point)) {
       if (!directory.owns(participant.rank)) continue;
@@ -106,7 +117,7 @@ void find_peer_waits(const SyncPoints& sync_points, const RankDirectory& directo
     kept.reserve(rank.dependencies.size());
     for (auto first = rank.dependencies.begin(), end = first; first != rank.dependencies.end(); first = end) {
       while (end != rank.dependencies.end() && waiter(*end) == waiter(*first)) ++end;
-      add_waits(sync_points, rank, {first, end});
+      add_waits(sync_points, paths, rank, {first, end});
       // A receive that merely began during a call that waited for another is no proof of a dependency.
       std::copy_if(first, end, std::back_inserter(kept), [&](const SyncDependency& dependency) {
         const SyncPoint& sync_point = sync_points[dependency.sync_point];

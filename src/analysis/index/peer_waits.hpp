@@ -9,6 +9,7 @@ namespace hetscope {
 Table<CallId, Time> find_wait_begins(const Rank& rank);
 
 /// Fills the `dependencies` and `peer_waits` of this member's ranks.
-void find_peer_waits(const SyncPoints& sync_points, const RankDirectory& directory, std::span<Rank> ranks);
+void find_peer_waits(const SyncPoints& sync_points, const RankDirectory& directory, const CallTree& paths,
+                     std::span<Rank> ranks);
 
 }  // namespace hetscope

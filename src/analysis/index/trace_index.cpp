@@ -198,7 +198,7 @@ TraceIndex::TraceIndex(Trace& source, RankDirectory all_ranks, SyncPoints matche
     rank.wait_begins = find_wait_begins(rank);
     infer_hand_overs(rank, trace.paths, window, sync_points, source.health);
   }
-  find_peer_waits(sync_points, directory, ranks);
+  find_peer_waits(sync_points, directory, trace.paths, ranks);
   find_awaited_threads(*this);
   for (Rank& rank : ranks) {
     find_unordered_waits(sync_points, trace.paths, rank, source.health);

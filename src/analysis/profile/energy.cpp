@@ -146,7 +146,8 @@ class Account {
     }
     if (!counter.fault.empty()) return fail(place, counter.fault);
     if (!load.is_covered_by(readings))
-      return fail(place, fmt::format("the readings of {} miss part of the run", counter.name));
+      return fail(place, fmt::format("the readings of {} miss part of the run, which may be too short",
+                                     counter.name));
     if (summary.energy == 0) return fail(place, fmt::format("the counter of {} did not move", counter.name));
     double exact = 0;
     Microjoules given = 0;

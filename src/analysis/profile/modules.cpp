@@ -77,6 +77,7 @@ void add_rank(const Rank& rank, const Modules& modules, std::map<PathId, ModuleT
       by_path[modules.on(slice.path, node)].host_backward += slice.time.clip(node.time).length();
   }
   for (const Task& task : shard.tasks) {
+    if (!task.is_work()) continue;
     if (const BackwardNode* node = task.launch ? node_around(shard, shard.calls[task.launch]) : nullptr) {
       by_path[modules.on(task.path, *node)].backward += task.time.length();
     } else {

@@ -64,7 +64,8 @@ std::string main_part(const Facts& facts) {
   const Cause cause = group_causes(paths, costs).front();
   const std::string_view name =
       cause.name == paths.frame(facts.candidate.path).name ? cause.inside : cause.name;
-  if (name.empty() || ratio(cause.cost.time, facts.total) < thresholds::majority) return "";
+  if (name.empty() || name == "[unsampled]" || ratio(cause.cost.time, facts.total) < thresholds::majority)
+    return "";
   return fmt::format("Most of it is in {}. ", short_name(name));
 }
 
@@ -186,8 +187,11 @@ std::string step_for_host_code(const Facts& facts) {
                  "for.";
   }
   if (facts.share_in_calls({Meaning::launch}) > thresholds::telling_share)
-    return "These calls take far longer than a launch does, so the driver waits or works in them. The trace "
-           "does not say for what: sample the host to see it.";
+    return fmt::format(
+        "These calls take far longer than a launch does, so the driver waits or works in them. {}",
+        evidence.report.sample_period > Duration{}
+            ? "It may be moving memory to the device, or waiting for earlier work."
+            : "The trace does not say for what: sample the host to see it.");
   if (is_call(evidence.paths.frame(facts.candidate.path).origin))
     return "Call it less often, or once before the work that repeats.";
   if (evidence.paths.frame(facts.candidate.path).name.starts_with("[lib") &&

@@ -71,6 +71,9 @@ Candidates propose_fewer_launches(const Evidence& evidence, const Exchanges& exc
 }
 
 std::string advise_fusing(const Facts& facts) {
+  if (facts.share_below(std::array{std::string_view{"GraphLaunch"}}) > thresholds::majority)
+    return facts.candidate.remark +
+           " They are in a graph already: put the work of more repetitions into each.";
   const bool is_compiled = facts.share_below(frame_names::compiled_graph) > thresholds::telling_share;
   const bool is_pytorch = facts.share_below(frame_names::framework_operator) > thresholds::telling_share;
   return facts.candidate.remark +

@@ -85,8 +85,11 @@ std::string advise_on_faults(const Facts& facts) {
     return fmt::format(
         "The operating system takes {}{} to provide the pages of memory that is touched for the first time. "
         "Use less "
-        "memory, reuse it, or ask for huge pages, as with GLIBC_TUNABLES=glibc.malloc.hugetlb=1.",
-        format_time(facts.total), facts.on_ranks());
+        "memory, reuse it, or ask for huge pages, as with GLIBC_TUNABLES=glibc.malloc.hugetlb=1.{}",
+        format_time(facts.total), facts.on_ranks(),
+        evidence.report.totals.migrations.count > 0
+            ? " Managed memory also faults whenever it comes back from the device: prefetch it."
+            : "");
   }
   return fmt::format(
       "Memory is freed and then faulted in again, which takes the operating system {}{}. It is freed in {}. "

@@ -111,7 +111,8 @@ Shard make_shard(std::optional<std::int64_t> rank, std::span<const ProcessLog> l
     const std::string_view host = log.text(log.process.host);
     ThreadId& main = main_threads[{host, log.process.pid}];  // set already if this is an exec
     Ranges ranges{log, stacks, trace};
-    Teams teams{log, stacks, ranges};
+    BackwardPasses passes{log, stacks, ranges, trace.paths};
+    Teams teams{log, stacks, ranges, passes};
     const AddedThreads added =
         add_threads(log, family, stacks, teams, main ? main : main_threads[{host, log.process.parent_pid}],
                     shard, trace.health);

@@ -164,7 +164,11 @@ void count_losses(std::span<const ProcessOutline> logs, Health& health) {
     if (!is_launcher(log.program())) explain_end(log, start, health);
     const bool goes_on = last_starts.of(log, log.process.pid) > log.process.time;
     for (const format::Notice& notice : log.notices) {
-      if (notice.problem != format::Problem::stopped_early || !goes_on) notices.insert(explain(log, notice));
+      if (notice.problem == format::Problem::stopped_early && goes_on) continue;
+      // Python runs it to find libraries.
+      if (notice.problem == format::Problem::statically_linked && log.program().starts_with("ldconfig"))
+        continue;
+      notices.insert(explain(log, notice));
     }
     explain_untimed_directives(log, notices);
   }

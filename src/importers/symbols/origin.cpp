@@ -71,8 +71,12 @@ bool is_annotation(std::string_view function) {
 }
 
 bool is_cuda_machinery(std::string_view function) {
-  return starts_with_any(function, {"libcudart_static_", "__cuda", "__hip"}) ||
+  return starts_with_any(function, {static_cuda_runtime, "__cuda", "__hip"}) ||
          function.find("__device_stub_") != std::string_view::npos;
+}
+
+bool starts_cuda(std::string_view function) {
+  return function == "cuInit" || starts_with_any(function, {"cuDevicePrimaryCtxRetain", "cuCtxCreate"});
 }
 
 std::string kernel_of_stub(std::string_view function) {

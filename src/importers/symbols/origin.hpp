@@ -20,6 +20,10 @@ bool is_launcher(std::string_view program);
 
 /// Whether the function belongs to hetscope's header or module for annotations, or to NVTX's.
 bool is_annotation(std::string_view function);
+/// NVIDIA follows this with a hash, in place of the name of each internal function.
+inline constexpr std::string_view static_cuda_runtime = "libcudart_static_";
+/// Whether it is the function of CUDA's driver that starts it, or one that makes a context.
+bool starts_cuda(std::string_view function);
 /// Whether the function is an internal of CUDA's runtime, or one that nvcc wrote to launch a kernel.
 bool is_cuda_machinery(std::string_view function);
 /// The kernel that such a function launches, without template arguments; else empty.

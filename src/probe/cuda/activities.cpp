@@ -1,5 +1,6 @@
 #include "probe/cuda/activities.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "format/stream_records.hpp"
@@ -19,19 +20,13 @@ using Fill = CUpti_ActivityMemset4;
 using Counter = CUpti_ActivityUnifiedMemoryCounter2;
 using Overhead = CUpti_ActivityOverhead;
 
-/// Only for scripts/gpu-check, which finds out whether the records of calls are needed.
-constexpr const char* lean_variable = "HETSCOPE_CUPTI_LEAN";
-
-/// A buffer comes back only when all its tasks have ended, so a small one keeps a killed run's loss small.
-constexpr std::size_t buffer_size = std::size_t{1} << 18U;
-
 template <class Task>
 void add(const Task& task, Operation operation, EntryId name, Field correlation, Field bytes) {
-  note_context(task.contextId, task.deviceId);
+  const Field stream = stream_of_task(task.contextId, task.streamId, task.deviceId);
   if (task.graphNodeId != 0) record(format::GraphNode{task.graphNodeId});
   const bool is_timed = task.start != 0 && task.start <= task.end;
   record(format::Activity{is_timed ? task.start : 0, is_timed ? task.end - task.start : 0, correlation,
-                          operation, format::stream_id(task.contextId, task.streamId), field(name), bytes});
+                          operation, stream, field(name), bytes});
 }
 
 Field pack(std::int32_t x, std::int32_t y, std::int32_t z) {
@@ -143,7 +138,19 @@ void count_dropped() {
     record(format::Lost{dropped});
 }
 
+/// A buffer comes back when it is full, and a killed run loses the last. So each should fill within a second.
+std::size_t next_buffer_size() {
+  constexpr std::size_t smallest = std::size_t{1} << 12U;
+  constexpr std::size_t largest = std::size_t{1} << 18U;
+  static constinit std::atomic<Field> last_request = 0;
+  static constinit std::atomic<std::size_t> size = smallest;
+  const Field time = field(now());
+  const bool has_filled_fast = time - last_request.exchange(time) < field(Duration{250ms});
+  return size = std::clamp(has_filled_fast ? 2 * size : size / 4, smallest, largest);
+}
+
 void give_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records) {
+  const std::size_t buffer_size = next_buffer_size();
   *buffer = static_cast<std::uint8_t*>(std::malloc(buffer_size));
   *size = *buffer != nullptr ? buffer_size : 0;
   *most_records = 0;
@@ -174,13 +181,9 @@ CUptiResult start_activities() {
                                         CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET}) {
     if (result == CUPTI_SUCCESS) result = cupti.cuptiActivityEnable(kind);
   }
-  if (result != CUPTI_SUCCESS) return result;
-  cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_OVERHEAD);
-  // The records of calls are not read, but the manual promises correlation ids only with them.
-  if (std::getenv(lean_variable) == nullptr) {
-    cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_RUNTIME);
-    cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_DRIVER);
-  }
+  // The manual promises correlation ids only with the records of calls, but callbacks bring them too. Those
+  // records would double what a launch from PyTorch costs.
+  if (result == CUPTI_SUCCESS) cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_OVERHEAD);
   return result;
 }
 

@@ -13,14 +13,10 @@
 namespace hetscope::probe::cuda {
 namespace {
 
-constexpr Duration flush_period = 400ms;
-Time next_flush;
-
+/// Flushing at intervals is allowed, but with CUPTI 13.0 it makes the launches of JAX's graphs fail.
 void poll(bool is_last) {
   describe_new_devices();
-  if (!is_last && now() < next_flush) return;
-  flush_activities(is_last);
-  next_flush = now() + flush_period;
+  if (is_last) flush_activities(true);
 }
 
 constinit Poller poller{poll, 5s};
@@ -41,7 +37,6 @@ const char* start() {
     return describe(result);
   }
   enable_calls(subscriber);
-  next_flush = now() + flush_period;  // the driver is still starting
   poller.start();
   energy::prepare_for_gpus();
   return nullptr;

@@ -31,6 +31,17 @@ Field ask_for_stream(CUcontext context, CUstream stream, bool is_per_thread) {
   return own != 0 && is_known ? own | number : 0;
 }
 
+void note_context(std::uint32_t context, std::uint32_t device) {
+  if (claim(context, "CUDA context"))
+    record(format::Queue{field(now()), format::stream_id(context, 0), field(use_device(device))});
+}
+
+std::atomic<bool> has_green_streams = false;
+
+std::atomic<Field>& green_stream(Field number) {
+  return entry(intern_handle(number, "CUDA green stream")).value;
+}
+
 void describe_device(std::uint32_t ordinal) {
   std::array<char, 256> name{};
   std::array<unsigned char, sizeof(CUuuid)> uuid{};
@@ -60,9 +71,11 @@ EntryId use_device(std::uint32_t ordinal) {
   return device_id(ordinal);
 }
 
-void note_context(std::uint32_t context, std::uint32_t device) {
-  if (claim(context, "CUDA context"))
-    record(format::Queue{field(now()), format::stream_id(context, 0), field(use_device(device))});
+Field stream_of_task(std::uint32_t context, std::uint32_t stream, std::uint32_t device) {
+  note_context(context, device);
+  // Callbacks give a green stream its parent's context, and only the tasks give the green one.
+  const Field green = has_green_streams ? green_stream(stream).load() : 0;
+  return green != 0 ? green : format::stream_id(context, stream);
 }
 
 Field context_id(CUcontext context) {
@@ -103,6 +116,8 @@ void note_new_stream(CUcontext context, CUstream stream, bool ignores_legacy) {
 
 void note_green_stream(void* green_context, CUstream stream) {
   const Field id = recall(stream, "CUDA stream");
+  if (id != 0) green_stream(id - format::context_of(id)) = id;
+  has_green_streams = true;
   remember(green_context, "CUDA green context", format::context_of(id));
   record(format::Queue{.time = field(now()), .id = id, .flags = format::queue_ignores_legacy});
 }

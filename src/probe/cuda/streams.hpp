@@ -20,8 +20,8 @@ void note_green_stream(void* green_context, CUstream stream);
 Field green_context_id(void* green_context);
 /// Its id in the recording.
 EntryId use_device(std::uint32_t ordinal);
-/// For a context that only an activity tells of.
-void note_context(std::uint32_t context, std::uint32_t device);
+/// The id that calls give the stream of a task.
+Field stream_of_task(std::uint32_t context, std::uint32_t stream, std::uint32_t device);
 
 /// It asks the driver, which no callback may.
 void describe_new_devices();

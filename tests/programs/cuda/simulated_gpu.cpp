@@ -33,7 +33,6 @@ struct State {
   std::uint32_t last_stream = 10;
   std::uint64_t last_node = 0;
   Stream* destroyed = nullptr;
-  Stream green{.is_green = true};  // stands for the context
 
   CUpti_CallbackFunc callback = nullptr;
   std::set<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>> enabled_calls;
@@ -60,8 +59,9 @@ void tell_of_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
     state.callback(nullptr, CUPTI_CB_DOMAIN_RESOURCE, id, &data);
 }
 
+/// That of a green stream is its parent.
 CUcontext context_of(const Stream& stream) {
-  return stream.is_green ? reinterpret_cast<CUcontext>(&state.green) : context_of(stream.device);
+  return context_of(stream.device);
 }
 
 void load_tool() {
@@ -195,11 +195,9 @@ Nanoseconds launch(Stream& stream, const Work& work) {
   const Nanoseconds start = std::max(now() + launch_latency, ready_time(stream) + 1000);
   stream.busy_until = start + work.duration;
   if (work.is_kernel) state.kernels.at(stream.device).emplace_back(start, stream.busy_until);
-  // As the manual has it.
-  const std::uint32_t id = state.enabled_kinds.contains(CUPTI_ACTIVITY_KIND_DRIVER) ? own_correlation : 0;
   if (state.complete != nullptr)
-    state.activities.push_back(
-        {stream.busy_until, work.record(start, stream, id), work.record(0, stream, id)});
+    state.activities.push_back({stream.busy_until, work.record(start, stream, own_correlation),
+                                work.record(0, stream, own_correlation)});
   return stream.busy_until;
 }
 
@@ -307,6 +305,7 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext, std::uint32_t, std::siz
 }
 
 CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
+  if (has_fault("fatal_flush") && flags != CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) std::abort();
   std::vector<std::vector<std::uint8_t>> records;
   std::unique_lock lock{state.mutex};
   std::erase_if(state.activities, [&](Activity& activity) {

@@ -41,7 +41,7 @@ struct Stream {
   Graph* capture = nullptr;
   std::vector<std::uint64_t> captured_nodes;  ///< which the next one follows
   std::uint64_t running_node = 0;
-  bool is_green = false;  ///< it has a context of its own
+  bool is_green = false;  ///< its tasks have a context of their own
 
   [[nodiscard]] std::uint32_t context() const { return is_green ? 9 : device + 1; }
 };

@@ -155,7 +155,8 @@ ShownFrames show_python_frame(Frame frame, Symbols& symbols, PythonContext& cont
              .is_importing = role == Role::imports || (before.is_importing && frame.file.starts_with('<')),
              .is_folded = before.is_folded && frame.origin != Origin::program,
              .starts_thread = role == Role::starts_thread,
-             .is_in_backward_pass = before.is_in_backward_pass};
+             .is_in_backward_pass = before.is_in_backward_pass,
+             .calls_backward = before.calls_backward};
   if (role == Role::child) {
     context = {.is_in_python = true};
     return {.entry = ProcessEntry::child};
@@ -170,7 +171,9 @@ ShownFrames show_python_frame(Frame frame, Symbols& symbols, PythonContext& cont
   switch (role) {
     case Role::compiles: context.is_folded = true; return {{named(frame_names::compiler)}};
     case Role::calls_module: context.calls_module = true; return {};
-    case Role::backward: context.is_in_backward_pass = true; return {{named(frame_names::backward_pass)}};
+    case Role::backward:
+      context.calls_backward |= !std::exchange(context.is_in_backward_pass, true);
+      return {{named(frame_names::backward_pass)}};
     case Role::loader_worker: return {{named(frame_names::loader_worker)}, ProcessEntry::worker};
     case Role::pool_worker: return {{named(frame_names::pool_worker)}, ProcessEntry::worker};
     case Role::server: return {{frame}, ProcessEntry::server};

@@ -20,6 +20,7 @@ struct PythonContext {
   bool is_in_operator = false;
   bool computes = false;  ///< the operator has reached its kernel
   bool is_in_backward_pass = false;
+  bool calls_backward = false;  ///< from Python, outside any other pass
 };
 
 /// The first functions of multiprocessing's processes.

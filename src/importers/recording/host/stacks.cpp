@@ -23,8 +23,8 @@ std::vector<Frame> functions_at(const format::Frame& frame, const ProcessLog& lo
   const std::filesystem::path path = module->second.path;
   std::vector<Frame> functions;
   for (const Symbol& symbol : found) {
-    functions.push_back(
-        {symbol.name, symbol.file, symbol.line, origin_of(path, symbol), !symbol.name.empty()});
+    functions.push_back({symbol.name, symbol.file, symbol.line, origin_of(path, symbol),
+                         !symbol.name.empty() && !symbol.name.starts_with(static_cuda_runtime)});
     functions.back().is_inlined = &symbol != found.data();
     functions.back().is_unoptimised = symbol.is_unoptimised;
     functions.back().stall = symbol.stall;
@@ -65,7 +65,9 @@ Stacks::Stacks(const ProcessLog& log, Symbols& symbols, PathId root, Trace& trac
 PathId Stacks::chore_in(PathId call, format::Chore chore) {
   CallTree& paths = trace_.paths;
   if (chore == format::Chore::profiling) return paths.child(CallTree::root, format::profiler_frame);
-  const char* name = chore == format::Chore::compiling ? "[compiling PTX]" : "[loading kernels]";
+  const std::string name{chore == format::Chore::compiling ? frame_names::compiling_ptx
+                                                           : frame_names::loading_kernels};
+  if (paths.frame(call).name == name) return call;
   return paths.child(call, paths.intern({.name = name, .origin = Origin::device}));
 }
 
@@ -93,7 +95,7 @@ Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbol
 Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbols,
                              const format::Frame& frame) {
   if (frame.name != 0) return add_call(stack, std::string{log.text(frame.name)});
-  if (stack.python.is_folded) return stack;
+  if (stack.python.is_folded || stack.starts_cuda) return stack;
   const auto module = log.modules.find(frame.module);
   if (module != log.modules.end()) note_runtime(stack, module->second);
   if (stack.below_libc_start_main >= 0) ++stack.below_libc_start_main;
@@ -101,6 +103,7 @@ Stacks::Stack Stacks::extend(Stack stack, const ProcessLog& log, Symbols& symbol
   if (frame.parent == 0) outermost_functions_[frame.id] = functions.front();
   for (Frame& function : functions) {
     if (is_annotation(function.name)) continue;
+    if (starts_cuda(function.name)) return start_cuda(stack);
     if (is_static_ && function.file.empty() && is_linked_from_system(function.name))
       function.origin = Origin::system;
     if (runs_python_ && module != log.modules.end() && !adapt_to_python(stack, function, module->second))
@@ -143,11 +146,28 @@ bool Stacks::adapt_to_python(Stack& stack, Frame& function, const Module& module
   return is_first;
 }
 
-Stacks::Stack Stacks::add_call(Stack stack, const std::string& name) {
+/// Whichever function of the runtime comes first pays for it, so its name says nothing.
+Stacks::Stack Stacks::start_cuda(Stack stack) {
+  const CallTree& paths = trace_.paths;
+  const auto is_runtime = [](const Frame& frame) {
+    return frame.origin == Origin::system || (frame.name.starts_with("cuda") && frame.file.empty());
+  };
+  while (stack.path != root_ && paths.depth(stack.path) > 1 && is_runtime(paths.frame(stack.path)))
+    stack.path = paths.parent(stack.path);
+  stack.starts_cuda = true;
+  enter(stack, {.name = std::string{frame_names::starting_cuda}, .origin = Origin::device});
+  return stack;
+}
+
+Stacks::Stack Stacks::add_call(Stack stack, std::string name) {
   if (name == format::truncated_frame) return truncated_;
   if (name == format::profiler_frame) return {trace_.paths.child(CallTree::root, name)};
+  // The runtime and the libraries load their kernels when they first need them.
+  const bool is_lazy =
+      name.starts_with("cuLibraryLoad") && trace_.paths.frame(stack.path).origin != Origin::program;
   if (name.starts_with("cu") || name.starts_with("hip"))
     stack.path = without_call_machinery(stack.path, name);
+  if (is_lazy) name = frame_names::loading_kernels;
   // SYCL's headers and its runtime lie between the program and OpenCL.
   if (stack.sycl_caller) stack.path = std::exchange(stack.sycl_caller, {});
   enter(stack, {.name = name, .origin = origin_of_call(name)});
@@ -208,6 +228,11 @@ PathId Stacks::use(Field stack) {
   // All its frames are machinery that no path shows.
   return trace_.paths.child(
       root_, trace_.paths.intern({.name = std::string{frame_names::interpreter}, .origin = Origin::library}));
+}
+
+bool Stacks::calls_backward(Field stack) const {
+  const auto found = stacks_.find(stack);
+  return found != stacks_.end() && found->second.python.calls_backward;
 }
 
 Frame Stacks::function_at(Field frame) const {

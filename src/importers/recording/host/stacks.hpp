@@ -18,6 +18,8 @@ class Stacks {
 
   /// Counts it in the trace's health if it is truncated.
   PathId use(Field stack);
+  /// Whether a Python function on the stack has started a backward pass.
+  [[nodiscard]] bool calls_backward(Field stack) const;
   /// The function that begins at this frame's address.
   [[nodiscard]] Frame function_at(Field frame) const;
   /// As if the path began in the function that made `call`.
@@ -39,6 +41,7 @@ class Stacks {
     PathId openmp_caller;               // while it is in that runtime
     PathId sycl_caller;                 // likewise
     bool is_below_rocprofiler = false;
+    bool starts_cuda = false;
     PythonContext python;
   };
 
@@ -46,7 +49,8 @@ class Stacks {
   Stack extend(Stack stack, const ProcessLog& log, Symbols& symbols, const format::PythonFrame& frame);
   /// False if the native function is machinery that no path shows.
   bool adapt_to_python(Stack& stack, Frame& function, const Module& module) const;
-  Stack add_call(Stack stack, const std::string& name);
+  Stack start_cuda(Stack stack);
+  Stack add_call(Stack stack, std::string name);
   void note_runtime(Stack& stack, const Module& module) const;
   void begin_unless_system(Stack& stack, const Frame& function) const;
   void enter_native(Stack& stack, Frame function);

@@ -4,7 +4,8 @@
 
 namespace hetscope::recording {
 
-Teams::Teams(const ProcessLog& log, Stacks& stacks, Ranges& ranges) : stacks_(stacks), ranges_(ranges) {
+Teams::Teams(const ProcessLog& log, Stacks& stacks, Ranges& ranges, BackwardPasses& passes)
+    : stacks_(stacks), ranges_(ranges), passes_(passes) {
   std::vector<std::pair<Field, const format::Wait*>> bounds;  // with their threads
   for (const auto& [number, thread] : log.threads) {
     add_parts(number, thread.events);
@@ -55,7 +56,7 @@ PathId Teams::continued(PathId own, Field thread, Time time) {
   const std::span<const Part> parts = parts_of(thread);
   const auto next = std::ranges::upper_bound(parts, time, {}, &Part::begin);
   const Team* team = next == parts.begin() ? nullptr : find(std::prev(next)->team);
-  return team == nullptr ? own : stacks_.beside(team->fork_path, own);
+  return team == nullptr ? passes_.continued(own, time) : stacks_.beside(team->fork_path, own);
 }
 
 }  // namespace hetscope::recording

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "importers/recording/host/backward_passes.hpp"
 #include "importers/recording/host/ranges.hpp"
 #include "importers/recording/process_log.hpp"
 
@@ -26,13 +27,13 @@ class Teams {
     std::optional<Time> end;
   };
 
-  Teams(const ProcessLog& log, Stacks& stacks, Ranges& ranges);
+  Teams(const ProcessLog& log, Stacks& stacks, Ranges& ranges, BackwardPasses& passes);
 
   /// Null if its fork was not recorded.
   [[nodiscard]] const Team* find(Field team) const;
   /// In time order.
   [[nodiscard]] std::span<const Part> parts_of(Field thread) const;
-  /// With its ranges, and below its fork.
+  /// With its ranges, and below its fork or the call of its backward pass.
   PathId path_of(Field stack, Field thread, Time time);
   PathId continued(PathId own, Field thread, Time time);
 
@@ -41,6 +42,7 @@ class Teams {
 
   Stacks& stacks_;
   Ranges& ranges_;
+  BackwardPasses& passes_;
   std::unordered_map<Field, Team> teams_;
   std::unordered_map<Field, std::vector<Part>> parts_;
 };
