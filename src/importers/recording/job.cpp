@@ -101,10 +101,13 @@ std::optional<JobKey> longest_job(std::span<const ProcessOutline> logs, std::spa
 }
 
 Job without_ranks(std::span<const ProcessOutline> logs) {
-  const bool has_program = !std::ranges::all_of(logs, is_launcher, &ProcessOutline::program);
+  const auto launches = [](const ProcessOutline& log) {
+    return is_launcher(log.program()) || log.is_torchrun;
+  };
+  const bool has_program = !std::ranges::all_of(logs, launches);
   RankLogs all;
   for (const ProcessOutline& log : logs) {
-    if (!has_program || !is_launcher(log.program())) all.logs.push_back(&log);
+    if (!has_program || !launches(log)) all.logs.push_back(&log);
   }
   return {.ranks = {all}};
 }

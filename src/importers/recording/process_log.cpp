@@ -270,6 +270,8 @@ ProcessOutline ProcessLog::outline() const {
     return call.has(format::call_is_directive) && call.command().id != 0 &&
            tasks.find(call.command().id) == nullptr;
   });
+  result.is_torchrun = std::ranges::any_of(
+      texts, [](const auto& text) { return text.second.ends_with("/torch/distributed/run.py"); });
   result.joins_collectives =
       std::ranges::any_of(
           texts,

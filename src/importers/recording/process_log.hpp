@@ -97,6 +97,7 @@ struct ProcessOutline {
   std::size_t device_tasks = 0;
   bool has_untimed_directives = false;
   bool joins_collectives = false;  ///< of Gloo or NCCL
+  bool is_torchrun = false;
 
   /// Empty if the id is none or its definition was lost.
   [[nodiscard]] std::string_view text(Field id) const;
@@ -105,7 +106,7 @@ struct ProcessOutline {
 
   HETSCOPE_FIELDS(ProcessOutline, file, damage, bad_records, lost_records, process, time, ended_in_order,
                   limit, texts, execs, notices, launched_as, in_mpi, clock_offsets, cpu_time, device_tasks,
-                  has_untimed_directives, joins_collectives)
+                  has_untimed_directives, joins_collectives, is_torchrun)
 };
 
 /// One events file: a process, from its start or its last exec to its end or its next.

@@ -4,6 +4,8 @@ if(NOT (CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cupti AND CUDAToolkit_VERSI
 endif()
 cuda_program(cuda_cases cuda_cases.cu)
 target_link_libraries(cuda_cases PRIVATE CUDA::cuda_driver)
+cuda_program(cuda_conditional cuda_conditional.cu -lineinfo)
+add_dependencies(test_programs cuda_conditional)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simulated)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simulated)

@@ -39,12 +39,21 @@ def train(form):
 
 
 def with_jax():
+    """XLA tries many kernels for each product, unloads them, and then runs the step as a graph."""
     import jax
 
-    square = jax.jit(lambda matrix: jax.numpy.tanh(matrix @ matrix))
-    matrix = jax.numpy.ones((1024, 1024))
+    def loss(layers, values):
+        for weights in layers:
+            values = jax.nn.relu(values @ weights)
+        return (values**2).mean()
+
+    @jax.jit
+    def step(layers, values):
+        return jax.tree.map(lambda weights, slope: weights - 0.01 * slope, layers, jax.grad(loss)(layers, values))
+
+    layers = [jax.numpy.full(shape, 0.001) for shape in [(1024, 4096), (4096, 4096), (4096, 1)]]
     for _ in range(STEPS):
-        matrix = square(matrix).block_until_ready()
+        layers = jax.block_until_ready(step(layers, jax.numpy.ones((1024, 1024))))
 
 
 def with_cupy():

@@ -1,5 +1,7 @@
 #include "importers/recording/device/activities.hpp"
 
+#include <map>
+
 #include "base/interval_set.hpp"
 #include "importers/common/cuda_meanings.hpp"
 #include "importers/recording/device/graph_edges.hpp"
@@ -174,6 +176,27 @@ struct Placed {
   const LoggedActivity* activity;
 };
 
+/// The body of a conditional node has no correlation id. It belongs to the last graph that has begun to run.
+void place_conditional_nodes(const ProcessLog& log, std::vector<Placed>& placed) {
+  const auto is_body = [](const Placed& own) { return !own.has_launch && own.activity->graph_node != 0; };
+  if (std::ranges::none_of(placed, is_body)) return;
+  std::map<std::size_t, Field> begins;  // by launch
+  for (const Placed& own : placed) {
+    if (!own.has_launch || own.activity->graph_node == 0) continue;
+    Field& begin = begins.try_emplace(own.call, own.activity->begin).first->second;
+    begin = std::min(begin, own.activity->begin);
+  }
+  std::map<Field, std::size_t> launches;  // by that begin
+  for (std::size_t i = 0; i < log.calls.size(); ++i) {
+    if (log.calls[i].operation == Operation::launch_graph)
+      launches[begins.contains(i) ? begins[i] : log.calls[i].begin] = i;
+  }
+  for (Placed& own : placed) {
+    const auto next = launches.upper_bound(own.activity->begin);
+    if (is_body(own) && next != launches.begin()) own = {std::prev(next)->second, true, own.activity};
+  }
+}
+
 std::vector<Placed> place_activities(const ProcessLog& log) {
   if (log.activities.empty()) return {};
   std::vector<std::pair<Field, std::size_t>> correlations;
@@ -193,6 +216,7 @@ std::vector<Placed> place_activities(const ProcessLog& log) {
     const auto next = std::ranges::upper_bound(log.calls, activity.begin, {}, &LoggedCall::begin);
     placed.push_back({static_cast<std::size_t>(next - log.calls.begin()), false, &activity});
   }
+  place_conditional_nodes(log, placed);
   sort_runs(placed, {},
             [](const Placed& own) { return std::tuple{own.call, own.has_launch, own.activity->begin}; });
   return placed;

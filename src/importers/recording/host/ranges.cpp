@@ -70,7 +70,15 @@ std::map<Field, std::vector<Ranges::Range>> Ranges::pair_marks(const ProcessLog&
     if (found->second.empty()) open.erase(found);
   }
   if (log.limit.until != format::no_time) return ranges;  // their ends were not wanted
-  for (const auto& [key, left] : open) health_.count(Anomaly::unpaired_mark, left.size());
+  for (const auto& [key, left] : open) {
+    health_.count(Anomaly::unpaired_mark, left.size());
+    // NCCL leaves some open, and they would hold all the rest of the program.
+    for (const std::size_t index : left) {
+      Range& range = ranges[key.second][index];
+      const Frame& holder = paths_.frame(range.scope.holder);
+      if (holder.origin == Origin::library && !holder.is_interpreted) range.time.end = range.time.begin;
+    }
+  }
   return ranges;
 }
 
