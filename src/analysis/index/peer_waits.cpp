@@ -44,10 +44,13 @@ class Poll {
   Duration spare_{};  // what the earlier ones allow for work, and has not been used
 };
 
-/// PyTorch's forward and backward threads both launch tasks, but only ever one at a time.
-bool takes_turns(const Rank& rank, const CallTree& paths, PathId wait, const Participant& waker) {
-  return waker.rank == rank.id && rank.drives(waker.thread) &&
-         passes(paths, wait, std::array{frame_names::backward_pass});
+/// Whether a thread that launches tasks is held up by its wait. A library's worker only has nothing to do,
+/// and PyTorch's forward and backward threads take turns.
+bool is_held_up(const Rank& rank, const CallTree& paths, const PeerWait& wait, const Participant& waker) {
+  if (!rank.shard->threads[wait.thread].is_main && paths.in_program(wait.path) == CallTree::root)
+    return false;
+  return waker.rank != rank.id || !rank.drives(waker.thread) ||
+         !passes(paths, wait.path, std::array{frame_names::backward_pass});
 }
 
 /// `dependencies` are those of one waiter, with the sync point that completes last at the end.
@@ -64,7 +67,7 @@ void add_waits(const SyncPoints& sync_points, const CallTree& paths, Rank& rank,
   if (participant.kernel) wait.path = rank.shard->tasks[participant.kernel].path;
   if (participant.call) wait.path = rank.shard->calls[participant.call].path;
   if (wait.kind == WaitKind::hand_over && participant.call && rank.drives(participant.thread) &&
-      !takes_turns(rank, paths, wait.path, sync_points.last_arrival(wait.sync_point)))
+      is_held_up(rank, paths, wait, sync_points.last_arrival(wait.sync_point)))
     wait.kind = WaitKind::lock;
   if (!wait.time.empty()) rank.peer_waits.push_back(wait);
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "analysis/index/named_paths.hpp"
 #include "analysis/steady/script.hpp"
 #include "base/sort_runs.hpp"
 #include "vendors/frame_names.hpp"
@@ -9,7 +10,24 @@
 namespace hetscope {
 namespace {
 
-std::vector<Launch> launches_of_tasks(const Shard& shard) {
+/// While a main thread compiles, the compiler may try out kernels by the thousand, as XLA does.
+IntervalSet times_of_compiling(const Rank& rank, const CallTree& paths) {
+  Table<PathId, bool> compiles;
+  for (const PathId path : paths.ids()) compiles.add(paths.frame(path).name == frame_names::compiler);
+  if (std::ranges::count(compiles, true) == 0) return {};
+  compiles = with_callees(paths, std::move(compiles));
+  std::vector<Interval> times;
+  for (const ThreadId thread : rank.drivers) {
+    if (!rank.shard->threads[thread].is_main) continue;
+    for (const Slice& slice : rank.timelines[thread]) {
+      if (compiles[slice.path]) times.push_back(slice.time);
+    }
+  }
+  return IntervalSet{std::move(times)};
+}
+
+std::vector<Launch> launches_of_tasks(const Rank& rank, const CallTree& paths) {
+  const Shard& shard = *rank.shard;
   std::vector<Launch> launches;
   launches.reserve(shard.tasks.size());
   Table<CallId, Id<Launch>> places(shard.calls.size());
@@ -29,6 +47,8 @@ std::vector<Launch> launches_of_tasks(const Shard& shard) {
     if (task.computes()) launch.kernel_time += task.time.length();
     launch.tasks = launch.tasks.hull(task.time);
   }
+  const IntervalSet compiling = times_of_compiling(rank, paths);
+  std::erase_if(launches, [&](const Launch& launch) { return compiling.overlap(launch.time) > Duration{}; });
   return launches;
 }
 
@@ -59,7 +79,7 @@ std::vector<Launch> calls_to_peers(const Rank& rank, const CallTree& paths) {
 
 std::vector<Launch> launch_sequence(const Rank& rank, const CallTree& paths) {
   std::vector<Launch> sequence =
-      rank.shard->tasks.empty() ? calls_to_peers(rank, paths) : launches_of_tasks(*rank.shard);
+      rank.shard->tasks.empty() ? calls_to_peers(rank, paths) : launches_of_tasks(rank, paths);
   sort_runs(sequence, {}, [](const Launch& launch) { return launch.time.begin; });
   Time done = Time::min();
   for (Launch& launch : sequence) launch.done = done = std::max({done, launch.time.end, launch.tasks.end});

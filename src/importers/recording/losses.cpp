@@ -101,6 +101,11 @@ void explain_untimed_directives(const ProcessOutline& log, std::set<Explanation>
                        "host's side of its tasks was timed.");
 }
 
+/// Python and its packages run ldconfig, which is static and does none of the program's work.
+bool lists_libraries(const std::filesystem::path& program) {
+  return program.stem() == "ldconfig";
+}
+
 /// When each process last began a file.
 class LastStarts {
  public:
@@ -125,7 +130,8 @@ void explain_unrecorded_programs(std::span<const ProcessOutline> logs, const Las
   std::set<std::string_view> programs;
   for (const ProcessOutline& log : logs) {
     for (const format::Exec& exec : log.execs) {
-      if (std::max(starts.of(log, exec.pid), starts.of(log, first_in_namespace)) < exec.time)
+      if (std::max(starts.of(log, exec.pid), starts.of(log, first_in_namespace)) < exec.time &&
+          !lists_libraries(log.text(exec.program)))
         programs.insert(log.text(exec.program));
     }
   }
@@ -165,9 +171,7 @@ void count_losses(std::span<const ProcessOutline> logs, Health& health) {
     const bool goes_on = last_starts.of(log, log.process.pid) > log.process.time;
     for (const format::Notice& notice : log.notices) {
       if (notice.problem == format::Problem::stopped_early && goes_on) continue;
-      // Python runs it to find libraries.
-      if (notice.problem == format::Problem::statically_linked && log.program().starts_with("ldconfig"))
-        continue;
+      if (notice.problem == format::Problem::statically_linked && lists_libraries(log.program())) continue;
       notices.insert(explain(log, notice));
     }
     explain_untimed_directives(log, notices);

@@ -140,7 +140,7 @@ void count_dropped() {
 
 /// A buffer comes back when it is full, and a killed run loses the last. So each should fill within a second.
 std::size_t next_buffer_size() {
-  constexpr std::size_t smallest = std::size_t{1} << 12U;
+  constexpr std::size_t smallest = std::size_t{1} << 10U;
   constexpr std::size_t largest = std::size_t{1} << 18U;
   static constinit std::atomic<Field> last_request = 0;
   static constinit std::atomic<std::size_t> size = smallest;

@@ -4,40 +4,10 @@
 #include "probe/opencl/dispatch.hpp"
 #include "probe/opencl/info.hpp"
 #include "probe/opencl/queues.hpp"
+#include "probe/opencl/task_times.hpp"
 #include "probe/session.hpp"
 
 namespace hetscope::probe::opencl {
-namespace {
-
-void on_complete(cl_event event, cl_int status, void* command) {
-  const auto stamp = [&](cl_profiling_info name) {
-    return info<cl_ulong>(next().clGetEventProfilingInfo, event, name);
-  };
-  const cl_ulong queued = stamp(CL_PROFILING_COMMAND_QUEUED);
-  const cl_ulong start = stamp(CL_PROFILING_COMMAND_START);
-  const cl_ulong end = stamp(CL_PROFILING_COMMAND_END);
-  // A command without a Task record is reported as untimed.
-  if (status == CL_COMPLETE && 0 < queued && queued <= start && start <= end) {
-    record(format::Task{address_of(command), queued, start - queued, end - start});
-  }
-  next().clReleaseEvent(event);
-  --open_tasks;
-}
-
-/// Takes over a reference: a runtime may forget an event that is released and complete, before its callback.
-void time_command(cl_event event, Field command) {
-  // Registered this late, it runs before the destructors of the runtime, whose threads must still work.
-  static constinit std::atomic<bool> awaits_at_exit = false;
-  if (!awaits_at_exit && !awaits_at_exit.exchange(true)) std::atexit(await_open_tasks);
-
-  ++open_tasks;
-  if (next().clSetEventCallback(event, CL_COMPLETE, on_complete, std::bit_cast<void*>(command)) == CL_SUCCESS)
-    return;
-  next().clReleaseEvent(event);
-  --open_tasks;
-}
-
-}  // namespace
 
 Enqueue::Enqueue(std::string_view function, cl_command_queue queue, Events events, const Work& work)
     : call_(function, work.operation, queue_id(queue)), events_(events), work_(work) {}

@@ -11,6 +11,7 @@
 #include "probe/energy/nvml.hpp"
 #include "probe/opencl/dispatch.hpp"
 #include "probe/opencl/info.hpp"
+#include "probe/opencl/task_times.hpp"
 #include "probe/session.hpp"
 
 namespace hetscope::probe::opencl {
@@ -41,7 +42,10 @@ Field describe(cl_device_id device) {
   const EntryId identity = uuid == Uuid{} ? EntryId::none : intern_uuid(uuid);
   record(format::Device{field(id), field(text_info(get, device, CL_DEVICE_NAME)), field(identity),
                         Field{is_cpu}});
-  if (info<cl_uint>(get, device, CL_DEVICE_VENDOR_ID) == nvidia) energy::watch_gpu(id, identity);
+  if (info<cl_uint>(get, device, CL_DEVICE_VENDOR_ID) == nvidia) {
+    energy::watch_gpu(id, identity);
+    avoid_callbacks();
+  }
   return field(id);
 }
 

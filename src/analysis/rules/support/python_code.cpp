@@ -67,7 +67,9 @@ void place_data_loader(const Evidence& evidence, Candidate& candidate) {
 std::string step_for_python(const Facts& facts) {
   using frame_names::Parts;
   if (facts.evidence.report.sample_period == Duration{}) return {};
-  if (const Duration held = time_holding_gil(facts); ratio(held, facts.saving) > thresholds::majority) {
+  if (const Duration held = time_holding_gil(facts);
+      ratio(held, facts.saving) > thresholds::majority &&
+      !is_mostly_below(facts, Parts<1>{frame_names::loader_worker})) {
     return fmt::format(
         "It holds the GIL, and other threads wait {} for that. Move it to a process of its own, or run it "
         "less often.",
