@@ -69,6 +69,10 @@ bool has_slept() {
   return std::exchange(sleeps, usage.ru_nvcsw) != usage.ru_nvcsw || usage.ru_nvcsw == 0;
 }
 
+void record_pair(ThreadLog& log, Field one, Field other) {
+  record_milestone(log, now(), Milestone::pairs_sockets, one << 32U | other);
+}
+
 /// What it writes in leaving comes after the recording's end, so its ends stand for that too.
 [[gnu::destructor]] void at_exit() {
   before_leaving();
@@ -90,7 +94,7 @@ void note_pair(int first, int second) {
   struct stat one{};
   struct stat other{};
   if (log != nullptr && fstat(first, &one) == 0 && fstat(second, &other) == 0)
-    record_milestone(*log, now(), Milestone::pairs_sockets, one.st_ino << 32U | other.st_ino);
+    record_pair(*log, one.st_ino, other.st_ino);
 }
 
 void note_connection(int file, Time begin) {
@@ -99,6 +103,14 @@ void note_connection(int file, Time begin) {
   const KeepErrno keep;
   if (const Field pipe = pipe_to_listener(file); pipe != 0)
     record_milestone(*log, begin, Milestone::writes_pipe, pipe);
+}
+
+void note_accepted(int file) {
+  ThreadLog* log = log_for_pipes();
+  const KeepErrno keep;
+  struct stat own{};
+  if (log == nullptr || file < 0 || fstat(file, &own) != 0) return;
+  if (const Field peer = inode_of_peer(file, own.st_ino); peer != 0) record_pair(*log, own.st_ino, peer);
 }
 
 void note_transfer(ThreadLog& log, int file, End end, Interval time) {

@@ -47,6 +47,8 @@ int expect(int file);
 void note_pair(int first, int second);
 /// For a socket that began to connect at this time, which may end its listener's wait.
 void note_connection(int file, Time begin);
+/// For a socket that has just been accepted. It ignores a negative one.
+void note_accepted(int file);
 /// For a read or write that has succeeded.
 void note_transfer(ThreadLog& log, int file, End end, Interval time);
 /// Returns whether the descriptor is a pipe. The reason says how it ended the poll.

@@ -1,5 +1,8 @@
 #include "probe/sockets.hpp"
 
+#include <linux/netlink.h>
+#include <linux/sock_diag.h>
+#include <linux/unix_diag.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -37,15 +40,10 @@ Field hash_of_name(const Endpoint& end) {
   return hash;
 }
 
-/// A client has no name as a rule, so it goes by its process.
-Channels of_local_socket(int file, Field inode, const Endpoint& own, const Endpoint& peer) {
+/// A client has no name as a rule. Its connection then counts as a pair, which the server notes.
+Channels of_local_socket(Field inode, const Endpoint& own, const Endpoint& peer) {
   if (own.has_name() && peer.has_name()) return between(hash_of_name(own), hash_of_name(peer));
-  if (peer.has_name()) return between(static_cast<Field>(getpid()), hash_of_name(peer));
-  if (!own.has_name()) return {format::pipe_into_socket(inode), format::pipe_out_of_socket(inode)};
-  ucred client{};
-  socklen_t length = sizeof client;
-  getsockopt(file, SOL_SOCKET, SO_PEERCRED, &client, &length);
-  return between(hash_of_name(own), static_cast<Field>(client.pid));
+  return {format::pipe_into_socket(inode), format::pipe_out_of_socket(inode)};
 }
 
 bool stays_on_host(const Endpoint& own, const Endpoint& peer) {
@@ -76,7 +74,7 @@ std::optional<Channels> channels_of_socket(int file, Field inode) {
   if (getsockname(file, &own.any, &own.length) != 0) return std::nullopt;
   if (getpeername(file, &peer.any, &peer.length) != 0)
     return listens(file) ? std::optional{Channels{.incoming = pipe_of_listener(own)}} : std::nullopt;
-  if (own.any.sa_family == AF_UNIX) return of_local_socket(file, inode, own, peer);
+  if (own.any.sa_family == AF_UNIX) return of_local_socket(inode, own, peer);
   return stays_on_host(own, peer) ? between(own.v4.sin_port, peer.v4.sin_port) : Channels{};
 }
 
@@ -86,6 +84,35 @@ Field pipe_to_listener(int file) {
   if (getpeername(file, &peer.any, &peer.length) != 0 || getsockname(file, &own.any, &own.length) != 0)
     return 0;
   return own.any.sa_family == AF_UNIX || stays_on_host(own, peer) ? pipe_of_listener(peer) : 0;
+}
+
+Field inode_of_peer(int file, Field inode) {
+  Endpoint own{};
+  if (getsockname(file, &own.any, &own.length) != 0 || own.any.sa_family != AF_UNIX) return 0;
+  const struct {
+    nlmsghdr header;
+    unix_diag_req body;
+  } request{{.nlmsg_len = sizeof request, .nlmsg_type = SOCK_DIAG_BY_FAMILY, .nlmsg_flags = NLM_F_REQUEST},
+            {.sdiag_family = AF_UNIX,
+             .udiag_ino = static_cast<std::uint32_t>(inode),
+             .udiag_show = UDIAG_SHOW_PEER,
+             .udiag_cookie = {~0U, ~0U}}};
+  struct {
+    nlmsghdr header;
+    unix_diag_msg body;
+    nlattr attribute;
+    std::uint32_t peer;
+  } answer{};
+  // Made directly, these calls are neither recorded nor cancellation points.
+  const long kernel =
+      syscall(SYS_socket, AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, NETLINK_SOCK_DIAG);
+  if (kernel < 0) return 0;
+  if (syscall(SYS_write, kernel, &request, sizeof request) > 0)
+    syscall(SYS_read, kernel, &answer, sizeof answer);
+  syscall(SYS_close, kernel);
+  const bool is_known =
+      answer.header.nlmsg_type == SOCK_DIAG_BY_FAMILY && answer.attribute.nla_type == UNIX_DIAG_PEER;
+  return is_known ? answer.peer : 0;
 }
 
 }  // namespace hetscope::probe

@@ -20,4 +20,8 @@ std::optional<Channels> channels_of_socket(int file, Field inode);
 /// The incoming pipe of the listener that this socket has connected to; zero if that is on another host.
 Field pipe_to_listener(int file);
 
+/// Of the other end of a Unix socket; zero if that is closed, or the system does not tell. It may change
+/// errno.
+Field inode_of_peer(int file, Field inode);
+
 }  // namespace hetscope::probe

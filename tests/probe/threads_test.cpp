@@ -121,6 +121,18 @@ TEST(Sockets, AFreshRunKnowsWhoEndedItsWaits) {
   EXPECT_THAT(woken_calls(Recorded{"sockets delays"}), testing::IsSupersetOf({"socket read", "socket poll"}));
 }
 
+TEST(Sockets, AWriteOnAnotherConnectionToTheSameNameEndsNoWait) {
+  const Recorded run{"sockets two_connections"};
+  const Trace trace = load_trace(std::vector{run.scratch / "run"});
+  const Shard& shard = trace.shards.front();
+  std::set<std::string> wakers;
+  for (const Wakeup& wakeup : shard.wakeups) {
+    if (trace.paths.frame(shard.calls[wakeup.call].path).name == "socket read")
+      wakers.insert(std::to_string(shard.threads[wakeup.by].os_id));
+  }
+  EXPECT_THAT(wakers, testing::ElementsAre(run.outcome.out));
+}
+
 TEST(Sockets, AServerDoesNotHoldItsClientToTheTimesOfTheRun) {
   for (const std::string scenario : {"server", "loopback_server", "event_server"}) {
     Stored run{"sockets " + scenario};

@@ -18,7 +18,9 @@ int expect_both(int result, const int* ends) {
 
 template <class Call>
 int accept_from(int listener, Call call) {
-  return pipes::expect(static_cast<int>(pipes::transfer(pipes::expect(listener), End::reading, call)));
+  const auto file = static_cast<int>(pipes::transfer(pipes::expect(listener), End::reading, call));
+  pipes::note_accepted(file);
+  return pipes::expect(file);
 }
 
 /// `note` gets the log, the time and the call's result.

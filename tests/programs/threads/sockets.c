@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 
@@ -122,6 +123,38 @@ static void delays(void) {
   while (wait(NULL) > 0) continue;
 }
 
+static int other_end;
+
+static void* write_to_other_connection(void* unused) {
+  for (int i = 0; i < 4; ++i) {
+    usleep(90000);
+    REQUIRE(write(other_end, "x", 1) == 1);
+  }
+  return unused;
+}
+
+static void* answer_and_close(void* unused) {
+  printf("%ld", syscall(SYS_gettid));
+  usleep(200000);
+  send_byte();
+  usleep(200000);
+  close_end();
+  return unused;
+}
+
+/// Both lead from this process to one name. It prints the thread that ends its waits.
+static void two_connections(void) {
+  connect_ends(AF_UNIX);
+  connect_to_listener();
+  other_end = accept(listener, NULL, NULL);
+  pthread_t threads[2];
+  REQUIRE(pthread_create(&threads[0], NULL, write_to_other_connection, NULL) == 0);
+  REQUIRE(pthread_create(&threads[1], NULL, answer_and_close, NULL) == 0);
+  char answer = 0;
+  while (recv(ends[0], &answer, 1, 0) == 1) continue;
+  for (int i = 0; i < 2; ++i) pthread_join(threads[i], NULL);
+}
+
 /// Each request has a connection of its own.
 static void serve(void (*await_request)(void)) {
   for (int i = 0; i < 3; ++i) {
@@ -209,6 +242,7 @@ static void results(void) {
 
 int main(int argc, char** argv) {
   SCENARIO(delays);
+  SCENARIO(two_connections);
   SCENARIO(server);
   SCENARIO(loopback_server);
   SCENARIO(event_server);

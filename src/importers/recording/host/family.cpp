@@ -92,11 +92,11 @@ std::optional<Family::Cause> Family::cause_of(const ProcessLog& log, const forma
   }
 
   // The first write ends a wait for data. Room takes many reads, and the end of the data every writer's
-  // close. A client's connections to one server share a number, so there the last write is the likeliest.
+  // close.
   const bool needs_data = wait.reason == Reason::read_pipe;
   if (const auto writes = uses_in(time, log, wait.partner, Milestone::writes_pipe);
       needs_data && !writes.empty())
-    return wait.partner >= format::connection_pipe(0) ? writes.back() : writes.front();
+    return writes.front();
   const std::span<const Cause> others = uses_in(later_half(time), log, wait.partner,
                                                 needs_data ? Milestone::closes_pipe : Milestone::reads_pipe);
   return others.empty() ? std::nullopt : std::optional{others.back()};
