@@ -153,6 +153,14 @@ TEST(Pacing, AThreadThatTakesALockOnATimerHidesNoCost) {
   }
 }
 
+TEST(Pacing, AThreadThatWorksUntilItIsStoppedHidesNoCost) {
+  Stored run{"pacing background_work"};
+  EXPECT_EQ(run.facts.path("/findings/0").back(), "compute");
+  EXPECT_THAT(saving_of(run, "compute"), within_15_percent_of(0.5));
+  EXPECT_LT(saving_of(run, "prepare"), 0.03);
+  EXPECT_THAT(run.scratch.run("hetscope report run").out, HasSubstr("A thread works in prepare"));
+}
+
 TEST(Pacing, AProducerOnATimerStillSetsThePace) {
   Stored run{"pacing paced_producer"};
   EXPECT_LT(saving_of(run, "update"), 0.03);
@@ -173,11 +181,10 @@ TEST(Pacing, AFreshRunKnowsWhoEndedAWaitForASpinLock) {
 }
 
 TEST(Pacing, AWaitOfUnknownCauseMakesAPredictionABound) {
-  for (const std::string scenario : {"flag", "event_loop", "background_work"}) {
+  for (const std::string scenario : {"flag", "event_loop"}) {
     Stored run{"pacing " + scenario};
     EXPECT_EQ(run.facts["/health/unexplained_wait"], 1) << scenario;
-    const std::string work = scenario == "background_work" ? "compute" : "update";
-    EXPECT_THAT(run.scratch.run("hetscope whatif run --speedup " + work + "=4").out, HasSubstr("at most"))
+    EXPECT_THAT(run.scratch.run("hetscope whatif run --speedup update=4").out, HasSubstr("at most"))
         << scenario;
   }
 }

@@ -55,12 +55,8 @@ class Pacing {
       release_clients(waker, calls);
       if (is_periodic(waker, calls)) {
         release_from_timer(waker, calls, health);
-      } else if (may_work_until_stopped(waker, calls)) {
-        health.explain(Anomaly::unexplained_wait,
-                       fmt::format("A thread works{} until just when it is joined. The savings assume that "
-                                   "its work is fixed. If it runs until it is told to stop, faster work on "
-                                   "the other threads saves more than is shown.",
-                                   in_longest_code(waker)));
+      } else if (works_until_stopped(waker, calls)) {
+        release_from_worker(waker, calls.front(), health);
       }
     }
   }
@@ -175,9 +171,18 @@ class Pacing {
     return true;
   }
 
-  /// It is only joined, and ends right then, though it does not share the joining thread's work. That may
-  /// also be chance, so the replay keeps the join.
-  [[nodiscard]] bool may_work_until_stopped(ThreadId thread, std::span<const WokenCall> calls) const {
+  /// Should its work be fixed after all, and its end be chance, the savings are still upper bounds.
+  void release_from_worker(ThreadId thread, const WokenCall& join, Health& health) const {
+    join.dependency->keeps_order = false;
+    health.explain(
+        Anomaly::inferred_edge,
+        fmt::format("A thread works{} until just when it is joined. The savings assume that it runs until it "
+                    "is told to stop. If its work is fixed, faster work on the other threads saves less.",
+                    in_longest_code(thread)));
+  }
+
+  /// It is only joined, and ends right then, though it does not share the joining thread's work.
+  [[nodiscard]] bool works_until_stopped(ThreadId thread, std::span<const WokenCall> calls) const {
     const Interval life = shard_.threads[thread].life;
     const WokenCall& join = calls.front();
     const Duration margin = life.length() / thresholds::stopped_worker_part;
