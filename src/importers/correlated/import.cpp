@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "importers/correlated/dependencies.hpp"
 #include "importers/correlated/memory.hpp"
+#include "importers/correlated/spin_waits.hpp"
 #include "importers/correlated/task_times.hpp"
 #include "parallel/loops.hpp"
 
@@ -138,6 +139,7 @@ void import(std::vector<Document> documents, ShardDistributor& distributor, Trac
     add_exchanges(document, calls, ranks, trace.health, shard);
     shard.memory = find_memory_peaks(document, shard);
     explain_gaps(document, calls, shard, trace.health);
+    infer_spin_waits(shard, trace.paths, trace.health);
     trace.shards.push_back(std::move(shard));
   }
   trace.stack_advice = group.most(advice).second;

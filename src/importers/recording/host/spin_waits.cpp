@@ -4,6 +4,7 @@
 #include <map>
 #include <ranges>
 
+#include "importers/common/spin_calls.hpp"
 #include "trace/waiting_paths.hpp"
 
 namespace hetscope::recording {
@@ -26,14 +27,9 @@ struct Stretches {
   std::map<PathId, std::size_t> spinning;  ///< samples, in all of them
 };
 
-struct SpinWait {
-  Call call;
-  TaskId task;
-};
-
 class SpinFinder {
  public:
-  SpinFinder(const Shard& shard, CallTree& paths) : shard_(shard), paths_(paths) {
+  SpinFinder(const Shard& shard, const CallTree& paths) : shard_(shard), paths_(paths) {
     for (const TaskId id : shard.tasks.ids()) {
       if (shard.tasks[id].is_work()) by_end_.push_back(id);
     }
@@ -54,10 +50,8 @@ class SpinFinder {
       if (!narrow_to_spinning(thread, stretches)) continue;
       const PathId loop =
           std::ranges::max_element(stretches.spinning, {}, [](const auto& own) { return own.second; })->first;
-      const PathId path = paths_.child(paths_.in_program(loop),
-                                       paths_.intern({.name = "spin wait", .origin = Origin::device}));
       for (const auto& [time, task] : stretches.candidates)
-        found.push_back({{time, id, path, Meaning::wait}, task});
+        found.push_back({time, id, paths_.in_program(loop), task});
     }
   }
 
@@ -100,38 +94,9 @@ class SpinFinder {
   }
 
   const Shard& shard_;
-  CallTree& paths_;
+  const CallTree& paths_;
   std::vector<TaskId> by_end_;
 };
-
-/// Each thread's calls stay in the order of their begins.
-void insert_calls(std::vector<SpinWait> waits, Shard& shard) {
-  std::ranges::sort(waits, std::greater{}, [](const SpinWait& wait) { return wait.call.time.begin; });
-  Table<ThreadId, std::vector<SpinWait>> coming(shard.threads.size());
-  for (const SpinWait& wait : waits) coming[wait.call.thread].push_back(wait);
-
-  const Edges<CallId, TaskId> awaits = std::exchange(shard.awaits, {});
-  const auto add_before = [&](ThreadId thread, Time time) {
-    for (std::vector<SpinWait>& own = coming[thread]; !own.empty() && own.back().call.time.begin < time;
-         own.pop_back())
-      shard.awaits.add(shard.calls.add(own.back().call), own.back().task);
-  };
-  Table<CallId, CallId> ids;
-  for (const Call& call : std::exchange(shard.calls, {})) {
-    add_before(call.thread, call.time.begin);
-    const CallId old = ids.add(shard.calls.add(call));
-    for (const TaskId task : awaits[old]) shard.awaits.add(ids[old], task);
-  }
-  for (const ThreadId thread : shard.threads.ids()) add_before(thread, Time::max());
-
-  const auto renumber = [&](auto&... calls) { ((calls = calls ? ids[calls] : calls), ...); };
-  for (Task& task : shard.tasks) renumber(task.launch);
-  for (MessageEnd& end : shard.messages) renumber(end.posted, end.completed);
-  for (CollectivePart& part : shard.collectives) renumber(part.posted, part.completed);
-  for (RemoteAccess& access : shard.remote_accesses) renumber(access.call);
-  for (Wakeup& wakeup : shard.wakeups) renumber(wakeup.call);
-  for (CallId& call : shard.barriers | std::views::join) renumber(call);
-}
 
 }  // namespace
 
@@ -140,18 +105,13 @@ void infer_spin_waits(Shard& shard, CallTree& paths, Health& health) {
   std::optional<SpinFinder> finder;
   std::vector<SpinWait> waits;
   for (const ThreadId id : shard.threads.ids()) {
-    Thread& thread = shard.threads[id];
+    const Thread& thread = shard.threads[id];
     const auto spins = [&](const Sample& sample) { return is_spinning(paths, sample.path); };
     if (thread.spans.empty() || std::ranges::none_of(thread.samples, spins)) continue;
     if (!finder) finder.emplace(shard, paths);
-    const std::size_t before = waits.size();
     finder->find(id, waits);
-    for (const SpinWait& wait : std::span{waits}.subspan(before))
-      thread.spans.push_back({wait.call.time, wait.call.path});
-    std::ranges::stable_sort(thread.spans, {}, [](const Span& span) { return span.time.begin; });
   }
-  health.count(Anomaly::inferred_wait, waits.size());
-  if (!waits.empty()) insert_calls(std::move(waits), shard);
+  add_spin_calls(std::move(waits), shard, paths, health);
 }
 
 }  // namespace hetscope::recording

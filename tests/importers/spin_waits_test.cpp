@@ -1,0 +1,110 @@
+#include <gmock/gmock.h>
+
+#include <functional>
+
+#include "support/kineto_file.hpp"
+
+namespace hetscope::test {
+namespace {
+
+constexpr int spin_rounds = 20;
+
+/// Between 800 and 1200 us, and 1000 on average.
+std::int64_t varying_length(int round) {
+  return 800 + (100 * (round * 3 % 5));
+}
+
+/// Each round takes 200 us to prepare and 10 to launch a kernel. `silence` tells from the kernel's length how
+/// long the thread then shows nothing.
+KinetoFile launch_and_fall_silent(const std::function<std::int64_t(int)>& kernel,
+                                  const std::function<std::int64_t(std::int64_t)>& silence,
+                                  int rounds = spin_rounds) {
+  KinetoFile file;
+  std::int64_t now = 0;
+  for (int round = 0; round < rounds; ++round) {
+    file.op("prepare", {now, now + 200});
+    now += 210;
+    file.kernel("solve", {now - 10, now}, {now, now + kernel(round)});
+    now += silence(kernel(round));
+  }
+  file.op("finish", {now, now + 10});
+  return file;
+}
+
+std::int64_t spin_waits_in(const KinetoFile& file) {
+  return file.report()["/health/inferred_wait"];
+}
+
+TEST(SpinWaits, SilencesThatEndWithTheirKernelsWaitForThem) {
+  // A kernel sets the flag before it ends, so the thread may even come first.
+  for (const int lag : {3, 30, -2}) {
+    const Facts facts =
+        launch_and_fall_silent(varying_length, [&](auto kernel) { return kernel + lag; }).report();
+    EXPECT_EQ(facts["/health/inferred_wait"], spin_rounds) << lag;
+    EXPECT_EQ(facts.text("/verdict/bound"), "kernels") << lag;
+    EXPECT_EQ(facts.path("/findings/0").back(), "solve") << lag;
+    EXPECT_NEAR(static_cast<double>(facts["/findings/0/saving_ns"]), spin_rounds * 1e6, 0.1e6) << lag;
+  }
+}
+
+TEST(SpinWaits, AKernelsOwnJitterIsEvidenceEnough) {
+  const auto jittering = [](int round) { return 1000 + (3 * (round * 3 % 5)); };
+  EXPECT_EQ(spin_waits_in(launch_and_fall_silent(jittering, [](auto kernel) { return kernel + 3; })),
+            spin_rounds);
+  EXPECT_EQ(spin_waits_in(launch_and_fall_silent(jittering, [](auto) { return 1015; })), 0);
+}
+
+TEST(SpinWaits, TheNextKernelMayBeQueuedAlready) {
+  KinetoFile file;
+  std::int64_t end = 10 + varying_length(0);
+  file.kernel("solve", {0, 10}, {10, end});
+  std::int64_t now = 10;
+  for (int round = 1; round <= spin_rounds; ++round) {
+    file.kernel("solve", {now, now + 10}, {end, end + varying_length(round)});
+    file.op("poll", {now + 10, end + 3});
+    now = std::exchange(end, end + varying_length(round)) + 3;
+  }
+  const Facts facts = file.report();
+  EXPECT_EQ(facts["/health/inferred_wait"], spin_rounds);
+  EXPECT_GT(facts.sum("/callpaths", {"poll", "spin wait"}), spin_rounds * 950'000);
+}
+
+TEST(SpinWaits, WorkBesideAKernelIsNone) {
+  EXPECT_EQ(spin_waits_in(launch_and_fall_silent(varying_length, [](auto) { return 1203; })), 0);
+  // It matches the kernel by chance, or grows with it.
+  EXPECT_EQ(spin_waits_in(launch_and_fall_silent([](int) { return 1000; }, [](auto) { return 1003; })), 0);
+  EXPECT_EQ(
+      spin_waits_in(launch_and_fall_silent(varying_length, [](auto kernel) { return kernel * 6 / 5 - 155; })),
+      0);
+}
+
+TEST(SpinWaits, AFewRoundsProveNothing) {
+  EXPECT_EQ(
+      spin_waits_in(launch_and_fall_silent(varying_length, [](auto kernel) { return kernel + 3; }, 7)), 0);
+}
+
+TEST(SpinWaits, OnADeviceFullOfShortKernelsOneAlwaysEndsJustThen) {
+  KinetoFile file;
+  std::int64_t now = 0;
+  for (int round = 0; round < spin_rounds; ++round, now += 2000) {
+    for (std::int64_t i = 0; i < 80; ++i)
+      file.kernel("short", {now + i, now + i + 1}, {now + 10 + (20 * i), now + 30 + (20 * i)});
+    file.op("log", {now + 13 + varying_length(round), now + 2000});
+  }
+  EXPECT_EQ(spin_waits_in(file), 0);
+}
+
+TEST(SpinWaits, AnotherThreadsWaitExplainsTheSilenceBetter) {
+  KinetoFile file = launch_and_fall_silent(varying_length, [](auto kernel) { return kernel + 20; });
+  std::int64_t now = 0;
+  for (int round = 0; round < spin_rounds; ++round) {
+    file.wait_for_stream({now + 220, now + 215 + varying_length(round)}, 1);
+    std::string& call = file.events.rbegin()[1];
+    call.replace(call.find(R"("tid":77)"), 8, R"("tid":78)");
+    now += 230 + varying_length(round);
+  }
+  EXPECT_EQ(spin_waits_in(file), 0);
+}
+
+}  // namespace
+}  // namespace hetscope::test
