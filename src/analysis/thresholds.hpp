@@ -91,7 +91,8 @@ inline constexpr Duration least_preemption = 40us;
 /// second.
 inline constexpr Duration shortest_time_slice = 1ms;
 inline constexpr Duration shortest_switch = 5us;
-/// With this share of the steady state's critical path, preemption is named first and savings leave it out.
+/// Preemption that costs this share of the steady state, now or once the critical path is faster, is named
+/// first, and savings leave it out.
 inline constexpr double distorting_preemption = 0.1;
 /// A thread competes for a core if it is ready to run for this share of the steady state.
 inline constexpr double competing_share = 0.05;

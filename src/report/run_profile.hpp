@@ -128,6 +128,8 @@ struct RunProfile {
   std::string machine;
   std::uint64_t hosts = 1;
   RunCycles cycles;
+  Duration preemption{};   ///< as in Verdict
+  std::string contention;  ///< its cause, with advice
 
   [[nodiscard]] Duration wall_time() const { return region ? steady : window; }
 };

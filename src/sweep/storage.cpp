@@ -33,6 +33,7 @@ using TimeKey = std::pair<const char*, Duration Summary::*>;
 constexpr auto run_keys =
     std::to_array<TimeKey<RunProfile>>({{"window_ns", &RunProfile::window},
                                         {"steady_ns", &RunProfile::steady},
+                                        {"preemption_ns", &RunProfile::preemption},
                                         {"sample_period_ns", &RunProfile::sample_period}});
 constexpr auto rank_keys =
     std::to_array<TimeKey<HostSummary>>({{"waiting_ns", &HostSummary::waiting},
@@ -246,7 +247,8 @@ RunProfile decode_profile(const Json& content) {
                                                 .region = optional_at<std::string>(content, "region"),
                                                 .cpu_energy = optional_at<Microjoules>(content, "cpu_uj"),
                                                 .gpu_energy = optional_at<Microjoules>(content, "gpu_uj"),
-                                                .health = content.at("health")},
+                                                .health = content.at("health"),
+                                                .contention = content.value("contention", "")},
                                      run_keys);
   for (const Json& rank : content.at("ranks"))
     profile.ranks.push_back(with_times_of(rank, HostSummary{}, rank_keys));
@@ -268,6 +270,7 @@ void save_profile(const fs::path& file, const RunProfile& profile) {
   if (profile.region) content["region"] = *profile.region;
   if (profile.cpu_energy) content["cpu_uj"] = *profile.cpu_energy;
   if (profile.gpu_energy) content["gpu_uj"] = *profile.gpu_energy;
+  if (!profile.contention.empty()) content["contention"] = profile.contention;
   content["health"] = profile.health;
   encode_cycles(profile, content);
   for (const char* list : {"ranks", "devices", "paths"}) content[list] = Json::array();

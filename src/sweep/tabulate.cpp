@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "report/units.hpp"
 #include "vendors/start_up_calls.hpp"
 
 namespace hetscope::sweep {
@@ -13,6 +14,8 @@ namespace {
 /// A sampled path gets series of its own if it has both of these at some point, over all its repetitions.
 constexpr double least_share = 0.01;
 constexpr double fewest_samples = 25;  // an error of 20%
+/// A comparison can be sure of a difference of this share, so a run that lost as much misleads it.
+constexpr double disturbing_share = 0.03;
 
 struct Node {
   PathKind kind = PathKind::code;
@@ -207,6 +210,20 @@ void warn_of_losses(std::span<const LabelledRun> runs, Experiment& experiment) {
   }
 }
 
+void warn_of_contention(std::span<const LabelledRun> runs, Experiment& experiment) {
+  const auto lost_share = [](const LabelledRun& run) {
+    return ratio(run.profile.preemption, run.profile.steady);
+  };
+  const auto disturbed =
+      std::ranges::count_if(runs, [](double share) { return share >= disturbing_share; }, lost_share);
+  if (disturbed == 0) return;
+  const LabelledRun& worst = *std::ranges::max_element(runs, {}, lost_share);
+  experiment.warnings.push_back(fmt::format(
+      "{}{} lost {} of its steady state in waiting for a core. {}",
+      disturbed > 1 ? fmt::format("{} of {} runs were disturbed; at worst, ", disturbed, runs.size()) : "",
+      worst.source.string(), format_share(lost_share(worst)), worst.profile.contention));
+}
+
 }  // namespace
 
 Experiment tabulate(std::span<const LabelledRun> runs, Scaling scaling, Experiment experiment,
@@ -215,6 +232,7 @@ Experiment tabulate(std::span<const LabelledRun> runs, Scaling scaling, Experime
     experiment.warnings.emplace_back("a profile adds up each rank's threads, so the scaling is weak");
   experiment.scaling = scaling == Scaling::strong ? Scaling::strong : Scaling::weak;
   warn_of_losses(runs, experiment);
+  warn_of_contention(runs, experiment);
 
   Converter converter{runs, experiment};
   converter.add(std::string{whole_run}, whole_of(runs), false);

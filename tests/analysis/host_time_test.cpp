@@ -1,6 +1,9 @@
 #include <gmock/gmock.h>
 
+#include "api/analysis.hpp"
+#include "support/scratch.hpp"
 #include "support/sketch.hpp"
+#include "sweep/storage.hpp"
 
 namespace hetscope::test {
 namespace {
@@ -130,6 +133,53 @@ TEST_F(SampledTeam, NamesThreadsThatShareACore) {
   for (Thread& thread : shard.threads) thread.cores = {3};
   EXPECT_THAT(with_preemptions({.time = 800ms}).text("/contention/advice"),
               HasSubstr("2 threads share 1 core."));
+}
+
+TEST_F(SampledTeam, AComparisonNamesTheRunThatARivalDisturbed) {
+  with_preemptions({.time = 800ms});
+  Scratch scratch;
+  sweep::save_profile(scratch / "busy.json", Analysis{run.trace}.profile());
+  shard.threads[ThreadId{1}].preemptions.clear();
+  sweep::save_profile(scratch / "quiet.json", Analysis{run.trace}.profile());
+  const std::string said = scratch.run("hetscope compare quiet.json busy.json").err;
+  EXPECT_THAT(said,
+              HasSubstr("busy.json lost 50% of its steady state in waiting for a core. Other processes"));
+  EXPECT_THAT(said, testing::Not(HasSubstr("quiet.json")));
+}
+
+/// In each step of 100 ms, a loader reads a batch. Meanwhile the main thread learns the last one in 40 ms,
+/// and waits for a core for `delay`.
+Facts behind_a_loader(int delay) {
+  Sketch run;
+  Sketch::Lane main = run.thread(0);
+  Sketch::Lane loader = run.thread(0);
+  Shard& shard = main.shard();
+  for (int begin = 0; begin < 2'000'000; begin += 100'000) {
+    const int end = begin + 100'000;
+    loader.work("read", end);
+    main.work("learn", begin + 40'000 + delay);
+    shard.threads[main.id()].preemptions.push_back(
+        {{main.at(begin), main.at(begin + 40'000 + delay)}, std::chrono::microseconds{delay}});
+    shard.wakeups.push_back(
+        {main.call("pthread_cond_wait", end, Meaning::synchronise), loader.id(), loader.at(end)});
+    shard.steps.push_back({main.id(), {main.at(begin), main.at(end)}});
+  }
+  shard.threads[main.id()].sample_period = 4ms;
+  shard.threads[main.id()].cores = {0, 1};
+  shard.core_load = {.time = 2s};
+  return run.report();
+}
+
+TEST(Preemption, OffTheCriticalPathDoesNotLowerWhatAChangeSaves) {
+  const Facts facts = behind_a_loader(30'000);
+  EXPECT_EQ(facts.text("/contention/cause"), "rival");
+  EXPECT_EQ(facts["/verdict/preemption_ns"], 0);
+  EXPECT_EQ(facts.path("/findings/0").back(), "read");
+  EXPECT_NEAR(static_cast<double>(facts["/findings/0/saving_ns"]), 20 * 60e6, 1e6);
+}
+
+TEST(Preemption, ALittleOffTheCriticalPathIsNotWorthAWarning) {
+  EXPECT_EQ(behind_a_loader(5'000).text("/contention"), "null");
 }
 
 TEST(MainLoop, MayMakeEachOfItsCallsTwiceInARow) {

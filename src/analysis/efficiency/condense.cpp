@@ -252,7 +252,9 @@ RunProfile condense(const TraceIndex& run, const Graph& graph, const SteadyState
                     .paths = merge_paths(trace.paths, entries, region),
                     .machine = trace.machine,
                     .hosts = count_hosts(run),
-                    .cycles = report.cycles};
+                    .cycles = report.cycles,
+                    .preemption = graph.baseline.saving,
+                    .contention = report.contention ? report.contention->advice : ""};
   std::map<RankId, HostSummary> ranks;
   for (const Rank& rank : run.ranks) ranks[rank.id] = summarise_host(run, rank);
   run.group.unite(ranks);

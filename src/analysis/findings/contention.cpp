@@ -137,6 +137,34 @@ Duration preempted_on_critical_path(const TraceIndex& run, const Graph& graph) {
   return time;
 }
 
+struct CostTimes {
+  Duration all{};
+  Duration critical{};
+  Duration critical_or_preempted{};
+  HETSCOPE_FIELDS(CostTimes, all, critical, critical_or_preempted)
+};
+
+/// Off the critical path, preemption costs nothing yet, but it limits what a change can save. This is what
+/// it would cost if the present critical path took no time.
+Duration preempted_in_faster_run(const TraceIndex& run, const Graph& graph) {
+  std::map<std::pair<PathId, Activity>, CostTimes> times;
+  graph.visit_pieces([&](const Piece& piece) {
+    if (!piece.is_steady) return;
+    CostTimes& own = times[{piece.path, piece.activity}];
+    own.all += piece.time.length();
+    if (piece.is_critical) own.critical += piece.time.length();
+    if (piece.is_critical || piece.use == CpuUse::preempted) own.critical_or_preempted += piece.time.length();
+  });
+  run.group.sum(times);
+  std::array<Change, 2> changes;
+  for (const auto& [cost, own] : times) {
+    changes[0].cuts.push_back({cost.first, cost.second, ratio(own.critical, own.all)});
+    changes[1].cuts.push_back({cost.first, cost.second, ratio(own.critical_or_preempted, own.all)});
+  }
+  const std::vector<Replayed> faster = replay(graph, run.trace.paths, changes, ReplayScope::steady_state);
+  return faster[1].saving - faster[0].saving;
+}
+
 /// While one is preempted in a call that needs its peers, they spin in theirs. So as much of such a call's
 /// time on a core goes too.
 std::vector<Cut> cuts_of_preemption(const TraceIndex& run, const Graph& graph) {
@@ -164,9 +192,13 @@ std::vector<Cut> cuts_of_preemption(const TraceIndex& run, const Graph& graph) {
 std::optional<Contention> discount_contention(const TraceIndex& run, const SteadyState& steady,
                                               Graph& graph) {
   const Duration time = steady.time.length();
-  if (ratio(preempted_on_critical_path(run, graph), time) < thresholds::distorting_preemption) return {};
+  const auto distorts = [&](Duration cost) { return ratio(cost, time) >= thresholds::distorting_preemption; };
   const std::map<CoreSet, Demand> demands = find_demands(run, steady);
-  if (demands.empty()) return {};
+  Duration preempted{};
+  for (const Demand& demand : demands | std::views::values) preempted += demand.preempted;
+  if (!distorts(preempted)) return {};
+  if (!distorts(preempted_on_critical_path(run, graph)) && !distorts(preempted_in_faster_run(run, graph)))
+    return {};
   const Crowd crowd = find_crowd(demands, time);
   if (is_due_to_device(run, steady, crowd)) return {};
 

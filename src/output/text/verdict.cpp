@@ -89,10 +89,12 @@ void write_profiler_cost(const Report& report, Page& page) {
 void contention(const Report& report, Page& page) {
   if (!report.contention) return;
   const Verdict& verdict = report.verdict;
+  const bool is_hidden = ratio(verdict.preemption, verdict.steady) < notable_share;
   page.paragraph(
-      fmt::format("{} Waiting for a core costs {} of {}. The savings below are for a run without that. "
+      fmt::format("{} Waiting for a core costs {} of {}{}. The savings below are for a run without that. "
                   "What a better balance would save cannot be told from this run.",
-                  report.contention->advice, format_time(verdict.preemption), format_time(verdict.steady)),
+                  report.contention->advice, format_time(verdict.preemption), format_time(verdict.steady),
+                  is_hidden ? ", but would cost a faster run more" : ""),
       Style::yellow);
 }
 
