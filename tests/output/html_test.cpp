@@ -59,7 +59,7 @@ TEST(HtmlTimeline, StaysWithinItsBytes) {
   EXPECT_GT(timeline.outline["kept"].size(), 0);
 }
 
-TEST(HtmlSteps, ALongRunsStripHasAllStepsInFewColumnsAndKeepsItsStall) {
+TEST(HtmlSteps, ALongRunsStripHasAllWholeStepsInFewColumnsAndKeepsItsStall) {
   Analysis analysis{long_run(19'960)};
   const Report& report = analysis.report();
   const Json strip = html::step_strip(report, {.columns = 20});
@@ -71,7 +71,7 @@ TEST(HtmlSteps, ALongRunsStripHasAllStepsInFewColumnsAndKeepsItsStall) {
     next += column["steps"].get<std::size_t>();
     if (column["stall"]) stalls.push_back(column["longest"]);
   }
-  EXPECT_EQ(next - 1, report.phases.all_steps.size());
+  EXPECT_EQ(next, report.phases.all_steps.size());  // the last repetition is not whole
   ASSERT_EQ(stalls.size(), 1);
   EXPECT_EQ(stalls.front()["time_ns"], 20'000'000);
   EXPECT_EQ(stalls.front()["step"], report.phases.stalls.at(0).step);
@@ -98,6 +98,23 @@ TEST(HtmlSteps, OfManyRanksTheMapKeepsTheStraggler) {
     EXPECT_EQ(row["own"], each(row["rank"] == straggler ? 100'000 : 70'000));
     EXPECT_EQ(row["waiting"], each(row["rank"] == straggler ? 0 : 30'000));
   }
+}
+
+TEST(HtmlSteps, TheMapLeavesOutTheRepetitionThatNoNextOneEnds) {
+  Sketch sketch;
+  for (std::size_t rank = 0; rank < 2; ++rank) {
+    Sketch::Lane thread = sketch.thread(rank);
+    for (int begin = 0; begin < 1200; begin += 100) {
+      thread.collective("MPI_Allreduce", begin + 50, Flow::all);
+      thread.work("compute", begin + (rank == 0 ? 140 : 100));
+    }
+  }
+  Analysis analysis{std::move(sketch.trace)};
+  ASSERT_EQ(analysis.report().phases.all_steps.size(), 12);
+  EXPECT_EQ(html::step_strip(analysis.report()).size(), 11);
+  const Json own = html::rank_steps(analysis)["rows"][0]["own"];
+  ASSERT_EQ(own.size(), 11);
+  EXPECT_EQ(own.back(), 100'000);
 }
 
 class HtmlOption : public testing::Test {

@@ -4,14 +4,18 @@
 #include <set>
 
 #include "analysis/index/trace_index.hpp"
+#include "analysis/steady/warm_up.hpp"
 
 namespace hetscope::html {
 namespace {
 
 using Column = std::span<const TimedStep>;
 
-/// None has both warm-up and later steps.
-std::vector<Column> columns_of(Column steps, std::size_t most) {
+/// None has both warm-up and later steps. A last step that is not whole would show as a fast one.
+std::vector<Column> columns_of(const Report& report, std::size_t most) {
+  Column steps = report.phases.all_steps;
+  const auto warm_up = static_cast<std::size_t>(std::ranges::count_if(steps, &TimedStep::is_warm_up));
+  steps = steps.first(warm_up + whole_steps(steps.subspan(warm_up), report.verdict.basis).size());
   const std::size_t size = (steps.size() + most - 1) / most;
   std::vector<Column> columns;
   while (!steps.empty()) {
@@ -120,7 +124,7 @@ Json step_strip(const Report& report, StepLimits limits) {
     return static_cast<std::size_t>(&step - phases.all_steps.data());
   };
   Json strip = Json::array();
-  for (const Column column : columns_of(phases.all_steps, limits.columns)) {
+  for (const Column column : columns_of(report, limits.columns)) {
     const auto mean = [&](const auto& time_of) {
       Duration sum{};
       for (const TimedStep& step : column) sum += time_of(step, phases.splits[index_of(step)]);
@@ -148,7 +152,7 @@ Json step_strip(const Report& report, StepLimits limits) {
 
 Json rank_steps(Analysis& analysis, StepLimits limits) {
   const TraceIndex& run = analysis.index();
-  const std::vector<Column> columns = columns_of(analysis.report().phases.all_steps, limits.columns);
+  const std::vector<Column> columns = columns_of(analysis.report(), limits.columns);
   if (columns.empty() || run.directory.size() < 2) return {};
   ByRank ranks;
   for (const Rank& rank : run.ranks) ranks[rank.id] = times_of(rank, columns);

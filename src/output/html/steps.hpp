@@ -11,7 +11,7 @@ struct StepLimits {
   std::size_t ranks = 64;
 };
 
-/// All steps, in columns of consecutive ones; see web/src/run/details/answer.ts.
+/// All whole steps, in columns of consecutive ones; see web/src/run/details/answer.ts.
 Json step_strip(const Report& report, StepLimits limits = {});
 
 /// What the ranks did in each of those columns; null without steps or with one rank. All members call it.
