@@ -82,6 +82,12 @@ TEST_F(SweepCommand, AddsFurtherPointsUpToTheTargetIfTheBudgetAllows) {
   EXPECT_EQ(run("$sweep --budget 9 -- sh job {n}").status, 2);
 }
 
+TEST_F(SweepCommand, SuggestsAModelOnceTheFolderHasSeveralPoints) {
+  const std::string sweep = "hetscope sweep -o out --repeat 2 --warm-up 0 --param n=";
+  EXPECT_THAT(run(sweep + "1.5 -- sh job {n}").err, HasSubstr("next: hetscope compare BASE out"));
+  EXPECT_THAT(run(sweep + "1.6 -- sh job {n}").err, HasSubstr("next: hetscope model out"));
+}
+
 TEST_F(SweepCommand, KeepsOnlyARegionIfAsked) {
   ASSERT_EQ(run("$sweep --region merge_levels -- growth {n}000").status, 0);
   const std::vector<std::string> callpaths = callpaths_of(experiment_of(scratch / "out"));

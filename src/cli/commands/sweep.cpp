@@ -191,6 +191,13 @@ int run_as_job(Plan plan, const SweepOptions& options) {
   }
 }
 
+/// Earlier commands may have measured others than this one.
+bool has_several_points(const sweep::Folder& folder) {
+  const std::vector<std::filesystem::path> runs = folder.profiles();
+  const auto point_of = [](const std::filesystem::path& run) { return run.stem().stem(); };  // POINT.r1.json
+  return std::ranges::adjacent_find(runs, std::not_equal_to{}, point_of) != runs.end();
+}
+
 int run_sweep(const SweepOptions& options) {
   const Plan plan = make_plan(options);
   if (!options.slurm_task.empty()) return run_as_job(plan, options);
@@ -223,7 +230,7 @@ int run_sweep(const SweepOptions& options) {
   if (*failures < all)
     say(fmt::format("measured {}; next: hetscope {} {}",
                     format_count(options.budget ? folder.profiles().size() : all - *failures, "run", "runs"),
-                    plan.design.settings.size() > 1 ? "model" : "compare BASE", options.folder));
+                    has_several_points(folder) ? "model" : "compare BASE", options.folder));
   return *failures > 0 ? failed : done;
 }
 
