@@ -126,6 +126,15 @@ TEST(Names, OfAStrippedProgramAreItsFunctionsAddresses) {
   EXPECT_THAT(run.facts.path(run.facts.largest("/callpaths")), ElementsAre("main", unnamed, unnamed));
 }
 
+TEST(Names, OfAStrippedProgramComeFromTheFileThatItsDebuglinkNames) {
+  const Recorded run{"./copy compute",
+                     "mkdir .debug && objcopy --only-keep-debug $PROGRAMS/stacks .debug/lines && "
+                     "objcopy --strip-all --add-gnu-debuglink=.debug/lines $PROGRAMS/stacks copy &&"};
+  const std::string hot = run.facts.largest("/callpaths");
+  EXPECT_THAT(run.facts.path(hot), ElementsAre("main", "compute", "work", "burn"));
+  EXPECT_THAT(run.facts.text(hot + "/sources/0/file"), HasSubstr("tests/programs/"));
+}
+
 TEST(Names, OfAnExecutableWithHolesBetweenItsSegments) {
   Recorded run{"./copy compute", "cp $PROGRAMS/stacks_with_holes copy &&"};
   EXPECT_GT(run.facts.seconds_in({"main", "compute", "work"}), most_of_the_work);

@@ -1,8 +1,6 @@
 #include "importers/symbols/binary.hpp"
 
 #include <elfutils/libdwfl.h>
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/sort/pdqsort/pdqsort.hpp>
@@ -13,6 +11,7 @@
 
 #include "base/cpp_names.hpp"
 #include "base/text.hpp"
+#include "importers/symbols/debug_files.hpp"
 #include "importers/symbols/dwarf_index.hpp"
 #include "importers/symbols/machine_code.hpp"
 #include "importers/symbols/openmp_names.hpp"
@@ -20,21 +19,6 @@
 
 namespace hetscope {
 namespace {
-
-/// In the places that GDB's manual names under "Separate Debug Files".
-bool has_debug_file(std::span<const unsigned char> id, const std::filesystem::path& binary,
-                    const char* link) {
-  const std::filesystem::path all = "/usr/lib/debug";
-  std::vector places{all /
-                     fmt::format(".build-id/{:02x}/{:02x}.debug", id.front(), fmt::join(id.subspan(1), ""))};
-  if (const std::filesystem::path folder = binary.parent_path(); link != nullptr)
-    places.insert(places.end(),
-                  {folder / link, folder / ".debug" / link, all / folder.relative_path() / link});
-  return std::ranges::any_of(places, [&](const std::filesystem::path& place) {
-    std::error_code unreachable;
-    return place != binary && std::filesystem::exists(place, unreachable);
-  });
-}
 
 /// Where libdw finds none, it loads a debuginfod client with thirty more libraries. So it is not asked for
 /// what has been installed without the debug information.
