@@ -43,8 +43,7 @@ Note& claim(const void* object) {
 
 void sign(Note& note) {
   const ThreadLog* log = own_log;
-  note.thread.store(log != nullptr && log->role != format::Role::device_runtime ? log->number.load() : 0,
-                    relaxed);
+  note.thread.store(log != nullptr ? log->number.load() : 0, relaxed);
   note.time.store(now(), relaxed);
 }
 

@@ -8,7 +8,7 @@
 namespace hetscope::probe {
 
 struct Waker {
-  Field thread = 0;  ///< none if it is not the program's
+  Field thread = 0;  ///< none if the probe has not met it
   Time time;
 };
 

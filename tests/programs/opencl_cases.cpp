@@ -1,5 +1,7 @@
 // Uses of OpenCL whose reports are known in advance. The first argument names one.
 
+#include <semaphore.h>
+
 #include <dlfcn.h>
 #include <hetscope/annotate.h>
 
@@ -177,6 +179,30 @@ void spinning(const OpenCl& cl) {
   }
 }
 
+/// As in JAX, a callback wakes a worker, and that wakes the main thread.
+void relayed(const OpenCl& cl) {
+  constexpr int steps = 6;
+  static sem_t has_run;
+  static sem_t is_ready;
+  sem_init(&has_run, 0, 0);
+  sem_init(&is_ready, 0, 0);
+  const std::jthread worker{[] {
+    for (int step = 0; step < steps; ++step) {
+      sem_wait(&has_run);
+      sem_post(&is_ready);
+    }
+  }};
+  cl_kernel kernel = slow(cl, "first");
+  for (int step = 0; step < steps; ++step) {
+    std::this_thread::sleep_for(20ms);
+    check(clSetEventCallback(
+        enqueue(cl.queue, kernel), CL_COMPLETE, [](cl_event, cl_int, void*) { sem_post(&has_run); },
+        nullptr));
+    check(clFlush(cl.queue));
+    sem_wait(&is_ready);
+  }
+}
+
 void zero_copy(const OpenCl& cl) {
   cl_mem shared = clCreateBuffer(cl.context, CL_MEM_ALLOC_HOST_PTR, 4096, nullptr, nullptr);
   enqueue(cl.queue, cl.kernel("first", shared));
@@ -274,6 +300,7 @@ int main(int /*argc*/, char** argv) {
                                                                   {"user_event", user_event},
                                                                   {"callback", callback},
                                                                   {"spinning", spinning},
+                                                                  {"relayed", relayed},
                                                                   {"zero_copy", zero_copy},
                                                                   {"many_launches", many_launches},
                                                                   {"killed_in_wait", killed_in_wait},

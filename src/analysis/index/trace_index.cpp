@@ -49,9 +49,14 @@ Interval find_window(const Rank& rank) {
 std::vector<HostWait> find_waits(const Shard& shard, Interval window) {
   std::vector<HostWait> waits;
   for (const CallId call : shard.calls.ids()) {
-    Time last_end = Time::min();
-    for (const TaskId task : shard.awaits[call]) last_end = std::max(last_end, shard.tasks[task].time.end);
-    const Interval wait = shard.calls[call].time.clip({window.begin, std::min(last_end, window.end)});
+    Interval pending{window.begin, Time::min()};
+    for (const TaskId id : shard.awaits[call]) {
+      const Task& task = shard.tasks[id];
+      pending.end = std::max(pending.end, task.time.end);
+      // A thread that stands by for callbacks does so long before there is a task.
+      if (shard.calls[call].meaning == Meaning::stand_by) pending.begin = shard.calls[task.launch].time.begin;
+    }
+    const Interval wait = shard.calls[call].time.clip(pending.clip(window));
     if (!wait.empty()) waits.push_back({wait, call});
   }
   return waits;

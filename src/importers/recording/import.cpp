@@ -16,6 +16,7 @@
 #include "importers/recording/device/meters.hpp"
 #include "importers/recording/device/rocprofiler.hpp"
 #include "importers/recording/host/annotations.hpp"
+#include "importers/recording/host/callback_waits.hpp"
 #include "importers/recording/host/samples.hpp"
 #include "importers/recording/host/spin_waits.hpp"
 #include "importers/recording/host/training.hpp"
@@ -123,6 +124,7 @@ Shard make_shard(std::optional<std::int64_t> rank, std::span<const ProcessLog> l
     add_commands(log, added.calls, devices, shard, trace);
     add_activities(log, added.calls, devices, shard, trace);
     link_deferred(log, added.calls, trace.paths, shard);
+    link_callback_waits(added, shard, trace.health);
     add_annotations(log, added, stacks, ranges, teams, shard, trace);
     add_meters(log, devices, shard);
     add_messages(log, added.calls, shard, trace.health);

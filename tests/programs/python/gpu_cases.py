@@ -9,7 +9,7 @@ STEPS = 60
 
 
 def train(form):
-    """A training loop with cuBLAS and a loader. `form` is "eager", "graph" or "compiled"."""
+    """A training loop with cuBLAS and a loader. `form` is "eager", "graph", "compiled" or "ddp"."""
     import torch
 
     device = os.environ.get("GPU_CHECK_DEVICE", "cuda")
@@ -23,6 +23,9 @@ def train(form):
         model = torch.cuda.make_graphed_callables(model, (torch.randn(256, 64, device=device),))
     if form == "compiled":
         model = torch.compile(model)
+    if form == "ddp":
+        torch.distributed.init_process_group("nccl")
+        model = torch.nn.parallel.DistributedDataParallel(model)
 
     def step(inputs):
         optimiser.zero_grad()
@@ -51,9 +54,13 @@ def with_jax():
     def step(layers, values):
         return jax.tree.map(lambda weights, slope: weights - 0.01 * slope, layers, jax.grad(loss)(layers, values))
 
+    def read_input():
+        time.sleep(0.005)
+        return jax.numpy.ones((1024, 1024))
+
     layers = [jax.numpy.full(shape, 0.001) for shape in [(1024, 4096), (4096, 4096), (4096, 1)]]
     for _ in range(STEPS):
-        layers = jax.block_until_ready(step(layers, jax.numpy.ones((1024, 1024))))
+        layers = jax.block_until_ready(step(layers, read_input()))
 
 
 def with_cupy():

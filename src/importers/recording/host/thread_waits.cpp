@@ -42,7 +42,7 @@ class Finder {
     switch (logged.reason) {
       case Reason::signalled: wait.meaning = Meaning::stand_by; [[fallthrough]];
       case Reason::released:
-        wait.cause = {to_time(std::min(logged.woken, logged.begin + logged.duration)), &log_, logged.partner};
+        if (!find_waker(logged, wait)) return;
         break;
       case Reason::timed_out:
         wait.meaning = Meaning::stand_by;
@@ -60,6 +60,18 @@ class Finder {
     }
     if (!wait.path) wait.path = teams_.path_of(logged.stack, thread, wait.time.begin);
     waits_.push_back(wait);
+  }
+
+  /// False if a device's runtime held a lock. That wait stays with the samples.
+  bool find_waker(const format::Wait& logged, ThreadWait& wait) const {
+    const Time woken = to_time(std::min(logged.woken, logged.begin + logged.duration));
+    const auto waker = log_.threads.find(logged.partner);
+    if (waker == log_.threads.end() || !is_runtime(waker->second)) {
+      wait.cause = {woken, &log_, logged.partner};
+      return true;
+    }
+    wait.woken_by_runtime = woken;
+    return logged.reason == Reason::signalled;
   }
 
   /// A handle is used again once its thread is joined.
@@ -174,6 +186,10 @@ std::vector<Barrier> find_barriers(std::span<const ThreadWait> waits, std::span<
     barriers[round.index].push_back(calls[i]);
   }
   return barriers;
+}
+
+bool is_runtime(const LoggedThread& thread) {
+  return thread.start && thread.start->role == format::Role::device_runtime;
 }
 
 std::optional<format::ThreadEvent> creation_of(const LoggedThread& thread) {

@@ -15,6 +15,7 @@ struct ThreadWait {
   Meaning meaning = Meaning::synchronise;
   bool timed_out = false;
   std::optional<Family::Cause> cause;
+  std::optional<Time> woken_by_runtime;
   Field barrier = 0;  ///< the same in all of its rounds
 };
 
@@ -24,6 +25,9 @@ std::vector<ThreadWait> find_thread_waits(const ProcessLog& log, const Family& f
 
 /// Tells the rounds of each barrier apart. `calls` are the ids of the waits.
 std::vector<Barrier> find_barriers(std::span<const ThreadWait> waits, std::span<const CallId> calls);
+
+/// Whether a device's runtime has started it.
+bool is_runtime(const LoggedThread& thread);
 
 /// None if no hook saw it.
 std::optional<format::ThreadEvent> creation_of(const LoggedThread& thread);

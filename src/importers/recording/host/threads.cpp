@@ -39,10 +39,6 @@ Meaning meaning_of(Operation operation) {
   }
 }
 
-bool is_runtime(const LoggedThread& thread) {
-  return thread.start && thread.start->role == format::Role::device_runtime;
-}
-
 Thread make_thread(const ProcessLog& log, const LoggedThread& logged) {
   const format::ThreadStart start = logged.start.value_or(format::ThreadStart{});
   Thread thread{.process = static_cast<std::int64_t>(log.process.pid),
@@ -128,8 +124,9 @@ void add_overheads(const ProcessLog& log, const AddedThreads& added, Stacks& sta
 }
 
 void add_dependencies(std::span<const ThreadWait> waits, std::span<const CallId> calls, Family& family,
-                      Shard& shard) {
+                      AddedThreads& added, Shard& shard) {
   for (std::size_t i = 0; i < waits.size(); ++i) {
+    if (const auto& woken = waits[i].woken_by_runtime) added.woken_by_runtime.emplace_back(calls[i], *woken);
     if (const auto& cause = waits[i].cause; cause && cause->thread != 0) family.note_wakeup(calls[i], *cause);
   }
   std::ranges::move(find_barriers(waits, calls), std::back_inserter(shard.barriers));
@@ -183,7 +180,7 @@ AddedThreads add_threads(const ProcessLog& log, Family& family, Stacks& stacks, 
     calls.push_back({wait.time, ids[wait.thread], wait.path, wait.meaning, wait.timed_out});
   const std::vector<CallId> call_ids = add_calls(calls, shard);
   family.name_threads(log, ids);
-  add_dependencies(waits, std::span{call_ids}.last(waits.size()), family, shard);
+  add_dependencies(waits, std::span{call_ids}.last(waits.size()), family, added, shard);
   added.calls.reserve(log.calls.size());
   auto next = call_ids.begin();
   for (const LoggedCall& call : log.calls)

@@ -13,6 +13,7 @@ struct AddedThreads {
   ThreadId main;
   std::map<Field, ThreadId> ids;
   std::vector<CallId> calls;  ///< the ids of the log's calls, or of those that they were made for
+  std::vector<std::pair<CallId, Time>> woken_by_runtime;
 };
 
 /// Adds a process's threads with their calls. `parent` is the thread that started the process.
