@@ -97,7 +97,7 @@ struct Thread {
   ThreadId creator;  ///< has a smaller id
   Interval life = never;
   Duration sample_period{};     ///< zero if the thread was not sampled
-  Duration profiler_cost{};     ///< an estimate of what CUPTI or another profiler added to its work
+  Duration profiler_cost{};     ///< an estimate of what a driver or another tool added to its work
   std::vector<Span> spans;      ///< properly nested; by begin, outer first
   std::vector<Span> ranges;     ///< likewise, but what runs inside them is sampled
   std::vector<Sample> samples;  ///< in time order

@@ -127,6 +127,7 @@ Shard make_shard(std::optional<std::int64_t> rank, std::span<const ProcessLog> l
     link_callback_waits(added, shard, trace.health);
     add_annotations(log, added, stacks, ranges, teams, shard, trace);
     add_meters(log, devices, shard);
+    add_drivers_cost(log, added.calls, shard);
     add_messages(log, added.calls, shard, trace.health);
     add_gloo_collectives(added.calls, trace.paths, shard);
     add_training_steps(added, trace.paths, shard);

@@ -10,6 +10,11 @@ constexpr Duration per_call = 300ns;
 constexpr Duration per_task = 1200ns;
 constexpr Duration per_sample = 30us;
 
+// Measured on one H100; see docs/reference/performance.md.
+constexpr Duration per_cuda_launch = 2500ns;
+constexpr double share_of_opencl_launch = 0.6;
+constexpr Duration most_per_opencl_launch = 15us;
+
 }  // namespace
 
 Duration own_cost(const ProcessLog& log) {
@@ -21,6 +26,19 @@ Duration own_cost(const ProcessLog& log) {
   }
   return log.writer_time + (static_cast<Duration::rep>(calls) * per_call) +
          ((std::ssize(log.tasks) + std::ssize(log.activities)) * per_task) + (samples * per_sample);
+}
+
+void add_drivers_cost(const ProcessLog& log, std::span<const CallId> calls, Shard& shard) {
+  // Only NVIDIA's devices have meters.
+  if (std::ranges::none_of(log.meters, [](const auto& meter) { return meter.second.device != 0; })) return;
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    const Call& call = shard.calls[calls[i]];
+    if (call.meaning != Meaning::launch || log.calls[i].on_behalf_of) continue;
+    shard.threads[call.thread].profiler_cost +=
+        log.calls[i].has(format::call_uses_streams)
+            ? per_cuda_launch
+            : std::min(scaled(call.time.length(), share_of_opencl_launch), most_per_opencl_launch);
+  }
 }
 
 }  // namespace hetscope::recording

@@ -11,7 +11,7 @@ namespace hetscope::probe::opencl {
 void time_command(cl_event event, format::Field command);
 
 /// From now on a thread of ours asks for the events' states. In NVIDIA's driver, a callback for each would
-/// triple the cost of a launch.
+/// make a launch a quarter slower.
 void avoid_callbacks();
 
 }  // namespace hetscope::probe::opencl

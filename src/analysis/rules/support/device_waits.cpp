@@ -22,7 +22,7 @@ Candidates longest_waits(const Evidence& evidence) {
   for (const auto& [path, time] : evidence.host_waits) {
     const Meaning meaning = evidence.meanings[path];
     const bool is_queue_full = meaning == Meaning::launch && !blocking_calls.contains(path);
-    if (is_queue_full || meaning == Meaning::test) continue;
+    if (is_queue_full || meaning == Meaning::test || meaning == Meaning::stand_by) continue;
     PathId caller = own_code(paths, path);
     while (paths.frame(caller).is_range) caller = own_code(paths, paths.parent(caller));
     const Frame& frame = paths.frame(caller);

@@ -12,9 +12,6 @@ namespace {
 
 using format::Operation;
 
-/// What CUPTI adds to a launch; see docs/reference/performance.md.
-constexpr Duration cupti_cost{2500};
-
 std::array<std::uint32_t, 3> unpack(Field size) {
   return {static_cast<std::uint32_t>(size), static_cast<std::uint16_t>(size >> 32U),
           static_cast<std::uint16_t>(size >> 48U)};
@@ -120,9 +117,6 @@ class ActivityImporter {
                                         added, log_.text(activity->name).ends_with(format::pageable_mark));
       model_.submit(streams_.id_of(activity->stream), task);
     }
-    if (!log_.hip_clock)
-      shard_.threads[shard_.calls[id].thread].profiler_cost +=
-          cupti_cost * (graph.empty() ? std::ssize(activities) : 1);
     if (!graph.empty()) model_.submit_graph(streams_.id_of(call.queue), graph, call.time().begin);
     graph_edges_.add(nodes, shard_);
     if (!call.on_behalf_of)
