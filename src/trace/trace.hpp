@@ -96,18 +96,19 @@ struct Thread {
   bool is_main = false;
   ThreadId creator;  ///< has a smaller id
   Interval life = never;
-  Duration sample_period{};     ///< zero if the thread was not sampled
-  Duration profiler_cost{};     ///< an estimate of what a driver or another tool added to its work
-  std::vector<Span> spans;      ///< properly nested; by begin, outer first
-  std::vector<Span> ranges;     ///< likewise, but what runs inside them is sampled
+  Duration sample_period{};  ///< zero if the thread was not sampled
+  Duration profiler_cost{};  ///< an estimate of what another tool's profiler added to its work
+  Duration timing_cost{};    ///< and of what a driver added to its launch calls, in order to time the tasks
+  std::vector<Span> spans;   ///< properly nested; by begin, outer first
+  std::vector<Span> ranges;  ///< likewise, but what runs inside them is sampled
   std::vector<Sample> samples;  ///< in time order
   Table<TallyId, Tally> tallies;
   bool has_system_time = false;         ///< whether its samples tell that from user time
   std::vector<std::uint32_t> cores;     ///< that it may use; empty if its preemptions are unknown
   std::vector<Preemption> preemptions;  ///< by their end
 
-  HETSCOPE_FIELDS(Thread, process, os_id, is_main, creator, life, sample_period, profiler_cost, spans, ranges,
-                  samples, tallies, has_system_time, cores, preemptions)
+  HETSCOPE_FIELDS(Thread, process, os_id, is_main, creator, life, sample_period, profiler_cost, timing_cost,
+                  spans, ranges, samples, tallies, has_system_time, cores, preemptions)
 };
 
 /// What a call does, whatever its vendor calls it.

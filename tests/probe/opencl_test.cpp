@@ -152,6 +152,44 @@ TEST(OpenCl, RecordsALaunchFromACallback) {
   EXPECT_EQ(Recorded{"opencl_cases callback"}.facts["/totals/kernels"], 2);
 }
 
+TEST(OpenCl, AWaitThatACallbackEndsIsBlamedOnTheKernel) {
+  const auto run = warmed_up<Stored>("opencl_cases relayed");
+  const auto in_kernels = static_cast<double>(run.facts["/totals/kernel_ns"]);
+  EXPECT_THAT(static_cast<double>(run.facts.sum("/blame/peer_wait", {"first"})),
+              within_15_percent_of(in_kernels));
+  EXPECT_THAT(static_cast<double>(run.facts.sum("/findings", {"first"}, "saving_ns")),
+              within_15_percent_of(in_kernels));
+}
+
+TEST(OpenCl, NvidiasEventsArePolledAndGetNoCallbacks) {
+  const std::string as_nvidia = R"(echo '#include <CL/cl_layer.h>
+    #include <stdlib.h>
+    #include <string.h>
+    static cl_icd_dispatch own, below;
+    static cl_int describe(cl_device_id device, cl_device_info name, size_t room, void* value, size_t* size) {
+      const cl_int status = below.clGetDeviceInfo(device, name, room, value, size);
+      if (name == CL_DEVICE_VENDOR_ID) *(cl_uint*)value = 0x10DE;
+      return status;
+    }
+    cl_int clGetLayerInfo(cl_layer_info name, size_t room, void* value, size_t* size) {
+      *(cl_layer_api_version*)value = CL_LAYER_API_VERSION_100;
+      return CL_SUCCESS;
+    }
+    cl_int clInitLayer(cl_uint count, const cl_icd_dispatch* target, cl_uint* own_count, const cl_icd_dispatch** table) {
+      memcpy(&below, target, count * sizeof(void*));
+      own.clGetDeviceInfo = describe;
+      own.clSetEventCallback = (void*)abort;
+      *own_count = count;
+      *table = &own;
+      return CL_SUCCESS;
+    }' | cc -xc - -shared -fPIC -DCL_TARGET_OPENCL_VERSION=300 -o layer.so; OPENCL_LAYERS=$PWD/layer.so)";
+  const Recorded run{"opencl_cases transfers", as_nvidia};
+  EXPECT_EQ(run.outcome.status, 0) << run.outcome.err;
+  EXPECT_EQ(run.facts["/totals/copies"], 8);
+  EXPECT_EQ(run.facts["/health/untimed_task"], 0);
+  EXPECT_NE(Recorded("opencl_cases callback", as_nvidia).outcome.status, 0);
+}
+
 TEST(OpenCl, ACpuDevicesWorkersAreNoHostThreads) {
   const Recorded run = warmed_up("opencl_cases launch_and_finish");
   EXPECT_EQ(run.facts.sum("/callpaths") - run.facts["/totals/kernel_ns"], run.facts["/window_ns"]);

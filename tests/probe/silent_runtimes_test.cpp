@@ -28,6 +28,18 @@ TEST(SilentRuntimes, OpenClThroughAHandleAndWithoutLayersIsNamed) {
   EXPECT_EQ(Recorded("./handle", build).facts["/health/unrecorded_api"], 0);
 }
 
+TEST(SilentRuntimes, NeitherHwlocsListOfDevicesNorLdconfigIsALoss) {
+  const std::string build =
+      R"(echo | cc -xc - -shared -o hwloc_opencl.so; echo | cc -xc - -shared -o libnvidia-opencl.so.1;)";
+  const std::string with_driver = "env LD_PRELOAD=$LD_PRELOAD:./libnvidia-opencl.so.1";
+  EXPECT_EQ(Recorded("sh -c '" + with_driver + " true'", build).facts["/health/unrecorded_api"], 1);
+  EXPECT_EQ(
+      Recorded("sh -c '" + with_driver + ":./hwloc_opencl.so true'", build).facts["/health/unrecorded_api"],
+      0);
+  const Facts facts = Recorded{"sh -c '/sbin/ldconfig -p; true'"}.facts;
+  EXPECT_EQ(facts["/health/unrecorded_api"] + facts["/health/unrecorded_program"], 0);
+}
+
 TEST(SilentRuntimes, OpenMpWithItsToolsDisabledIsNamed) {
   const Recorded run{"./region",
                      "printf 'int main(void) {\\n#pragma omp parallel\\n;}' | clang -fopenmp -xc - -o "

@@ -1,9 +1,8 @@
 // Uses of OpenCL whose reports are known in advance. The first argument names one.
 
-#include <semaphore.h>
-
 #include <dlfcn.h>
 #include <hetscope/annotate.h>
+#include <semaphore.h>
 
 #include <array>
 #include <atomic>

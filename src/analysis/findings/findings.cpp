@@ -189,7 +189,12 @@ class Pricer {
   }
 
   [[nodiscard]] bool rests_on_profiler(const Change& change) const {
-    return rules::share_within(evidence_, change, unprofiled_) > thresholds::majority;
+    const Verdict& verdict = evidence_.report.verdict;
+    // Where a driver's timing of tasks sets the pace, any faster host code would seem to help.
+    const bool sets_pace =
+        evidence_.trace.own_cost > Duration{} &&
+        ratio(verdict.profiler_overhead, verdict.steady) > thresholds::pacing_profiler_share;
+    return sets_pace || rules::share_within(evidence_, change, unprofiled_) > thresholds::majority;
   }
 
  private:

@@ -26,12 +26,25 @@ Duration cost_per_slice(const Timeline& timeline, Duration total) {
   return each;
 }
 
+/// Each of a thread's launch calls bears an equal part.
+void add_timing_costs(const Shard& shard, const SteadyState& steady, Table<PathId, Duration>& costs) {
+  if (std::ranges::all_of(shard.threads, [](const Thread& own) { return own.timing_cost == Duration{}; }))
+    return;
+  Table<ThreadId, Duration::rep> launches(shard.threads.size());
+  for (const Call& call : shard.calls) launches[call.thread] += call.meaning == Meaning::launch ? 1 : 0;
+  for (const Call& call : shard.calls) {
+    if (call.meaning == Meaning::launch && steady.time.overlap(call.time) > Duration{})
+      costs[call.path] += shard.threads[call.thread].timing_cost / launches[call.thread];
+  }
+}
+
 }  // namespace
 
 Change without_profiler(const TraceIndex& run, const Graph& graph, const SteadyState& steady) {
   const std::size_t paths = run.trace.paths.size();
   Table<PathId, Duration> costs(paths);
   for (const Rank& rank : run.ranks) {
+    add_timing_costs(*rank.shard, steady, costs);
     for (const ThreadId thread : rank.shard->threads.ids()) {
       const Duration total = rank.shard->threads[thread].profiler_cost;
       if (total == Duration{}) continue;

@@ -222,7 +222,7 @@ void describe_recording(const TraceIndex& run, Report& report) {
   report.own_cost = run.trace.own_cost;
   for (const Shard& shard : run.trace.shards) {
     for (const Thread& thread : shard.threads) {
-      report.own_cost += thread.profiler_cost;
+      report.own_cost += thread.profiler_cost + thread.timing_cost;
       report.sample_period = std::max(report.sample_period, thread.sample_period);
     }
   }

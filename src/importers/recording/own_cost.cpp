@@ -34,7 +34,7 @@ void add_drivers_cost(const ProcessLog& log, std::span<const CallId> calls, Shar
   for (std::size_t i = 0; i < calls.size(); ++i) {
     const Call& call = shard.calls[calls[i]];
     if (call.meaning != Meaning::launch || log.calls[i].on_behalf_of) continue;
-    shard.threads[call.thread].profiler_cost +=
+    shard.threads[call.thread].timing_cost +=
         log.calls[i].has(format::call_uses_streams)
             ? per_cuda_launch
             : std::min(scaled(call.time.length(), share_of_opencl_launch), most_per_opencl_launch);

@@ -106,20 +106,6 @@ void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
                              Field{is_copy}});
 }
 
-void enter(const Function& function, const CUpti_CallbackData& data) {
-  if (outer.call) {
-    if (makes_tasks(function.meaning.operation) && data.correlationId != outer.correlation)
-      outer.call->describe(format::Correlation{data.correlationId});
-    return;
-  }
-  ApiCall& call = outer.call.begin(function.name, function.meaning.operation);
-  call.flag(format::call_uses_streams);
-  if (function.meaning.blocks) call.flag(format::call_blocks);
-  outer.function = &function;
-  outer.correlation = data.correlationId;
-  if (function.meaning.ends_context) flush_activities(false);
-}
-
 /// Variables and the system's memory migrate without any allocation. Only some machines can count that.
 void count_migrations(const Function& function, const CUpti_CallbackData& data) {
   static constinit std::atomic<bool> has_tried = false;
@@ -130,6 +116,21 @@ void count_migrations(const Function& function, const CUpti_CallbackData& data) 
           function.meaning.manages_memory ? refusal.exchange(CUPTI_SUCCESS) : CUPTI_SUCCESS;
       cause != CUPTI_SUCCESS)
     notice(format::Problem::migrations_unrecorded, describe(cause));
+}
+
+void enter(const Function& function, const CUpti_CallbackData& data) {
+  if (outer.call) {
+    if (makes_tasks(function.meaning.operation) && data.correlationId != outer.correlation)
+      outer.call->describe(format::Correlation{data.correlationId});
+    return;
+  }
+  if (makes_tasks(function.meaning.operation)) count_migrations(function, data);
+  ApiCall& call = outer.call.begin(function.name, function.meaning.operation);
+  call.flag(format::call_uses_streams);
+  if (function.meaning.blocks) call.flag(format::call_blocks);
+  outer.function = &function;
+  outer.correlation = data.correlationId;
+  if (function.meaning.ends_context) flush_activities(false);
 }
 
 void leave(const Function& function, const CUpti_CallbackData& data) {

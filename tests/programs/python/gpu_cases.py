@@ -37,6 +37,8 @@ def train(form):
         for (inputs,) in loader:
             step(inputs)
         next(model.parameters()).sum().item()
+    if form == "ddp":
+        torch.distributed.destroy_process_group()
     if profiler:
         profiler.export_chrome_trace(sys.argv[2])
 

@@ -126,6 +126,13 @@ std::string_view autograd_node_of(std::string_view function) {
   return function.substr(function.rfind(':') + 1);
 }
 
+/// It works on threads of its own, with call paths by the ten thousand.
+bool is_xlas_compiler(std::string_view function) {
+  return starts_with_any(function,
+                         {"xla::Autotuner", "xla::CodegenOrchestrator", "xla::ConfigRunner", "xla::HloPass",
+                          "xla::gpu::GpuCompiler", "xla::cpu::CpuCompiler", "mlir::PassManager"});
+}
+
 std::optional<Frame> show_pytorch_frame(Frame frame, PythonContext& context) {
   if (const std::string name = operator_of(frame.name); !name.empty()) {
     context.is_in_operator = true;
@@ -197,6 +204,10 @@ std::optional<Frame> show_native_frame(Frame frame, const std::filesystem::path&
     if (context.is_importing) {
       context.is_folded = true;
       return named_after_package(frame_names::import_prefix, module.native());
+    }
+    if (is_xlas_compiler(frame.name)) {
+      context.is_folded = true;
+      return named(frame_names::compiler);
     }
     if (begins_thread) return named_after_package(frame_names::package_threads_prefix, module.native());
   }

@@ -5,6 +5,7 @@
 #include "base/cpp_names.hpp"
 #include "importers/common/nesting.hpp"
 #include "importers/symbols/openmp_names.hpp"
+#include "vendors/frame_names.hpp"
 
 namespace hetscope::recording {
 namespace {
@@ -37,7 +38,13 @@ Frame as_seen_in(const Frame& range, Frame frame) {
 
 Ranges::Ranges(const ProcessLog& log, Stacks& stacks, Trace& trace)
     : paths_(trace.paths), health_(trace.health) {
-  for (auto& [thread, ranges] : pair_marks(log, stacks)) nest_ranges(std::move(ranges), threads_[thread]);
+  for (auto& [thread, ranges] : pair_marks(log, stacks)) {
+    // XLA marks each pass of its compiler, which is shown as one frame.
+    std::erase_if(ranges, [&](const Range& range) {
+      return paths_.frame(range.scope.holder).name == frame_names::compiler;
+    });
+    nest_ranges(std::move(ranges), threads_[thread]);
+  }
 }
 
 std::map<Field, std::vector<Ranges::Range>> Ranges::pair_marks(const ProcessLog& log, Stacks& stacks) {
