@@ -39,10 +39,7 @@ Frame as_seen_in(const Frame& range, Frame frame) {
 Ranges::Ranges(const ProcessLog& log, Stacks& stacks, Trace& trace)
     : paths_(trace.paths), health_(trace.health) {
   for (auto& [thread, ranges] : pair_marks(log, stacks)) {
-    // XLA marks each pass of its compiler, which is shown as one frame.
-    std::erase_if(ranges, [&](const Range& range) {
-      return paths_.frame(range.scope.holder).name == frame_names::compiler;
-    });
+    std::erase_if(ranges, [&](const Range& range) { return is_in_compiler(range.scope); });
     nest_ranges(std::move(ranges), threads_[thread]);
   }
 }
@@ -89,9 +86,15 @@ std::map<Field, std::vector<Ranges::Range>> Ranges::pair_marks(const ProcessLog&
   return ranges;
 }
 
+/// XLA marks each pass of its compiler, which is shown as one frame.
+bool Ranges::is_in_compiler(const Scope& scope) const {
+  return paths_.frame(scope.holder).name == frame_names::compiler;
+}
+
 /// A range lies in the function that both begins and ends it. One in a Python package is not the program's
 /// own.
 void Ranges::settle_holder(Scope& scope, PathId end) {
+  if (is_in_compiler(scope)) return;
   scope.holder = paths_.common_caller(scope.holder, end);
   const Frame& holder = paths_.frame(scope.holder);
   if (!holder.is_interpreted || holder.origin == Origin::program) return;
