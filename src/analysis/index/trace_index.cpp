@@ -54,7 +54,8 @@ std::vector<HostWait> find_waits(const Shard& shard, Interval window) {
       const Task& task = shard.tasks[id];
       pending.end = std::max(pending.end, task.time.end);
       // A thread that stands by for callbacks does so long before there is a task.
-      if (shard.calls[call].meaning == Meaning::stand_by) pending.begin = shard.calls[task.launch].time.begin;
+      if (shard.calls[call].meaning == Meaning::stand_by && task.launch)
+        pending.begin = shard.calls[task.launch].time.begin;
     }
     const Interval wait = shard.calls[call].time.clip(pending.clip(window));
     if (!wait.empty()) waits.push_back({wait, call});
