@@ -185,6 +185,8 @@ inline constexpr std::size_t most_batches = 16;
 inline constexpr double most_profiler_share = 0.9;
 /// With so much of the steady state in recording it, all savings are those of an unrecorded run.
 inline constexpr double pacing_profiler_share = 1.0 / 3;
+/// With so much of the cores in use, more threads would gain little.
+inline constexpr double busy_cores_share = 0.9;
 /// No launch call, and no delay before a task, takes longer as a rule. What does is not spared by batching.
 inline constexpr Duration longest_fixed_cost = 200us;
 /// A call that starts more tasks is a graph's launch.

@@ -159,6 +159,7 @@ TEST(Pacing, AThreadThatWorksUntilItIsStoppedHidesNoCost) {
   EXPECT_THAT(saving_of(run, "compute"), within_15_percent_of(0.5));
   EXPECT_LT(saving_of(run, "prepare"), 0.03);
   EXPECT_THAT(run.scratch.run("hetscope report run").out, HasSubstr("A thread works in prepare"));
+  EXPECT_THAT(run.facts.text("/findings/0"), testing::Not(HasSubstr("other cores idle")));
 }
 
 TEST(Pacing, AProducerOnATimerStillSetsThePace) {

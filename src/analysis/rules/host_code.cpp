@@ -231,6 +231,10 @@ std::string advise_on_host_code(const Facts& facts) {
     if (evidence.paths.frame(path).function() == evidence.paths.frame(candidate.path).function())
       calls += evidence.visits[path].count;
   }
+  // Allocations and frees go together, whatever their names.
+  if (const Meaning meaning = evidence.meanings[candidate.path];
+      meaning == Meaning::allocate || meaning == Meaning::free)
+    calls = facts.visits(Activity::host).count;
   return fmt::format("It takes {} of the host's time{}{}. {}{}", format_time(facts.total),
                      calls > 0 ? " in " + format_count(calls, "call", "calls") : "", facts.on_ranks(),
                      step_for_host_code(facts), facts.imbalance());

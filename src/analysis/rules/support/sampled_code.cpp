@@ -54,6 +54,16 @@ std::string step_for_callees(const Facts& facts) {
   return {};
 }
 
+/// How many threads compute at once, on average over the steady state.
+double busy_threads(const Evidence& evidence) {
+  Duration time{};
+  for (const PathId path : evidence.paths.ids()) {
+    if (!is_call(evidence.paths.frame(path).origin))
+      time += evidence.all(path, Activity::host) - evidence.blocked(path, Activity::host);
+  }
+  return ratio(time, evidence.report.verdict.steady);
+}
+
 /// Whether no other thread of its rank ever runs it meanwhile, though there are cores for that.
 bool leaves_cores_idle(const Facts& facts) {
   const Evidence& evidence = facts.evidence;
@@ -65,6 +75,7 @@ bool leaves_cores_idle(const Facts& facts) {
   };
   const Duration on_path = time_cut(facts.candidate.change, evidence.critical);
   return evidence.cores >= 2 * evidence.report.ranks && !is_parallel(facts.candidate.path) &&
+         busy_threads(evidence) < thresholds::busy_cores_share * static_cast<double>(evidence.cores) &&
          ratio(facts.total, on_path) < thresholds::most_of * 2 * static_cast<double>(evidence.report.ranks);
 }
 
