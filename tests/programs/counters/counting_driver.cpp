@@ -59,8 +59,8 @@ CUresult call(CUpti_CallbackId id, const Parameters& parameters, const std::func
               const char* symbol = nullptr) {
   CUresult result = CUDA_SUCCESS;
   if (open_callbacks == 0) ++state.correlation;  // a call within another shares its id
-  CUpti_CallbackData data{CUPTI_API_ENTER,  "", &parameters, &result, symbol, context(), 1, nullptr,
-                          state.correlation};
+  CUpti_CallbackData data{CUPTI_API_ENTER, "", &parameters, &result,          symbol,
+                          context(),       1,  nullptr,     state.correlation};
   tell(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
   result = body();
   data.callbackSite = CUPTI_API_EXIT;
