@@ -76,14 +76,15 @@ std::map<Field, std::vector<Ranges::Range>> Ranges::pair_marks(const ProcessLog&
   if (log.limit.until != format::no_time) return ranges;  // their ends were not wanted
   for (const auto& [key, left] : open) {
     health_.count(Anomaly::unpaired_mark, left.size());
-    // NCCL leaves some open, and they would hold all the rest of the program.
-    for (const std::size_t index : left) {
-      Range& range = ranges[key.second][index];
-      const Frame& holder = paths_.frame(range.scope.holder);
-      if (holder.origin == Origin::library && !holder.is_interpreted) range.time.end = range.time.begin;
-    }
+    for (const std::size_t index : left) cut_if_of_library(ranges[key.second][index]);
   }
   return ranges;
+}
+
+/// NCCL leaves some ranges open, and they would hold all the rest of the program.
+void Ranges::cut_if_of_library(Range& unended) const {
+  const Frame& holder = paths_.frame(unended.scope.holder);
+  if (holder.origin == Origin::library && !holder.is_interpreted) unended.time.end = unended.time.begin;
 }
 
 /// XLA marks each pass of its compiler, which is shown as one frame.

@@ -42,6 +42,7 @@ class Ranges {
 
   std::map<Field, std::vector<Range>> pair_marks(const ProcessLog& log, Stacks& stacks);
   Range begin(const format::Mark& mark, Stacks& stacks, Time end_of_thread);
+  void cut_if_of_library(Range& unended) const;
   [[nodiscard]] bool is_in_compiler(const Scope& scope) const;
   void settle_holder(Scope& scope, PathId end);
   void nest_ranges(std::vector<Range> ranges, OfThread& thread);
