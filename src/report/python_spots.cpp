@@ -34,8 +34,7 @@ bool launches_kernels(const Frame& frame) {
   std::string_view name = frame.name;
   if (constexpr std::string_view stripped = "[lib"; name.starts_with(stripped))
     name.remove_prefix(stripped.size());
-  return std::ranges::any_of(frame_names::gpu_library,
-                             [&](std::string_view own) { return name.starts_with(own); });
+  return starts_with_any(name, frame_names::gpu_library);
 }
 
 /// The outermost of the operators around the kernel in which the path ends; none if it ends in none.
