@@ -81,6 +81,11 @@ inline constexpr int periods_to_stand_alone = 4;
 /// of a like length are taken to be the same code.
 inline constexpr int periods_to_replay_alone = 64;
 inline constexpr std::size_t fewest_pooled_stretches = 8;
+/// Threads' pools are the same code if their times differ from the mean by at most this part, and each cost's
+/// share by at most so many standard errors, or by so little that it does not matter.
+inline constexpr double like_pool_times = 0.1;
+inline constexpr double like_pool_errors = 3;
+inline constexpr double like_pool_shares = 0.02;
 
 // Preemption
 

@@ -81,6 +81,38 @@ TEST_F(SampledTeam, SavesItsShareThoughItsSamplesFellAtOtherTimesOnEachThread) {
   EXPECT_EQ(facts.text("/contention"), "null");
 }
 
+/// Ranks that work for 1 ms before each of 160 collectives. Each has so many samples in `f`, and then in `g`.
+std::int64_t saving_of_f(const std::vector<std::pair<int, int>>& samples) {
+  Sketch run;
+  for (std::size_t rank = 0; const auto& [in_f, in_g] : samples) {
+    Sketch::Lane lane = run.thread(rank++);
+    for (int round = 1; round <= 160; ++round) {
+      lane.work("unseen", round * 1001 - 1);
+      lane.shard().threads[lane.id()].spans.pop_back();
+      lane.collective("MPI_Barrier", round * 1001, Flow::all);
+    }
+    Thread& thread = lane.shard().threads[lane.id()];
+    thread.sample_period = 4ms;
+    for (int i = 0; i < in_f + in_g; ++i) {
+      thread.samples.push_back({lane.at((4 * i + 1) * 1001 + 500), 4ms,
+                                run.trace.paths.child(CallTree::root, i < in_f ? "f" : "g")});
+    }
+  }
+  return (160 * 1001 - run.without("f") + 500) / 1000;
+}
+
+TEST(SampledRanks, SaveTheirCommonShareThoughEachHasOtherSamples) {
+  EXPECT_NEAR(saving_of_f({{14, 26}, {20, 20}, {26, 14}, {20, 20}}), 80, 1);
+}
+
+TEST(SampledRanks, OneWithoutSamplesRunsWhatTheOthersDo) {
+  EXPECT_NEAR(saving_of_f({{40, 0}, {0, 0}, {40, 0}}), 159, 1);
+}
+
+TEST(SampledRanks, ThatRunDifferentCodeStillWaitForEachOther) {
+  EXPECT_EQ(saving_of_f({{40, 0}, {0, 40}, {40, 0}}), 0);
+}
+
 TEST_F(SampledTeam, MemoryThatOnlyTheSystemsCodeFreesIsNamedByThat) {
   CallTree& paths = run.trace.paths;
   PathId release = CallTree::root;

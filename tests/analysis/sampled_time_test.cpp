@@ -21,7 +21,7 @@ class SampledTime : public testing::Test {
 
   Duration time_of(std::string_view name, Interval range = {Time{0s}, Time{1h}}) {
     Timeline timeline = exact_timeline(thread.spans);
-    PoolIds pools;
+    PoolKinds pools;
     add_sampled_time(thread, {std::array<const IntervalSet*, 1>{&busy}, wakeups}, paths, pools, timeline);
     Duration total{};
     for (const Slice& slice : timeline) {

@@ -202,7 +202,7 @@ std::optional<Contention> discount_contention(const TraceIndex& run, const Stead
   const Crowd crowd = find_crowd(demands, time);
   if (is_due_to_device(run, steady, crowd)) return {};
 
-  graph.set_preemption_apart();
+  graph.set_preemption_apart(run);
   graph.baseline.cuts = cuts_of_preemption(run, graph);
   graph.baseline.saving = std::min(saving_of(graph, run.trace.paths, {}, ReplayScope::steady_state), time);
   return explain(crowd);

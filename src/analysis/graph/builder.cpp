@@ -580,7 +580,7 @@ class GraphBuilder {
 
 Graph::Graph(const TraceIndex& run, const SteadyState& steady, Health& health) {
   GraphBuilder{*this, run, steady, health}.build();
-  find_pools();
+  find_pools(run);
   assign_slots();
 }
 

@@ -4,17 +4,21 @@
 
 namespace hetscope {
 
-void Graph::set_preemption_apart() {
+void Graph::set_preemption_apart(const TraceIndex& run) {
   for (PackedPiece& piece : pieces_) {
     if (piece.is_steady && piece.use == CpuUse::preempted) piece.activity = Activity::preempted;
   }
-  find_pools();
+  find_pools(run);
 }
 
-void Graph::find_pools() {
+void Graph::find_pools(const TraceIndex& run) {
   pools_ = {};
-  if (std::ranges::any_of(pieces_, [](const PackedPiece& piece) { return piece.pool != PoolId::none; }))
-    visit_pieces([&](const Piece& piece) { pools_.add(piece); });
+  if (!std::ranges::all_of(run.ranks, &PoolKinds::empty, &Rank::pools)) {
+    visit_pieces([&](const Piece& piece) {
+      if (piece.pool != PoolId::none) pools_.add(piece, run.ranks[piece.rank].pools);
+    });
+  }
+  pools_.merge_alike(run.group);
 }
 
 /// As a compiler allots registers: going backwards, a node takes a slot at its last use and frees it where it

@@ -79,7 +79,7 @@ class Graph {
   [[nodiscard]] std::size_t rank_count() const { return ranks_.size(); }
 
   /// Makes the steady state's preempted time an activity of its own.
-  void set_preemption_apart();
+  void set_preemption_apart(const TraceIndex& run);
   /// What every replay of the steady state takes away, and what that saves by itself.
   struct Baseline {
     std::vector<Cut> cuts;
@@ -180,7 +180,7 @@ class Graph {
     return {pieces_.begin() + nodes_[id].first_piece,
             pieces_.begin() + nodes_[NodeId{id.index() + 1}].first_piece};
   }
-  void find_pools();
+  void find_pools(const TraceIndex& run);
   void assign_slots();
 
   Table<NodeId, Node> nodes_;  // and one more, which ends the lists of the last

@@ -4,7 +4,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "analysis/index/timeline.hpp"
+#include "analysis/index/pool_kinds.hpp"
 #include "analysis/sync/sync_points.hpp"
 #include "base/interval_set.hpp"
 #include "trace/trace.hpp"
@@ -51,6 +51,7 @@ struct Rank {
   std::int64_t number = 0;
   std::vector<ThreadId> drivers;  ///< the threads that submit tasks; failing those, the main ones
   Table<ThreadId, Timeline> timelines;
+  PoolKinds pools;
   std::vector<HostWait> waits;
   IntervalSet profiler;
   std::unordered_set<PathId> standby_calls;

@@ -23,16 +23,6 @@ struct Pool {
   std::vector<Sample> samples_of_long;  ///< stand in if the short stretches caught none
 };
 
-struct PoolKey {
-  PathId before, after;  ///< none at the ends of the thread's life
-  bool follows_wakeup = false;
-  bool ends_in_wakeup = false;
-  PathId range;  ///< the innermost, if any
-  int busy_devices = 0;
-
-  auto operator<=>(const PoolKey&) const = default;
-};
-
 std::span<const Sample> samples_in(std::span<const Sample> samples, Interval stretch) {
   const std::size_t first =
       count_leading(samples, [&](const Sample& own) { return own.time < stretch.begin; });
@@ -97,7 +87,7 @@ class Divider {
 
   /// The gaps must come in their order.
   void add_gap(Interval gap, PathId before, PathId after) {
-    PoolKey key{before, after};
+    Surroundings key{before, after};
     for (; !wakeups_.empty() && wakeups_.front() < gap.end; wakeups_ = wakeups_.subspan(1)) {
       if (wakeups_.front() <= gap.begin) continue;
       key.ends_in_wakeup = true;
@@ -108,37 +98,39 @@ class Divider {
     cut_at_ranges(gap, key);
   }
 
-  void divide_pools(CallTree& paths, PoolIds& ids) {
+  void divide_pools(CallTree& paths, PoolKinds& kinds) {
     for (auto& [key, pool] : pools_) {
       add_time_without_core(pool);
-      divide_long_stretches(pool, ids);
+      divide_long_stretches(key, pool, kinds);
       for (const Interval time : pool.preempted_starts)
         timeline_.push_back(Slice{time, unsampled_path(key, paths), true, CpuUse::preempted});
       if (pool.short_stretches.empty()) continue;
       std::vector<Sample>& samples =
           pool.samples_of_short.empty() ? pool.samples_of_long : pool.samples_of_short;
+      const PoolId id = pool.short_stretches.size() > 1
+                            ? kinds.add({{key, thread_.sample_period}, !samples.empty()})
+                            : PoolId::none;
       if (samples.empty()) samples.push_back({.path = unsampled_path(key, paths)});
-      divide(pool.short_stretches, samples, pool.short_stretches.size() > 1 ? ids.next() : PoolId::none,
-             timeline_);
+      divide(pool.short_stretches, samples, id, timeline_);
     }
   }
 
  private:
   /// Those that recur with a like length, and have few samples each, pool them for replays.
-  void divide_long_stretches(const Pool& pool, PoolIds& ids) {
+  void divide_long_stretches(const Surroundings& key, const Pool& pool, PoolKinds& kinds) {
     std::map<int, std::vector<Interval>> by_length;
     for (const Interval stretch : pool.long_stretches)
       by_length[std::ilogb(ratio(stretch.length(), thread_.sample_period))].push_back(stretch);
     for (const auto& [power, stretches] : by_length) {
       const bool is_pooled = stretches.size() >= thresholds::fewest_pooled_stretches &&
                              std::ldexp(1, power) < thresholds::periods_to_replay_alone;
-      const PoolId id = is_pooled ? ids.next() : PoolId::none;
+      const PoolId id = is_pooled ? kinds.add({{key, thread_.sample_period, power}}) : PoolId::none;
       for (const Interval stretch : stretches)
         divide(preempted_.gaps(stretch), samples_in(pool.samples_of_long, stretch), id, timeline_);
     }
   }
 
-  void cut_at_ranges(Interval gap, const PoolKey& key) {
+  void cut_at_ranges(Interval gap, const Surroundings& key) {
     for (const Slice& range : slices_in(ranges_, gap)) {
       cut_at_tasks({gap.begin, range.time.begin}, key, {});
       cut_at_tasks(range.time.clip(gap), key, range.path);
@@ -147,7 +139,7 @@ class Divider {
     cut_at_tasks(gap, key, {});
   }
 
-  void cut_at_tasks(Interval gap, PoolKey key, PathId range) {
+  void cut_at_tasks(Interval gap, Surroundings key, PathId range) {
     if (gap.empty()) return;
     key.range = range;
     std::vector<std::pair<Time, int>>& changes = changes_;
@@ -184,7 +176,7 @@ class Divider {
   }
 
   /// With no sample at all, only the range or the function around both calls is known.
-  [[nodiscard]] PathId unsampled_path(const PoolKey& key, CallTree& paths) const {
+  [[nodiscard]] PathId unsampled_path(const Surroundings& key, CallTree& paths) const {
     if (key.range) return key.range;
     PathId caller = key.before && key.after
                         ? paths.common_caller(paths.parent(key.before), paths.parent(key.after))
@@ -201,13 +193,13 @@ class Divider {
   std::span<const Time> wakeups_;  // that are yet to come
   Timeline& timeline_;
   Timeline ranges_;
-  std::map<PoolKey, Pool> pools_;
+  std::map<Surroundings, Pool> pools_;
   std::vector<std::pair<Time, int>> changes_;  // of the number of busy devices, in the gap at hand
 };
 
 }  // namespace
 
-void add_sampled_time(const Thread& thread, const Cuts& cuts, CallTree& paths, PoolIds& pools,
+void add_sampled_time(const Thread& thread, const Cuts& cuts, CallTree& paths, PoolKinds& pools,
                       Timeline& timeline) {
   const IntervalSet preempted = place_preemptions(thread, timeline);
   Timeline sampled;

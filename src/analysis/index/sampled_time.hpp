@@ -1,23 +1,11 @@
 #pragma once
 
-#include <limits>
 #include <span>
 
-#include "analysis/index/timeline.hpp"
+#include "analysis/index/pool_kinds.hpp"
 #include "base/interval_set.hpp"
 
 namespace hetscope {
-
-/// Numbers the pools of one rank. Once they run out, slices stand for themselves.
-class PoolIds {
- public:
-  PoolId next() {
-    return last_ == std::numeric_limits<std::uint16_t>::max() ? PoolId::none : PoolId{++last_};
-  }
-
- private:
-  std::uint16_t last_ = 0;
-};
 
 /// Where a thread's sampled time is cut, because the code on the two sides holds up different things.
 struct Cuts {
@@ -31,7 +19,7 @@ struct Cuts {
 /// divided among its own samples. Short ones hold too few, so they are pooled by what lies around them and
 /// the devices' state, laid end to end, and divided among the pool's samples. The thread's preemptions are
 /// left out of that, and marked.
-void add_sampled_time(const Thread& thread, const Cuts& cuts, CallTree& paths, PoolIds& pools,
+void add_sampled_time(const Thread& thread, const Cuts& cuts, CallTree& paths, PoolKinds& pools,
                       Timeline& timeline);
 
 }  // namespace hetscope

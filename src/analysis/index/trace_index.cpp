@@ -109,7 +109,6 @@ void add_timelines(TraceIndex& run, CallTree& paths) {
   Turns turns;
   for (Rank& rank : run.ranks) {
     turns.begin(rank.id.index() + 1, paths.size());
-    PoolIds pools;
     std::vector<const IntervalSet*> busy;
     for (const DeviceId device : rank.shard->devices) busy.push_back(&run.devices[device].busy);
     const Table<ThreadId, std::vector<Time>> wakeups = wakeups_by_thread(*rank.shard);
@@ -119,7 +118,7 @@ void add_timelines(TraceIndex& run, CallTree& paths) {
       if (thread.sample_period > Duration{}) {
         // A thread that calls no device API is blamed for no gap, and cutting its time would only cost.
         add_sampled_time(thread, {thread.spans.empty() ? std::span<const IntervalSet*>{} : busy, wakeups[id]},
-                         paths, pools, timeline);
+                         paths, rank.pools, timeline);
       }
       rank.timelines.add(std::move(timeline));
     }

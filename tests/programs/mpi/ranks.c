@@ -227,18 +227,19 @@ static void paced(void) {
   }
 }
 
-/// Only rank 0 marks a range, in which it keeps rank 1 waiting.
+/// It outlasts a tick of the scheduler. On a shared core, shorter work can fall between all samples.
 OPAQUE static void even_work(void) {
-  for (int i = 0; i < 1000000; ++i) __asm__ volatile("");
+  for (int i = 0; i < 40000000; ++i) __asm__ volatile("");
 }
 
 static void even(void) {
-  for (int step = 0, sum = 0; step < 100; ++step) {
+  for (int step = 0, sum = 0; step < 20; ++step) {
     even_work();
     MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
   }
 }
 
+/// Only rank 0 marks a range, in which it keeps rank 1 waiting.
 static void asleep(void) {
   if (rank == 1) receive(0, 0, MPI_COMM_WORLD);
   if (rank != 0) return;
