@@ -1,8 +1,10 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <functional>
 
 #include "support/kineto_file.hpp"
+#include "support/scratch.hpp"
 
 namespace hetscope::test {
 namespace {
@@ -72,15 +74,52 @@ TEST(SpinWaits, TheNextKernelMayBeQueuedAlready) {
 TEST(SpinWaits, WorkBesideAKernelIsNone) {
   EXPECT_EQ(spin_waits_in(launch_and_fall_silent(varying_length, [](auto) { return 1203; })), 0);
   // It matches the kernel by chance, or grows with it.
-  EXPECT_EQ(spin_waits_in(launch_and_fall_silent([](int) { return 1000; }, [](auto) { return 1003; })), 0);
+  EXPECT_EQ(spin_waits_in(launch_and_fall_silent([](int) { return 1000; }, [](auto) { return 1010; })), 0);
   EXPECT_EQ(
       spin_waits_in(launch_and_fall_silent(varying_length, [](auto kernel) { return kernel * 6 / 5 - 155; })),
       0);
 }
 
-TEST(SpinWaits, AFewRoundsProveNothing) {
-  EXPECT_EQ(
-      spin_waits_in(launch_and_fall_silent(varying_length, [](auto kernel) { return kernel + 3; }, 7)), 0);
+TEST(SpinWaits, ShortKernelsAreWaitedForToo) {
+  const auto short_length = [](int round) { return 8 + (2 * (round * 3 % 5)); };
+  EXPECT_EQ(spin_waits_in(launch_and_fall_silent(short_length, [](auto kernel) { return kernel + 2; })),
+            spin_rounds);
+  EXPECT_EQ(spin_waits_in(launch_and_fall_silent(short_length, [](auto) { return 18; })), 0);
+}
+
+TEST(SpinWaits, WorkAfterTheSpinStaysWork) {
+  const Facts facts =
+      launch_and_fall_silent(varying_length, [](auto kernel) { return kernel + 300; }).report();
+  EXPECT_EQ(facts.sum("/callpaths", {"spin wait"}), spin_rounds * 1'000'000);
+  EXPECT_EQ(facts["/verdict/savings/kernels_ns"], spin_rounds * 1'000'000);
+}
+
+TEST(SpinWaits, OneSilenceIsEnoughOnlyIfItEndsTooPromptlyForChance) {
+  const auto once = [](std::int64_t length) {
+    return spin_waits_in(
+        launch_and_fall_silent([=](int) { return length; }, [](auto kernel) { return kernel + 10; }, 1));
+  };
+  EXPECT_EQ(once(50'000), 1);
+  EXPECT_EQ(once(500), 0);
+}
+
+TEST(SpinWaits, AThreadThatSpinsAtOnePlaceNeedsLessEvidenceAtOthers) {
+  KinetoFile file;
+  std::int64_t now = 0;
+  for (const auto& [length, lag] : {std::pair{50'000, 3}, {500, 10}, {10, 3}, {40, 30}}) {
+    file.kernel(fmt::format("k{}", length), {now, now + 10}, {now + 10, now + 10 + length});
+    now += 10 + length + lag;
+  }
+  file.op("finish", {now, now + 10});
+  EXPECT_EQ(file.report().sum("/callpaths", {"spin wait"}), 50'510'000);
+}
+
+TEST(SpinWaits, AKernelBesideUntracedCodeIsNotCalledHidden) {
+  Scratch scratch;
+  scratch.write("trace.json", launch_and_fall_silent(varying_length, [](auto) { return 5000; }).json());
+  const std::string text = scratch.run("COLUMNS=400 hetscope report trace.json").out;
+  EXPECT_THAT(text, testing::HasSubstr("runs beside host code that the trace does not"));
+  EXPECT_THAT(text, testing::Not(testing::HasSubstr("hidden behind")));
 }
 
 TEST(SpinWaits, OnADeviceFullOfShortKernelsOneAlwaysEndsJustThen) {

@@ -1,6 +1,7 @@
 #include "importers/correlated/spin_waits.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <ranges>
 #include <set>
@@ -14,20 +15,27 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// The code between two calls often takes as long as this.
-constexpr Duration shortest_spin = 50us;
-/// A thread goes on so soon after its task ends. It may seem to come first, since a kernel sets the flag
-/// before it ends, and since the two clocks differ.
-constexpr Duration longest_reaction = 50us;
+/// No task ends sooner after its launch.
+constexpr Duration shortest_spin = 4us;
+/// A thread may seem to go on before its task ends, since a kernel sets the flag first, and since the two
+/// clocks differ.
 constexpr Duration longest_head_start = 5us;
-/// A silence, and the time until another task ends, are so many times as long as that reaction.
+/// The next task ends so many times as long after the awaited one as the thread goes on.
 constexpr int telling_factor = 10;
-/// Were the thread working, its reactions would vary at least as much as its silences. They vary by this
-/// part.
-constexpr int reaction_spread_part = 4;
-/// So many silences at one place must end with a task, and this share of all that are there.
-constexpr std::size_t fewest_spins = 8;
+/// Of the silent time at one place.
 constexpr double least_spinning_share = 2.0 / 3;
+/// Work hardly ever ends within this part of its length after a task, and seldom within the second.
+constexpr double unlikely_lag = 1.0 / 200;
+constexpr double suspicious_lag = 1.0 / 20;
+/// A thread takes about as long to see a flag at one place as at another.
+constexpr Duration like_lags = 500ns;
+/// So many silences can show that they keep pace with their tasks.
+constexpr std::size_t fewest_paced_spins = 8;
+/// How much the lag may change with the time that the task takes. Work that grows with its task could pass
+/// for a spin, so a lag that has room for work must be steadier.
+constexpr Duration longest_reaction = 20us;
+constexpr double steepest_reaction = 1.0 / 2;
+constexpr double steepest_lag = 1.0 / 10;
 
 /// Calls `visit(time, inside, after)` for each stretch in which no span begins or ends, with the paths of the
 /// span around it and of the one that last began or ended.
@@ -51,10 +59,69 @@ void visit_silences(std::span<const Span> spans, const Visit& visit) {
   close_until(Time::max());
 }
 
-Duration spread_of(std::vector<Duration> times) {
-  const Duration low = quartile(times, 1);
-  return quartile(times, 3) - low;
+/// A silence in which a task ends.
+struct Silence {
+  Time begin;
+  Duration left{};  ///< until the task ends
+  Duration lag{};   ///< from then until the thread goes on
+  TaskId task;
+  Duration turnaround{};  ///< of the task, from its launch to its end
+};
+
+Duration quartile_of(std::span<const Silence> silences, int number, Duration Silence::* figure) {
+  std::vector<Duration> all;
+  std::ranges::transform(silences, std::back_inserter(all), figure);
+  return quartile(all, number);
 }
+
+/// Whether the thread goes on later by as much as its task ends later. The lag of work would shrink instead.
+/// This compares the silences whose tasks have less time left with the others.
+bool keeps_pace(std::vector<Silence> silences) {
+  if (silences.size() < fewest_paced_spins) return false;
+  std::ranges::stable_sort(silences, {}, &Silence::left);
+  const auto rise_of = [&](Duration Silence::* figure) {
+    const std::size_t half = silences.size() / 2;
+    return quartile_of(std::span{silences}.last(half), 2, figure) -
+           quartile_of(std::span{silences}.first(half), 2, figure);
+  };
+  // Older traces have only whole microseconds, which hide small differences.
+  const bool is_rounded =
+      std::ranges::all_of(silences, [](const Silence& own) { return own.lag % 1us == 0us; });
+  const Duration spread = quartile_of(silences, 3, &Silence::lag) - quartile_of(silences, 1, &Silence::lag);
+  const Duration two_errors = scaled(spread, 4 / std::sqrt(silences.size())) + (is_rounded ? 1us : 0us);
+  const bool is_reaction = quartile_of(silences, 2, &Silence::lag) <= longest_reaction;
+  // In a loop on a timer, only the silence's begin varies, and its end follows the timer.
+  const Duration delay = std::min(rise_of(&Silence::left), rise_of(&Silence::turnaround));
+  return std::chrono::abs(rise_of(&Silence::lag)) + two_errors <
+         scaled(delay, is_reaction ? steepest_reaction : steepest_lag);
+}
+
+/// The silences that follow the launch of the same task, and then the same span, while a task is unfinished.
+struct Place {
+  Duration time{};
+  std::vector<Silence> silences;  ///< those in which a task ends
+
+  /// Whether most of the time is in silences that go on for at most that part of their length after their
+  /// task.
+  [[nodiscard]] bool ends_within(double part) const {
+    Duration prompt{};
+    for (const Silence& own : silences) {
+      const Duration length = own.left + own.lag;
+      if (ratio(std::max(own.lag, longest_head_start), length) <= part) prompt += length;
+    }
+    return ratio(prompt, time) >= least_spinning_share;
+  }
+
+  [[nodiscard]] bool ends_after_tasks() const { return ends_within(INFINITY); }
+
+  [[nodiscard]] bool proves_spinning() const {
+    return ends_within(unlikely_lag) || (ends_after_tasks() && keeps_pace(silences));
+  }
+
+  [[nodiscard]] bool lags_by(Duration lag) const {
+    return ends_after_tasks() && std::chrono::abs(quartile_of(silences, 2, &Silence::lag) - lag) <= like_lags;
+  }
+};
 
 /// Goes through one thread's silences, in their order.
 class SpinFinder {
@@ -66,63 +133,55 @@ class SpinFinder {
 
   void add(Interval silence, PathId inside, PathId after) {
     advance(silence.begin);
+    if (unfinished_.empty()) return;
     Place& place = places_[{last_launched_, inside, after}];
-    ++place.silences;
-    if (const TaskId task = ended_with(silence)) place.waits.push_back({silence, thread_, inside, task});
+    place.time += silence.length();
+    const TaskId task = ended_in(silence);
+    if (!task) return;
+    const Task& own = shard_.tasks[task];
+    const Time end = own.time.end;
+    const Time launched = own.launch ? shard_.calls[own.launch].time.end : own.time.begin;
+    place.silences.push_back({silence.begin, end - silence.begin, silence.end - end, task, end - launched});
   }
 
   void finish(std::vector<SpinWait>& found) const {
+    std::vector<Silence> proven;
     for (const Place& place : places_ | std::views::values) {
-      if (follows_tasks(place)) std::ranges::copy(place.waits, std::back_inserter(found));
+      if (place.proves_spinning()) std::ranges::copy(place.silences, std::back_inserter(proven));
+    }
+    if (proven.empty()) return;
+    // A thread that spins at one place is likely to at others, where less evidence will do.
+    const Duration reaction = quartile_of(proven, 2, &Silence::lag);
+    for (const auto& [paths, place] : places_) {
+      if (!place.ends_within(suspicious_lag) && !place.lags_by(reaction) && !place.proves_spinning())
+        continue;
+      for (const auto& [begin, left, lag, task, turnaround] : place.silences)
+        found.push_back({{begin, begin + left + std::min(lag, Duration{})}, thread_, paths[1], task});
     }
   }
 
  private:
-  /// The silences that follow the launch of the same task, and then the same span.
-  struct Place {
-    std::size_t silences = 0;
-    std::vector<SpinWait> waits;  ///< those that end with a task
-  };
-
   void advance(Time now) {
-    unfinished_.erase(unfinished_.begin(), unfinished_.lower_bound({now, TaskId{0}}));
+    while (!unfinished_.empty() && unfinished_.begin()->first <= now) unfinished_.erase(unfinished_.begin());
     for (; !coming_.empty(); coming_ = coming_.subspan(1)) {
       const Task& task = shard_.tasks[coming_.front()];
-      if (shard_.calls[task.launch].time.begin > now) return;
+      if (task.launch && shard_.calls[task.launch].time.begin > now) return;
       last_launched_ = task.path;
-      if (task.time.end >= now) unfinished_.emplace(task.time.end, coming_.front());
+      if (task.time.end > now) unfinished_.emplace_hint(unfinished_.end(), task.time.end, coming_.front());
     }
   }
 
-  /// None if tasks end so often that one would have by chance, or if another thread's wait passed the news
-  /// on.
-  [[nodiscard]] TaskId ended_with(Interval silence) const {
-    const auto later = unfinished_.lower_bound({silence.end + longest_head_start, TaskId{0}});
-    if (later == unfinished_.begin()) return {};
+  /// The last task to end. None if tasks end so often that one always does just before, or if another
+  /// thread's wait passed the news on.
+  [[nodiscard]] TaskId ended_in(Interval silence) const {
+    const Time limit = silence.end + longest_head_start;
+    if (unfinished_.begin()->first >= limit) return {};
+    const auto later = unfinished_.lower_bound({limit, TaskId{0}});
     const auto [end, task] = *std::prev(later);
     const Duration lag = std::max(silence.end - end, longest_head_start);
-    const bool is_prompt = lag <= std::min(longest_reaction, silence.length() / telling_factor);
-    const bool stands_alone = later == unfinished_.end() || later->first - end >= telling_factor * lag;
+    if (later != unfinished_.end() && later->first - end < telling_factor * lag) return {};
     const auto wait_end = std::ranges::lower_bound(wait_ends_, end);
-    const bool is_relayed = wait_end != wait_ends_.end() && *wait_end < silence.end;
-    return is_prompt && stands_alone && !is_relayed ? task : TaskId{};
-  }
-
-  /// Work of a fixed length may happen to match its task, but would not keep pace when that varies.
-  [[nodiscard]] bool follows_tasks(const Place& place) const {
-    if (place.waits.size() < fewest_spins ||
-        static_cast<double>(place.waits.size()) < least_spinning_share * static_cast<double>(place.silences))
-      return false;
-    std::vector<Duration> lengths;
-    std::vector<Duration> lags;
-    for (const SpinWait& wait : place.waits) {
-      lengths.push_back(wait.time.length());
-      lags.push_back(wait.time.end - shard_.tasks[wait.task].time.end);
-    }
-    // Older traces have only whole microseconds, which hide how much the lags vary.
-    const bool is_rounded = std::ranges::all_of(lags, [](Duration lag) { return lag % 1us == 0us; });
-    return spread_of(std::move(lengths)) / reaction_spread_part >
-           std::max<Duration>(spread_of(std::move(lags)), is_rounded ? 1us : 0us);
+    return wait_end != wait_ends_.end() && *wait_end < silence.end ? TaskId{} : task;
   }
 
   const Shard& shard_;
@@ -134,14 +193,22 @@ class SpinFinder {
   std::map<std::array<PathId, 3>, Place> places_;
 };
 
+/// What was queued before the trace began comes first, for each thread that launches.
 Table<ThreadId, std::vector<TaskId>> tasks_by_launcher(const Shard& shard) {
   Table<ThreadId, std::vector<TaskId>> launched(shard.threads.size());
+  std::vector<TaskId> earlier;
+  Time first_begin = Time::max();
   for (const TaskId id : shard.tasks.ids()) {
     const Task& task = shard.tasks[id];
-    if (task.is_work() && task.launch) launched[shard.calls[task.launch].thread].push_back(id);
+    if (!task.is_work() || task.is_migration()) continue;
+    (task.launch ? launched[shard.calls[task.launch].thread] : earlier).push_back(id);
+    if (task.launch) first_begin = std::min(first_begin, task.time.begin);
   }
-  for (std::vector<TaskId>& own : launched)
+  std::erase_if(earlier, [&](TaskId id) { return shard.tasks[id].time.begin > first_begin; });
+  for (std::vector<TaskId>& own : launched) {
     sort_runs(own, {}, [&](TaskId id) { return shard.tasks[id].launch; });
+    if (!own.empty()) own.insert(own.begin(), earlier.begin(), earlier.end());
+  }
   return launched;
 }
 
@@ -161,7 +228,7 @@ void infer_spin_waits(Shard& shard, CallTree& paths, Health& health) {
   const std::vector<Time> wait_ends = ends_of_waits(shard);
   std::vector<SpinWait> waits;
   for (const ThreadId id : shard.threads.ids()) {
-    if (launched[id].size() < fewest_spins) continue;
+    if (launched[id].empty()) continue;
     const Thread& thread = shard.threads[id];
     std::vector<Span> with_ranges;
     const auto begin = [](const Span& span) { return span.time.begin; };
