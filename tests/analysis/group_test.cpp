@@ -182,6 +182,28 @@ TEST(Replay, KeepsNoMoreTimesForALongerRun) {
   EXPECT_LT(slots_for(20'000), slots_for(20) + 10);
 }
 
+TEST(GroupAnalysis, BreaksEachCircleOnceThoughItSpansManyWindows) {
+  Sketch sketch;
+  for (const int rank : {0, 1}) {
+    Sketch::Lane lane = sketch.thread(rank);
+    for (int now = 0; now < 300'000;) {
+      lane.receive(now += 10, 1 - rank);
+      for (int launch = 0; launch < 5000; ++launch) lane.run_kernel("solve", now += 20);
+      lane.send(now += 10, 1 - rank);
+    }
+  }
+  const Facts facts = sketch.report();
+  EXPECT_EQ(facts["/health/dropped_edge"], 3);
+  EXPECT_EQ(facts.sum("/critical_path/entries"), facts["/window_ns"]);
+  const auto results = on_group(2, [&](const AnalysisGroup& group) {
+    Trace part = sketch.trace;
+    part.shards = {part.shards[group.self().index()]};
+    part.shards.front().place = RankId{group.self().index()};
+    return report_of(std::move(part), group);
+  });
+  EXPECT_TRUE(results.front() == report_of(sketch.trace));
+}
+
 std::string report_of(const std::vector<fs::path>& inputs, const AnalysisGroup& group) {
   return report_of(load_trace(inputs, no_progress, group), group);
 }

@@ -1,7 +1,5 @@
 #include "analysis/graph/graph.hpp"
 
-#include "base/search.hpp"
-
 namespace hetscope {
 
 void Graph::set_preemption_apart(const TraceIndex& run) {
@@ -50,35 +48,16 @@ void Graph::assign_slots() {
       });
 }
 
-NodeId Graph::ThreadNodes::at_or_before(Time time) const {
-  std::size_t after = count_leading(std::span{times}, [&](Time own) { return own <= time; });
-  if (after > 0 && times[after - 1] == time && phases[after - 1] > Phase::plain) --after;
-  return after == 0 ? NodeId{} : NodeId{first.index() + after - 1};
-}
-
-NodeId Graph::ThreadNodes::at_or_after(Point point) const {
-  if (times.empty()) return {};
-  std::size_t index = count_leading(std::span{times}, [&](Time own) { return own < point.first; });
-  while (index < times.size() && Point{times[index], phases[index]} < point) ++index;
-  return NodeId{first.index() + std::min(index, times.size() - 1)};
-}
-
 NodeId Graph::at_or_after(std::uint32_t rank, ThreadId thread, Time time) const {
-  return ranks_[rank].threads[thread].at_or_after({time, Phase::after_wait});
+  return ranks_[rank].threads[thread].at_or_after({time, ThreadNodes::Phase::after_wait});
 }
 
 Site Graph::site_of(const Node& node) const {
-  if (node.rank == Node::no_rank) return {};
   const NodeId id{static_cast<std::size_t>(&node - &nodes_[origin])};
-  const RankNodes& rank = ranks_[node.rank];
-  const std::size_t thread = count_leading(std::span{rank.threads}, [&](const ThreadNodes& own) {
-    return own.first.index() + own.times.size() <= id.index();
-  });
-  if (thread < rank.threads.size()) return {node.rank, ThreadId{thread}};
-  const TaskId task{count_leading(std::span{rank.tasks}, [&](TaskNodes own) { return own.end < id; })};
-  const bool ends_work =
-      task.index() < rank.tasks.size() && rank.tasks[task].end == id && rank.tasks[task].begin != id;
-  return ends_work ? Site{node.rank, {}, task} : Site{};
+  const Site owner = owner_of(id, node, ranks_);
+  if (!owner.task) return owner.thread ? owner : Site{};
+  const auto [begin, end] = ranks_[owner.rank].tasks[owner.task];
+  return id == end && id != begin ? owner : Site{};
 }
 
 NodeId Graph::arrival_of(std::uint32_t rank, const Participant& participant) const {

@@ -6,9 +6,9 @@
 
 #include "analysis/graph/boundary.hpp"
 #include "analysis/graph/pools.hpp"
+#include "analysis/graph/rank_nodes.hpp"
 #include "analysis/index/trace_index.hpp"
 #include "analysis/steady/steady_state.hpp"
-#include "report/site.hpp"
 
 // The dependency graph of a run.
 //
@@ -153,28 +153,6 @@ class Graph {
 
   /// Where a chain of binding predecessors comes to this member, and the time that it has come down to.
   using Segments = std::vector<std::pair<NodeId, Time>>;
-
-  /// Of the nodes that a thread has at one time.
-  enum class Phase : std::uint8_t { after_wait, plain, after_no_wait };
-  using Point = std::pair<Time, Phase>;
-
-  struct ThreadNodes {
-    std::vector<Time> times;
-    std::vector<Phase> phases;
-    NodeId first;
-
-    [[nodiscard]] NodeId at_or_before(Time time) const;
-    [[nodiscard]] NodeId at_or_after(Point point) const;
-  };
-  struct TaskNodes {
-    NodeId begin;
-    NodeId end;  ///< the same for a marker
-  };
-  struct RankNodes {
-    RankId id;
-    Table<ThreadId, ThreadNodes> threads;
-    Table<TaskId, TaskNodes> tasks;
-  };
 
   [[nodiscard]] std::span<const PackedPiece> pieces(NodeId id) const {
     return {pieces_.begin() + nodes_[id].first_piece,

@@ -1,6 +1,9 @@
 #include "analysis/graph/ordering.hpp"
 
+#include <numeric>
 #include <queue>
+
+#include "analysis/graph/open_nodes.hpp"
 
 namespace hetscope {
 namespace {
@@ -9,46 +12,46 @@ namespace {
 /// ahead of the others.
 constexpr std::size_t nodes_per_window = 4096;
 
-Duration window_length(const TraceIndex& run, std::size_t nodes) {
-  run.group.sum(nodes);
-  const std::size_t windows = 1 + nodes / (nodes_per_window * std::max<std::size_t>(run.directory.size(), 1));
-  return run.window.length() / static_cast<Duration::rep>(windows);
+/// Fills `ids` with all nodes, window by window, and returns where each window ends. All members have the
+/// same windows.
+std::vector<std::size_t> sort_into_windows(const Table<NodeId, Node>& nodes, const TraceIndex& run,
+                                           std::vector<NodeId>& ids) {
+  std::size_t all = nodes.size();
+  run.group.sum(all);
+  std::vector<std::size_t> ends(1 +
+                                all / (nodes_per_window * std::max<std::size_t>(run.directory.size(), 1)));
+  const Duration length = run.window.length() / std::ssize(ends) + Duration{1};
+  const auto window_of = [&](const Node& node) {
+    return static_cast<std::size_t>(
+        (std::clamp(node.time, run.window.begin, run.window.end) - run.window.begin) / length);
+  };
+  for (const Node& node : nodes) ++ends[window_of(node)];
+  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), std::size_t{0});
+  ids.resize(nodes.size());
+  for (const NodeId id : nodes.ids()) ids[ends[window_of(nodes[id])]++] = id;
+  return ends;
 }
 
 /// The members go as far as they can within a window, and then tell each other how far they came.
 class Sorter {
  public:
-  Sorter(const Table<NodeId, Node>& nodes, std::span<Link> links, const TraceIndex& run, Boundary& boundary,
-         Health& health)
-      : nodes_(nodes),
-        links_(links),
-        directory_(run.directory),
-        boundary_(boundary),
-        health_(health),
-        window_(window_length(run, nodes.size())),
-        unresolved_(nodes.size()) {
-    order_.reserve(nodes.size());
-    outgoing_.reserve(nodes.size(), links.size());
-    for (std::size_t i = 0; i < links.size(); ++i) {
-      outgoing_.add(links[i].from, LinkId{i});
-      ++unresolved_[links[i].to];
-    }
+  Sorter(Table<NodeId, Node>& nodes, Links& links, const TraceIndex& run, Boundary& boundary, Health& health)
+      : nodes_(nodes), links_(links), run_(run), boundary_(boundary), health_(health), open_(nodes) {
     PerMember<std::pair<NodeId, Address>> outgoing = boundary.group.per_member<std::pair<NodeId, Address>>();
-    for (const auto& [id, original] : boundary.ghosts) {
+    for (const auto& [id, original] : boundary.ghosts)
       outgoing[original.member].emplace_back(original.node, Address{boundary.group.self(), id});
-      unresolved_[id] = 1;
-    }
     for (const auto& [node, ghost] : boundary.group.all_to_all_flat(std::move(outgoing)))
       ghosts_of_.add(node, ghosts_.add(ghost));
-    for (const NodeId node : nodes.ids()) {
-      if (unresolved_[node] == 0) release(node);
-    }
   }
 
   std::vector<NodeId> sort() && {
-    do {
-      take_ready();
-    } while (tell_others() || open_window() || break_circle());
+    for (std::size_t opened = 0; const std::size_t end : sort_into_windows(nodes_, run_, order_)) {
+      while (opened < end) open(order_[opened++]);
+      stuck_.clear();
+      do {
+        take_ready();
+      } while (tell_others() || break_circle());
+    }
     return std::move(order_);
   }
 
@@ -66,32 +69,36 @@ class Sorter {
       return rank != other.rank ? rank > other.rank : time > other.time;
     }
   };
-  template <class Row>
-  using Queue = std::priority_queue<Row, std::vector<Row>, std::greater<>>;
+
+  /// A ghost node waits for news of its original.
+  void open(NodeId id) {
+    open_.open(id);
+    if (nodes_[id].is_ghost) return;
+    for (const Link& link : links_.into(id)) open_.add_dependency(link.from, id);
+    if (--open_.unresolved(id) == 0) release(id);
+  }
 
   /// It stops to tell of a sync point that others wait for. They would otherwise only begin their next step
   /// when this member has ended its own, in every pass over the graph.
   void take_ready() {
     for (bool is_awaited = false; !ready_.empty() && (!is_awaited || ready_.top().rank < 0);) {
-      order_.push_back(ready_.top().node);
-      is_awaited |= ready_.top().rank < 0 && !ghosts_of_[order_.back()].empty();
+      const NodeId id = order_[ordered_++] = ready_.top().node;
+      is_awaited |= ready_.top().rank < 0 && !ghosts_of_[id].empty();
       ready_.pop();
-      for (const LinkId id : outgoing_[order_.back()]) {
-        Link& link = links_[id.index()];
-        if (unresolved_[link.to] == 0) {
-          link.kind = Link::Kind::dropped;
+      open_.close(id, [&](NodeId waiter) {
+        if (!open_.is_held(waiter)) {
+          links_.drop(id, waiter);
           health_.count(Anomaly::dropped_edge);
-        } else if (--unresolved_[link.to] == 0) {
-          release(link.to);
+        } else if (--open_.unresolved(waiter) == 0) {
+          release(waiter);
         }
-      }
+      });
     }
   }
 
   void release(NodeId id) {
-    unresolved_[id] = 0;
+    open_.unresolved(id) = 0;
     const Node& node = nodes_[id];
-    if (node.time > horizon_) return later_.emplace(node.time, id);
     ready_.push({node.rank == Node::no_rank ? -1 : static_cast<std::int32_t>(node.rank), id, node.time});
   }
 
@@ -102,7 +109,7 @@ class Sorter {
     PerMember<NodeId> ours = group.per_member<NodeId>();
     Table<MemberId, std::pair<bool, std::vector<NodeId>>> theirs(group.size());
     bool has_news = false;
-    for (; told_ < order_.size(); ++told_) {
+    for (; told_ < ordered_; ++told_) {
       for (const GhostId id : ghosts_of_[order_[told_]]) {
         ours[ghosts_[id].member].push_back(order_[told_]);
         theirs[ghosts_[id].member].second.push_back(ghosts_[id].node);
@@ -123,29 +130,20 @@ class Sorter {
     return has_news;
   }
 
-  /// Returns false if no node awaits a later one.
-  bool open_window() {
-    const Time next = boundary_.group.least(later_.empty() ? Time::max() : later_.top().first);
-    if (next == Time::max()) return false;
-    horizon_ = next + window_;
-    for (; !later_.empty() && later_.top().first <= horizon_; later_.pop()) release(later_.top().second);
-    return true;
-  }
-
-  /// Returns false if no node is left.
+  /// Returns false if no node is stuck, or if a later window may yet free them.
   bool break_circle() {
+    if (boundary_.group.any(open_.await_later_window())) return false;
     const auto key_of = [&](NodeId id) {
       const std::uint32_t rank = nodes_[id].rank;
-      return std::tuple{nodes_[id].time, rank == Node::no_rank ? RankId{} : directory_.id_of(rank), id};
+      return std::tuple{nodes_[id].time, rank == Node::no_rank ? RankId{} : run_.directory.id_of(rank), id};
     };
-    if (!std::exchange(has_met_circle_, true)) {
-      std::ranges::copy_if(nodes_.ids(), std::back_inserter(latest_first_),
-                           [&](NodeId id) { return unresolved_[id] > 0 && !nodes_[id].is_ghost; });
-      std::ranges::sort(latest_first_, std::greater{}, key_of);
+    if (stuck_.empty()) {
+      stuck_ = open_.all();
+      std::erase_if(stuck_, [&](NodeId id) { return nodes_[id].is_ghost; });
+      std::ranges::sort(stuck_, std::greater{}, key_of);
     }
-    while (!latest_first_.empty() && unresolved_[latest_first_.back()] == 0) latest_first_.pop_back();
-    const auto own =
-        latest_first_.empty() ? std::tuple{Time::max(), RankId{}, NodeId{}} : key_of(latest_first_.back());
+    while (!stuck_.empty() && nodes_[stuck_.back()].is_ordered) stuck_.pop_back();
+    const auto own = stuck_.empty() ? std::tuple{Time::max(), RankId{}, NodeId{}} : key_of(stuck_.back());
     const auto [earliest, member] = boundary_.group.least(std::pair{own, boundary_.group.self()});
     const NodeId node = std::get<NodeId>(earliest);
     if (node && member == boundary_.group.self()) release(node);
@@ -153,28 +151,24 @@ class Sorter {
   }
 
   const Table<NodeId, Node>& nodes_;
-  std::span<Link> links_;
-  const RankDirectory& directory_;
+  Links& links_;
+  const TraceIndex& run_;
   Boundary& boundary_;
   Health& health_;
-  Duration window_;
-  Time horizon_ = Time::min();  // the window's end
-  Edges<NodeId, LinkId> outgoing_;
-  Table<NodeId, std::uint32_t> unresolved_;
+  OpenNodes open_;
   Table<GhostId, Address> ghosts_;  // that others have for our nodes
   Edges<NodeId, GhostId> ghosts_of_;
-  Queue<Ready> ready_;
-  Queue<std::pair<Time, NodeId>> later_;  // ready too, but past the horizon
-  std::vector<NodeId> order_;
+  std::priority_queue<Ready, std::vector<Ready>, std::greater<>> ready_;
+  std::vector<NodeId> order_;  // the ordered nodes, then room for the open ones, then those of later windows
+  std::size_t ordered_ = 0;
   std::size_t told_ = 0;
-  bool has_met_circle_ = false;
-  std::vector<NodeId> latest_first_;  // of the nodes that were left at the first circle
+  std::vector<NodeId> stuck_;  // at the window's first circle, the latest first
 };
 
 }  // namespace
 
-std::vector<NodeId> order_nodes(const Table<NodeId, Node>& nodes, std::span<Link> links,
-                                const TraceIndex& run, Boundary& boundary, Health& health) {
+std::vector<NodeId> order_nodes(Table<NodeId, Node>& nodes, Links& links, const TraceIndex& run,
+                                Boundary& boundary, Health& health) {
   return Sorter{nodes, links, run, boundary, health}.sort();
 }
 

@@ -34,10 +34,9 @@ struct RankPlan {
   Table<TaskId, Time> submitted;  ///< on the thread of its launch
   Table<TaskId, Time> ended;      ///< for a marker, when the last task before it ended
 
-  /// Frees the rest, once the nodes are made and linked.
-  void keep_only_overlays() {
+  /// Once the nodes are made and their links listed, only the overlays and `submitted` are needed.
+  void free_linked() {
     for (OfThread& thread : threads) thread = {.overlays = std::move(thread.overlays)};
-    submitted = {};
     ended = {};
   }
 };
