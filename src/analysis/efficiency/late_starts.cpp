@@ -12,12 +12,12 @@ struct Lag {
   Duration work_in_scope;
 };
 
-void add_lags(const TraceIndex& run, const IntervalSet& scope, WaitKind kind,
+void add_lags(const TraceIndex& run, const Meetings& meetings, const IntervalSet& scope, WaitKind kind,
               std::map<Site, IntervalSet>& times) {
   PerMember<Lag> lags = run.group.per_member<Lag>();
   Duration busiest{};
   const auto is_in_scope = [&](const PeerWait& wait) { return scope.overlap(wait.time) > Duration{}; };
-  visit_meetings(run, scope, kind, is_in_scope, [&](const Meeting& meeting) {
+  meetings.visit(kind, is_in_scope, [&](const Meeting& meeting) {
     if (!meeting.late_work) return;
     for (const Meeting::Arrival& arrival : meeting.arrivals)
       busiest = std::max(busiest, arrival.work_in_scope);
@@ -43,9 +43,10 @@ void add_lags(const TraceIndex& run, const IntervalSet& scope, WaitKind kind,
 }  // namespace
 
 LateStarts::LateStarts(const TraceIndex& run, const IntervalSet& scope) {
+  const Meetings meetings{run, scope};
   for (const WaitKind kind : {WaitKind::late_sender, WaitKind::late_receiver, WaitKind::collective})
-    add_lags(run, scope, kind, of_ranks);
-  add_lags(run, scope, WaitKind::barrier, of_threads);
+    add_lags(run, meetings, scope, kind, of_ranks);
+  add_lags(run, meetings, scope, WaitKind::barrier, of_threads);
 }
 
 }  // namespace hetscope::cycles

@@ -9,15 +9,8 @@ namespace {
 
 class MeetingFinder {
  public:
-  MeetingFinder(const TraceIndex& run, const IntervalSet& scope, WaitKind kind) : run_(run), kind_(kind) {
-    for (const Rank& rank : run.ranks) {
-      const WorkClock& clock = clocks_.emplace_back(run, rank, kind);
-      Table<ThreadId, Duration>& work = work_in_scope_.emplace_back(rank.shard->threads.size());
-      for (const ThreadId thread : work.ids()) {
-        for (const Interval part : scope.parts()) work[thread] += clock.work_in(thread, part);
-      }
-    }
-  }
+  MeetingFinder(const TraceIndex& run, std::span<const WorkClock> clocks, WaitKind kind)
+      : run_(run), kind_(kind), clocks_(clocks) {}
 
   void visit_all(std::span<const SyncPointId> left, const std::function<void(const Meeting&)>& visit) {
     constexpr std::size_t arrivals_at_once = 2048;
@@ -56,7 +49,7 @@ class MeetingFinder {
       arrival.time.begin = rank.wait_begins[participant.call];
       arrival.path = rank.shard->calls[participant.call].path;
       arrival.start = clocks_[rank.index].start_before(participant.call);
-      arrival.work_in_scope = work_in_scope_[rank.index][participant.thread];
+      arrival.work_in_scope = clocks_[rank.index].work_in_scope(participant.thread);
       return arrival;
     });
   }
@@ -119,23 +112,39 @@ class MeetingFinder {
   const TraceIndex& run_;
   WaitKind kind_;
   std::span<const SyncPointId> sync_points_;  // those at hand
-  std::vector<WorkClock> clocks_;             // of this member's ranks
-  std::vector<Table<ThreadId, Duration>> work_in_scope_;
+  std::span<const WorkClock> clocks_;         // of this member's ranks
 };
+
+std::vector<WorkClock> clocks_among(WorkClock::Peers peers, const TraceIndex& run, const IntervalSet& scope) {
+  const auto is_for_them = [&](const PeerWait& wait) {
+    return peers == WorkClock::Peers::threads ? wait.kind == WaitKind::barrier
+                                              : wait.kind <= WaitKind::collective;
+  };
+  const auto waits = [&](const Rank& rank) { return std::ranges::any_of(rank.peer_waits, is_for_them); };
+  std::vector<WorkClock> clocks;
+  if (!run.group.any(std::ranges::any_of(run.ranks, waits))) return clocks;
+  for (const Rank& rank : run.ranks) clocks.emplace_back(run, rank, peers, scope);
+  return clocks;
+}
 
 }  // namespace
 
-void visit_meetings(const TraceIndex& run, const IntervalSet& scope, WaitKind kind,
-                    const std::function<bool(const PeerWait&)>& is_chosen,
-                    const std::function<void(const Meeting&)>& visit) {
+Meetings::Meetings(const TraceIndex& run, const IntervalSet& scope)
+    : run_(run),
+      among_ranks_(clocks_among(WorkClock::Peers::ranks, run, scope)),
+      among_threads_(clocks_among(WorkClock::Peers::threads, run, scope)) {}
+
+void Meetings::visit(WaitKind kind, const std::function<bool(const PeerWait&)>& is_chosen,
+                     const std::function<void(const Meeting&)>& visit) const {
   std::vector<SyncPointId> chosen;
-  for (const Rank& rank : run.ranks) {
+  for (const Rank& rank : run_.ranks) {
     for (const PeerWait& wait : rank.peer_waits) {
       if (wait.kind == kind && is_chosen(wait)) chosen.push_back(wait.sync_point);
     }
   }
-  if (run.group.any(!chosen.empty()))
-    MeetingFinder{run, scope, kind}.visit_all(run.sync_points.originals(chosen, run.group), visit);
+  if (run_.group.any(!chosen.empty()))
+    MeetingFinder{run_, kind == WaitKind::barrier ? among_threads_ : among_ranks_, kind}.visit_all(
+        run_.sync_points.originals(chosen, run_.group), visit);
 }
 
 }  // namespace hetscope

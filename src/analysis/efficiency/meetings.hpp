@@ -26,9 +26,21 @@ struct Meeting {
   bool is_turn = false;
 };
 
-/// Visits this member's sync points at which there is a wait of that kind that `is_chosen`.
-void visit_meetings(const TraceIndex& run, const IntervalSet& scope, WaitKind kind,
-                    const std::function<bool(const PeerWait&)>& is_chosen,
-                    const std::function<void(const Meeting&)>& visit);
+/// Finds the meetings of a run. It takes a pass over all calls to make one, which then serves every kind of
+/// wait.
+class Meetings {
+ public:
+  Meetings(const TraceIndex& run, const IntervalSet& scope);
+
+  /// Visits this member's sync points at which there is a wait of that kind that `is_chosen`.
+  void visit(WaitKind kind, const std::function<bool(const PeerWait&)>& is_chosen,
+             const std::function<void(const Meeting&)>& visit) const;
+
+ private:
+  const TraceIndex& run_;
+  // For each of this member's ranks; none if nobody waits for such peers.
+  std::vector<WorkClock> among_ranks_;
+  std::vector<WorkClock> among_threads_;
+};
 
 }  // namespace hetscope

@@ -37,14 +37,15 @@ void WorkClock::mark_starts_of_ranks(const TraceIndex& run, const Rank& rank) {
   }
 }
 
-WorkClock::WorkClock(const TraceIndex& run, const Rank& rank, WaitKind kind)
-    : shard_(rank.shard), starts_(shard_->calls.size()) {
+WorkClock::WorkClock(const TraceIndex& run, const Rank& rank, Peers peers, const IntervalSet& scope)
+    : shard_(rank.shard), starts_(shard_->calls.size()), work_in_scope_(shard_->threads.size()) {
   // Each call first gets the start that follows it, and then the one before it.
-  const bool is_team = kind == WaitKind::barrier;
+  const bool is_team = peers == Peers::threads;
   is_team ? mark_starts_of_threads() : mark_starts_of_ranks(run, rank);
   Table<ThreadId, Row> latest;
   for (const Thread& thread : shard_->threads) latest.add({thread.life.begin});
   Table<ThreadId, std::vector<Interval>> calls(shard_->threads.size());
+  for (const ThreadId id : calls.ids()) calls[id].reserve(shard_->threads[id].spans.size());
   for (const CallId id : shard_->calls.ids()) {
     const Call& call = shard_->calls[id];
     if (const Row next = std::exchange(starts_[id], latest[call.thread]); next.time != Time::min())
@@ -53,6 +54,9 @@ WorkClock::WorkClock(const TraceIndex& run, const Rank& rank, WaitKind kind)
       calls[call.thread].push_back({rank.wait_begins[id], call.time.end});
   }
   for (std::vector<Interval>& times : calls) in_calls_.add(IntervalSet{std::move(times)});
+  for (const ThreadId id : calls.ids()) {
+    for (const Interval part : scope.parts()) work_in_scope_[id] += work_in(id, part);
+  }
 }
 
 WorkClock::Start WorkClock::start_before(CallId call) const {

@@ -15,12 +15,14 @@ class WorkClock {
     Wakeup cause;  ///< if another thread gave it work
   };
 
-  /// The peers are the rank's threads for a barrier, and else the other ranks.
-  WorkClock(const TraceIndex& run, const Rank& rank, WaitKind kind);
+  enum class Peers : std::uint8_t { ranks, threads };
+
+  WorkClock(const TraceIndex& run, const Rank& rank, Peers peers, const IntervalSet& scope);
 
   [[nodiscard]] Start start_before(CallId call) const;
   /// The thread's time outside its calls to the peers.
   [[nodiscard]] Duration work_in(ThreadId thread, Interval time) const;
+  [[nodiscard]] Duration work_in_scope(ThreadId thread) const { return work_in_scope_[thread]; }
 
  private:
   /// A Start, as each call has one.
@@ -36,6 +38,7 @@ class WorkClock {
   const Shard* shard_;
   Table<CallId, Row> starts_;
   Table<ThreadId, IntervalSet> in_calls_;
+  Table<ThreadId, Duration> work_in_scope_;
 };
 
 }  // namespace hetscope

@@ -11,6 +11,7 @@ class Planner {
 
   RankPlan plan(std::span<const Step> steps) && {
     plan_.threads = Table<ThreadId, RankPlan::OfThread>(shard_.threads.size());
+    reserve();
     time_tasks();
     for (const CallId call : shard_.calls.ids()) add_device_waits(call);
     for (const TaskId task : shard_.tasks.ids()) {
@@ -31,6 +32,14 @@ class Planner {
 
  private:
   RankPlan::OfThread& of(CallId call) { return plan_.threads[shard_.calls[call].thread]; }
+
+  void reserve() {
+    Table<ThreadId, std::size_t> stops(shard_.threads.size());
+    for (const SyncDependency& dependency : rank_.dependencies) {
+      if (dependency.participant.thread) ++stops[dependency.participant.thread];
+    }
+    for (const ThreadId id : stops.ids()) plan_.threads[id].stops.reserve(stops[id]);
+  }
 
   template <class Tasks>
   [[nodiscard]] Time last_end(const Tasks& tasks) const {

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <tuple>
+
 #include "analysis/index/helper_threads.hpp"
 #include "analysis/index/last_active.hpp"
 #include "analysis/index/named_paths.hpp"
@@ -15,6 +16,7 @@ namespace {
 /// Without calls of the system, in which a thread may well lie idle.
 std::vector<Interval> top_level_spans(const Thread& thread, const CallTree& paths) {
   std::vector<Interval> spans;
+  spans.reserve(thread.spans.size());
   for (const Span& span : thread.spans) {
     if (paths.frame(span.path).origin == Origin::system) continue;
     if (spans.empty() || span.time.begin >= spans.back().end) spans.push_back(span.time);
@@ -310,6 +312,7 @@ class Inference {
 
 void infer_hand_overs(const Rank& rank, const CallTree& paths, Interval window, SyncPoints& sync_points,
                       Health& health) {
+  if (rank.shard->threads.size() < 2) return;
   Inference inference{rank, paths, window};
   if (rank.shard->wakeups.empty() && rank.shard->barriers.empty()) {
     inference.find_silences();

@@ -93,6 +93,11 @@ Table<CallId, Time> find_wait_begins(const Rank& rank) {
 
 void find_peer_waits(const SyncPoints& sync_points, const RankDirectory& directory, const CallTree& paths,
                      std::span<Rank> ranks) {
+  Table<RankId, std::size_t> counts(directory.size());
+  for (const SyncPointId sync_point : sync_points.ids()) {
+    for (const Participant& participant : sync_points.waiters(sync_point)) ++counts[participant.rank];
+  }
+  for (Rank& rank : ranks) rank.dependencies.reserve(counts[rank.id]);
   for (const SyncPointId sync_point : sync_points.ids()) {
     for (Participant participant : sync_points.waiters(sync_point)) {
       if (!directory.owns(participant.rank)) continue;
@@ -116,21 +121,20 @@ void find_peer_waits(const SyncPoints& sync_points, const RankDirectory& directo
     sort_runs(rank.dependencies, [&](const SyncDependency& a, const SyncDependency& b) {
       return waiter(a) != waiter(b) ? waiter(a) < waiter(b) : tie_break(a) < tie_break(b);
     });
-    std::vector<SyncDependency> kept;
-    kept.reserve(rank.dependencies.size());
+    auto kept = rank.dependencies.begin();
     for (auto first = rank.dependencies.begin(), end = first; first != rank.dependencies.end(); first = end) {
       while (end != rank.dependencies.end() && waiter(*end) == waiter(*first)) ++end;
       add_waits(sync_points, paths, rank, {first, end});
       // A receive that merely began during a call that waited for another is no proof of a dependency.
-      std::copy_if(first, end, std::back_inserter(kept), [&](const SyncDependency& dependency) {
+      for (const SyncDependency& dependency : std::span{first, end}) {
         const SyncPoint& sync_point = sync_points[dependency.sync_point];
         const bool is_chance = sync_point.kind == WaitKind::late_receiver &&
                                sync_point.completes > dependency.participant.time.begin &&
                                &dependency != &*std::prev(end);
-        return !is_chance && sync_point.kind != WaitKind::absent_rank;
-      });
+        if (!is_chance && sync_point.kind != WaitKind::absent_rank) *kept++ = dependency;
+      }
     }
-    rank.dependencies = std::move(kept);
+    rank.dependencies.erase(kept, rank.dependencies.end());
   }
 }
 

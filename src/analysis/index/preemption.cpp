@@ -3,17 +3,21 @@
 #include <map>
 
 #include "analysis/thresholds.hpp"
+#include "base/search.hpp"
 #include "base/sort_runs.hpp"
 #include "base/statistics.hpp"
 
 namespace hetscope {
 namespace {
 
+/// A call's path and the root, or the paths before and after a gap.
+using Place = std::pair<PathId, PathId>;
+
 /// A call, or the gap between two.
 struct Stretch {
   Interval time;
-  std::pair<PathId, PathId> place;  ///< the call's path and the root, or the paths before and after
-  Duration usual{};                 ///< the median of those with its place
+  Place place;
+  Duration usual{};  ///< the median of those with its place
   Duration preempted{};
 
   [[nodiscard]] bool is_call() const { return place.second == CallTree::root; }
@@ -26,25 +30,31 @@ struct Stretch {
   }
 };
 
-std::vector<Stretch> stretches_of(const Thread& thread, const Timeline& exact) {
-  std::vector<Stretch> stretches;
-  stretches.reserve(2 * exact.size() + 1);
-  Slice last{.time = {thread.life.begin, thread.life.begin}};
-  const auto add_gap = [&](Time end, PathId after) {
-    if (last.time.end < end) stretches.push_back({{last.time.end, end}, {last.path, after}});
+/// Calls `visit(stretch)` for those that reach into `range`, in their order.
+template <class Visit>
+void visit_stretches(const Thread& thread, const Timeline& exact, Interval range, const Visit& visit) {
+  const auto offer = [&](const Stretch& own) {
+    if (!own.time.empty() && own.time.end > range.begin && own.time.begin < range.end) visit(own);
   };
-  for (const Slice& slice : exact) {
-    add_gap(slice.time.begin, slice.path);
-    stretches.push_back({slice.time, {slice.path, CallTree::root}});
+  const std::size_t first =
+      count_leading(std::span{exact}, [&](const Slice& own) { return own.time.end <= range.begin; });
+  Slice last = first > 0 ? exact[first - 1] : Slice{.time = {thread.life.begin, thread.life.begin}};
+  for (const Slice& slice : std::span{exact}.subspan(first)) {
+    if (last.time.end >= range.end) return;
+    offer({{last.time.end, slice.time.begin}, {last.path, slice.path}});
+    offer({slice.time, {slice.path, CallTree::root}});
     last = slice;
   }
-  add_gap(thread.life.end, {});
+  offer({{last.time.end, thread.life.end}, {last.path, {}}});
+}
 
-  std::map<std::pair<PathId, PathId>, std::vector<Duration>> lengths;
-  for (const Stretch& stretch : stretches) lengths[stretch.place].push_back(stretch.time.length());
-  for (auto& [place, own] : lengths) own = {median(std::move(own))};
-  for (Stretch& stretch : stretches) stretch.usual = lengths[stretch.place].front();
-  return stretches;
+std::map<Place, Duration> usual_lengths(const Thread& thread, const Timeline& exact) {
+  std::map<Place, std::vector<Duration>> lengths;
+  visit_stretches(thread, exact, {Time::min(), Time::max()},
+                  [&](const Stretch& own) { lengths[own.place].push_back(own.time.length()); });
+  std::map<Place, Duration> usual;
+  for (auto& [place, own] : lengths) usual[place] = median(std::move(own));
+  return usual;
 }
 
 /// Shares `delay` out among the stretches within `time`, and returns what finds no room.
@@ -82,7 +92,9 @@ Duration share_out(Duration delay, Interval time, std::span<Stretch> stretches,
 
 IntervalSet place_preemptions(const Thread& thread, const Timeline& exact) {
   if (thread.preemptions.empty()) return {};
-  std::vector<Stretch> stretches = stretches_of(thread, exact);
+  const std::map<Place, Duration> usual = usual_lengths(thread, exact);
+  std::vector<Stretch> stretches;
+  Stretch earliest;  // so far; the next delay may lie in it too
   std::vector<Interval> placed;
   Time reach = Time::max();
   Duration carried{};
@@ -90,11 +102,13 @@ IntervalSet place_preemptions(const Thread& thread, const Timeline& exact) {
   for (const auto& [time, delay] : thread.preemptions | std::views::reverse) {
     const Interval own = time.clip({Time::min(), reach});
     const Duration due = (time.end >= reach ? carried : Duration{}) + delay;
-    const auto first = std::ranges::partition_point(
-        stretches, [&](const Stretch& stretch) { return stretch.time.end <= own.begin; });
-    const auto end = std::partition_point(
-        first, stretches.end(), [&](const Stretch& stretch) { return stretch.time.begin < own.end; });
-    carried = share_out(due, own, {first, end}, placed);
+    stretches.clear();
+    visit_stretches(thread, exact, own, [&](Stretch stretch) {
+      stretch.usual = usual.at(stretch.place);
+      stretches.push_back(stretch.time == earliest.time ? earliest : stretch);
+    });
+    carried = share_out(due, own, stretches, placed);
+    if (!own.empty() && !stretches.empty()) earliest = stretches.front();
     reach = std::min(reach, time.begin);
   }
   return IntervalSet{std::move(placed)};

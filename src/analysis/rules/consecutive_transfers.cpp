@@ -51,6 +51,7 @@ std::vector<std::vector<Time>> communication_times(const RuleInput& run) {
   std::vector<std::vector<Time>> all;
   for (const Shard& shard : run.trace.shards) {
     std::vector<Time>& times = all.emplace_back();
+    if (shard.tasks.empty()) continue;
     for (const Call& call : shard.calls) {
       if (call.meaning == Meaning::communicate) times.insert(times.end(), {call.time.begin, call.time.end});
     }

@@ -1,9 +1,9 @@
 #include "analysis/steady/main_loop.hpp"
 
 #include <map>
+#include <set>
 #include <unordered_map>
 
-#include <set>
 #include "analysis/thresholds.hpp"
 
 namespace hetscope {
@@ -41,6 +41,8 @@ class LoopFinder {
   LoopFinder(const Rank& rank, std::span<const Launch> sequence, const KeyOf& key_of)
       : rank_(rank), sequence_(sequence), kernel_time_before_{Duration{}} {
     std::unordered_map<std::invoke_result_t<KeyOf, PathId>, KeyId> ids;
+    keys_.reserve(sequence.size());
+    kernel_time_before_.reserve(sequence.size() + 1);
     for (const Launch& launch : sequence) {
       KeyId& id = ids[key_of(launch.path)];
       if (!id) id = places_.add({});
@@ -308,6 +310,7 @@ std::vector<Step> find_repetitions(const Rank& rank, const CallTree& paths,
 
   const Launch& last = sequence[loop->last];
   std::vector<Step> steps;
+  steps.reserve(loop->starts.size());
   for (const std::size_t start : loop->starts) {
     const Time begin = sequence[start].time.begin;
     if (!steps.empty()) steps.back().time.end = begin;

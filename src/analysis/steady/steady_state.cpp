@@ -9,6 +9,7 @@
 #include "analysis/steady/stages.hpp"
 #include "analysis/steady/warm_up.hpp"
 #include "analysis/thresholds.hpp"
+#include "base/sort_runs.hpp"
 #include "base/text.hpp"
 
 namespace hetscope {
@@ -92,8 +93,11 @@ Time common_begin(const TraceIndex& run, const std::vector<Interval>& own) {
 /// Adds the tasks that the steps launch, and returns the times of both.
 std::vector<Interval> add_steps(const Rank& rank, std::span<const Step> steps, SteadyState& steady) {
   std::vector<Interval> times;
-  for (const Step& step : steps) times.push_back(step.time);
-  if (steady.basis != Basis::region && !times.empty()) times = {times.front().hull(times.back())};
+  if (steady.basis == Basis::region) {
+    std::ranges::transform(steps, std::back_inserter(times), &Step::time);
+  } else if (!steps.empty()) {
+    times = {steps.front().time.hull(steps.back().time)};
+  }
 
   const IntervalSet in_steps{times};
   for (const TaskId id : rank.shard->tasks.ids()) {
@@ -102,7 +106,9 @@ std::vector<Interval> add_steps(const Rank& rank, std::span<const Step> steps, S
     const Time launched = task.launch ? rank.shard->calls[task.launch].time.begin : task.time.begin;
     if (in_steps.overlap({launched, launched + Duration{1}}) == Duration{}) continue;
     steady.tasks.push_back({&rank, id});
-    times.push_back({launched, task.time.end});
+    // Most lie within the steps.
+    if (const Interval own{launched, task.time.end}; in_steps.overlap(own) < own.length() || own.empty())
+      times.push_back(own);
   }
   steady.steps.emplace_back(steps.begin(), steps.end());
   return times;
@@ -120,7 +126,7 @@ bool take_steps(const TraceIndex& run, Basis basis, const FindSteps& find_steps,
                                              ? std::vector<Launch>{}
                                              : launch_sequence(rank, run.trace.paths);
     RankSteps& own = all.emplace_back(find_steps(rank, sequence));
-    std::ranges::stable_sort(own.steps, {}, &Step::time);
+    sort_runs(own.steps, {}, &Step::time);
     own.timed = time_steps(rank, sequence, own.steps, basis);
     Time end = Time::min();
     for (const Interval time : add_steps(rank, own.steady(), steady))

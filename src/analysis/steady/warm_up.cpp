@@ -1,8 +1,8 @@
 #include "analysis/steady/warm_up.hpp"
 
 #include <cmath>
-
 #include <set>
+
 #include "analysis/thresholds.hpp"
 
 namespace hetscope {
@@ -18,6 +18,7 @@ std::span<const Launch> launches_in(std::span<const Launch> sequence, Interval t
 
 std::vector<TimedStep> pace(const Rank& rank, std::span<const Launch> sequence, std::span<const Step> steps) {
   std::vector<TimedStep> timed;
+  timed.reserve(steps.size());
   Time reach = Time::min();
   for (const Step& step : steps) {
     const std::span<const Launch> launches = launches_in(sequence, step.time);
@@ -41,13 +42,10 @@ struct Norm {
   bool is_sure = false;
 };
 
-Norm norm_of(std::span<const TimedStep> steps) {
-  std::vector<Duration> lengths;
-  for (const TimedStep& step : steps) lengths.push_back(step.time.length());
+/// `lengths` are sorted.
+Norm norm_of(std::span<const Duration> lengths) {
   const auto quantile = [&](double share) {
-    const auto at = lengths.begin() + std::lround(share * static_cast<double>(lengths.size() - 1));
-    std::ranges::nth_element(lengths, at);
-    return *at;
+    return lengths.begin()[std::lround(share * static_cast<double>(lengths.size() - 1))];
   };
   return {quantile(0.5), quantile(thresholds::slow_quantile), lengths.size() > 1};
 }
@@ -77,8 +75,14 @@ std::size_t count_warm_up(const Rank& rank, std::span<const Launch> sequence, st
 
   const std::size_t most = std::min(
       {whole.size() - 1, std::max<std::size_t>(whole.size() / 2, 2), thresholds::most_warm_up_steps});
+  std::vector<Duration> lengths;  // of the steps after the warm-up
+  lengths.reserve(whole.size());
+  for (const TimedStep& step : whole.subspan(most + 1)) lengths.push_back(step.time.length());
+  std::ranges::sort(lengths);
   for (std::size_t count = most; count > 0; --count) {
-    const Norm norm = norm_of(whole.subspan(count));
+    const Duration length = whole[count].time.length();
+    lengths.insert(std::ranges::upper_bound(lengths, length), length);
+    const Norm norm = norm_of(lengths);
     const auto is_slow = [&](std::size_t index) {
       const Duration excess = timed[index].time.length() - norm.usual;
       return ratio(excess, norm.usual) > thresholds::warm_up_excess * (norm.is_sure ? 1 : 2) &&

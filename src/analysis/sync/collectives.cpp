@@ -39,24 +39,27 @@ struct Team {
 };
 using Teams = std::map<Communicator, Team>;
 
-std::map<Communicator, std::vector<Part>> parts_of(const Shard& shard, RankId rank) {
-  std::map<Communicator, std::vector<Part>> lists;
-  for (const CollectivePart& row : shard.collectives) {
-    const auto participant = [&](CallId call) {
-      return row.kernel
-                 ? Participant{.time = shard.tasks[row.kernel].time, .rank = rank, .kernel = row.kernel}
-                 : participant_of(shard, rank, call);
-    };
-    lists[row.communicator].push_back({participant(row.posted), participant(row.completed), row.communicator,
-                                       0, row.size, row.flow, row.is_root, row.is_group_guessed});
-  }
-  return lists;
+Part part_of(const Shard& shard, RankId rank, const CollectivePart& row, std::uint32_t round) {
+  const auto participant = [&](CallId call) {
+    return row.kernel ? Participant{.time = shard.tasks[row.kernel].time, .rank = rank, .kernel = row.kernel}
+                      : participant_of(shard, rank, call);
+  };
+  return {participant(row.posted),
+          participant(row.completed),
+          row.communicator,
+          round,
+          row.size,
+          row.flow,
+          row.is_root,
+          row.is_group_guessed};
 }
 
-std::vector<Time> ends_of_kernels(std::span<const Part> parts) {
-  std::vector<Time> ends;
-  for (const Part& part : parts) {
-    if (part.posted.kernel) ends.push_back(part.posted.time.end);
+/// It has each communicator on which the shard has a part.
+std::map<Communicator, std::vector<Time>> ends_of_kernels(const Shard& shard) {
+  std::map<Communicator, std::vector<Time>> ends;
+  for (const CollectivePart& row : shard.collectives) {
+    std::vector<Time>& own = ends[row.communicator];
+    if (row.kernel) own.push_back(shard.tasks[row.kernel].time.end);
   }
   return ends;
 }
@@ -87,12 +90,7 @@ Teams find_teams(const Trace& trace, const RankDirectory& directory) {
   Teams teams;
   for (std::uint32_t index = 0; const Shard& shard : trace.shards) {
     const RankId rank = directory.id_of(index++);
-    std::map<Communicator, std::vector<Time>> ends;
-    for (const CollectivePart& row : shard.collectives) {
-      std::vector<Time>& own = ends[row.communicator];
-      if (row.kernel) own.push_back(shard.tasks[row.kernel].time.end);
-    }
-    for (const auto& [communicator, own] : ends)
+    for (const auto& [communicator, own] : ends_of_kernels(shard))
       teams[communicator] += {1, {directory.group.self()}, rank, own};
   }
   directory.group.sum(teams);
@@ -102,16 +100,21 @@ Teams find_teams(const Trace& trace, const RankDirectory& directory) {
 /// The members that hold a team's ranks take turns to keep its sync points.
 std::vector<Part> gather_parts(const Trace& trace, const RankDirectory& directory, const Teams& teams) {
   PerMember<Part> outgoing = directory.group.per_member<Part>();
+  std::size_t count = 0;
+  for (const Shard& shard : trace.shards) count += shard.collectives.size();
+  outgoing[directory.group.self()].reserve(count);
   for (std::uint32_t index = 0; const Shard& shard : trace.shards) {
-    for (auto& [communicator, parts] : parts_of(shard, directory.id_of(index++))) {
+    const RankId rank = directory.id_of(index++);
+    std::map<Communicator, std::pair<std::uint32_t, std::vector<MemberId>>> turns;
+    for (const auto& [communicator, ends] : ends_of_kernels(shard)) {
       const Team& team = teams.at(communicator);
-      const std::vector<MemberId> keepers{team.owners.begin(), team.owners.end()};
-      auto round =
-          static_cast<std::uint32_t>(thresholds::most_lead + find_lag(team.ends, ends_of_kernels(parts)));
-      for (Part& part : parts) {
-        part.round = round++;
-        outgoing[keepers[part.round % keepers.size()]].push_back(part);
-      }
+      turns[communicator] = {static_cast<std::uint32_t>(thresholds::most_lead + find_lag(team.ends, ends)),
+                             {team.owners.begin(), team.owners.end()}};
+    }
+    for (const CollectivePart& row : shard.collectives) {
+      auto& [round, keepers] = turns[row.communicator];
+      outgoing[keepers[round % keepers.size()]].push_back(part_of(shard, rank, row, round));
+      ++round;
     }
   }
   return directory.group.all_to_all_flat(std::move(outgoing));

@@ -100,10 +100,24 @@ void match_messages(const Trace& trace, const RankDirectory& directory, SyncPoin
   }
 }
 
+/// A message's end and a collective's part each wait at most once, and let one other wait.
+void reserve(const Trace& trace, SyncPoints& sync_points) {
+  std::size_t points = 0;
+  std::size_t waiters = 0;
+  for (const Shard& shard : trace.shards) {
+    const std::size_t own = shard.wakeups.size() + shard.messages.size() + shard.collectives.size();
+    points += own + shard.barriers.size();
+    waiters += own;
+    for (const Barrier& barrier : shard.barriers) waiters += barrier.size();
+  }
+  sync_points.reserve(points, 2 * waiters);
+}
+
 }  // namespace
 
 SyncPoints match_partners(const Trace& trace, const RankDirectory& directory, Health& health) {
   SyncPoints sync_points{directory.group.self()};
+  reserve(trace, sync_points);
   for (std::uint32_t index = 0; const Shard& shard : trace.shards)
     add_thread_sync_points(shard, directory.id_of(index++), sync_points);
   match_messages(trace, directory, sync_points, health);

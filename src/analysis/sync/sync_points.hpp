@@ -58,6 +58,10 @@ class SyncPoints {
  public:
   explicit SyncPoints(MemberId self) : self_(self) {}
 
+  void reserve(std::size_t sync_points, std::size_t participants) {
+    sync_points_.reserve(sync_points);
+    participants_.reserve(participants);
+  }
   SyncPointId add(WaitKind kind, bool is_certain, std::span<const Participant> arrivals,
                   std::span<const Participant> waiters, std::uint64_t name = 0);
   void add(WaitKind kind, bool is_certain, const Participant& arrival, const Participant& waiter) {

@@ -6,8 +6,9 @@ namespace hetscope::rules {
 
 Exchanges::Exchanges(const TraceIndex& run, const Graph& graph, const SteadyState& steady)
     : run_(run), graph_(graph) {
+  const Meetings meetings{run, steady.time};
   run.group.in_parallel(imbalances_.size(), [&](std::size_t kind) {
-    imbalances_.at(kind) = find_imbalances(run, graph, steady, static_cast<WaitKind>(kind));
+    imbalances_.at(kind) = find_imbalances(run, graph, steady, meetings, static_cast<WaitKind>(kind));
   });
 }
 

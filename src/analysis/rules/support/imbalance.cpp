@@ -1,6 +1,5 @@
 #include "analysis/rules/support/imbalance.hpp"
 
-#include "analysis/efficiency/meetings.hpp"
 #include "analysis/thresholds.hpp"
 
 namespace hetscope::rules {
@@ -52,13 +51,13 @@ Duration even_out(const Meeting& meeting, const SteadyState& steady, const Visit
 }  // namespace
 
 Imbalances find_imbalances(const TraceIndex& run, const Graph& graph, const SteadyState& steady,
-                           WaitKind kind) {
+                           const Meetings& meetings, WaitKind kind) {
   std::map<PathId, Duration> excesses;
   PerMember<Move> moves = run.group.per_member<Move>();
   const auto is_steady = [&](const PeerWait& wait) {
     return steady.time.overlap(wait.time) == wait.time.length();
   };
-  visit_meetings(run, steady.time, kind, is_steady, [&](const Meeting& meeting) {
+  meetings.visit(kind, is_steady, [&](const Meeting& meeting) {
     const PathId path = std::ranges::min(meeting.waiters, {}, [](const Meeting::Arrival& own) {
                           return std::pair{own.time.begin, own.path};
                         }).path;

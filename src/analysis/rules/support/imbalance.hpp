@@ -3,6 +3,7 @@
 #include <map>
 #include <vector>
 
+#include "analysis/efficiency/meetings.hpp"
 #include "analysis/graph/graph.hpp"
 
 namespace hetscope::rules {
@@ -18,6 +19,6 @@ struct Imbalance {
 using Imbalances = std::map<PathId, Imbalance>;
 
 Imbalances find_imbalances(const TraceIndex& run, const Graph& graph, const SteadyState& steady,
-                           WaitKind kind);
+                           const Meetings& meetings, WaitKind kind);
 
 }  // namespace hetscope::rules

@@ -202,7 +202,12 @@ void add_messages(const ProcessLog& log, std::span<const CallId> calls, Shard& s
 
   // It is the first probe that waits for the sender, not the receive that follows it.
   std::map<std::tuple<Communicator, std::int64_t, std::int64_t>, CallId> probes;
-  for (const Operation& operation : std::move(importer).finish()) {
+  const std::vector<Operation> operations = std::move(importer).finish();
+  const auto collectives = static_cast<std::size_t>(
+      std::ranges::count(operations, Kind::collective, [](const Operation& own) { return own.record.kind; }));
+  shard.collectives.reserve(shard.collectives.size() + collectives);
+  shard.messages.reserve(shard.messages.size() + operations.size() - collectives);
+  for (const Operation& operation : operations) {
     if (operation.communicator && operation.record.kind == Kind::collective) {
       add_collective(operation, shard);
       continue;
