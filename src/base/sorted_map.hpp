@@ -30,6 +30,12 @@ class SortedMap {
         count_leading(std::span{entries_}, [&](const Entry& own) { return own.first < key; });
     return at < entries_.size() && entries_[at].first == key ? &entries_[at].second : nullptr;
   }
+  /// Of the least key that is greater; null if there is none.
+  [[nodiscard]] const Value* first_after(const Key& key) const {
+    const std::size_t at =
+        count_leading(std::span{entries_}, [&](const Entry& own) { return own.first <= key; });
+    return at < entries_.size() ? &entries_[at].second : nullptr;
+  }
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
 
   void erase(std::vector<Key> keys) {

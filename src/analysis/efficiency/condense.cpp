@@ -6,7 +6,7 @@
 #include "analysis/blame/elapsed.hpp"
 #include "analysis/index/lanes.hpp"
 #include "analysis/index/named_paths.hpp"
-#include "analysis/profile/profile.hpp"
+#include "analysis/profile/host_states.hpp"
 #include "analysis/steady/steady_state.hpp"
 #include "base/cpp_names.hpp"
 

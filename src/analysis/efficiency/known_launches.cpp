@@ -1,12 +1,14 @@
 #include "analysis/efficiency/known_launches.hpp"
 
+#include <map>
+
 #include "analysis/thresholds.hpp"
 #include "base/statistics.hpp"
 
 namespace hetscope {
 namespace {
 
-using KnownLaunches = std::map<TaskId, KnownLaunch>;
+using KnownLaunches = Table<TaskId, KnownLaunch>;
 
 /// All that a trace tells of a launch before it runs.
 struct Likeness {
@@ -40,7 +42,7 @@ std::map<Likeness, std::vector<TaskId>> group_by_shape(const Trace& trace, const
 
 /// Each launch gets the counts of the last counted one before it, or else of the first.
 void spread_counts(std::span<const TaskId> alike, KnownLaunches& known) {
-  const auto counts_of = [&](TaskId id) { return known.contains(id) ? known[id].counts : nullptr; };
+  const auto counts_of = [&](TaskId id) { return known[id].counts; };
   const auto first = std::ranges::find_if(alike, counts_of);
   if (first == alike.end()) return;
   const Counts* counts = counts_of(*first);
@@ -85,15 +87,17 @@ std::pair<std::uint64_t, Source> KnownLaunch::bytes() const {
   return {figure->value, figure->source};
 }
 
-std::map<TaskId, KnownLaunch> find_known_launches(const Trace& trace, const Shard& shard,
-                                                  const Hardware& hardware) {
-  KnownLaunches known;
+Table<TaskId, KnownLaunch> find_known_launches(const Trace& trace, const Shard& shard,
+                                               const Hardware& hardware) {
+  const bool has_likes = !shard.task_counts.empty() || (!shard.task_buffers.empty() && hardware.machine);
+  if (!has_likes && shard.task_work.empty()) return {};
+  KnownLaunches known(shard.tasks.size());
   for (const auto& [id, work] : shard.task_work) known[id].declared = work;
   for (const auto& [id, counts] : shard.task_counts) {
-    if (known.contains(id) || counts.find("flops") != nullptr || counts.find("memoryBytes") != nullptr)
+    if (known[id].declared || counts.find("flops") != nullptr || counts.find("memoryBytes") != nullptr)
       known[id].counts = &counts;
   }
-  if (shard.task_counts.empty() && (shard.task_buffers.empty() || !hardware.machine)) return known;
+  if (!has_likes) return known;
 
   for (const auto& [likeness, alike] : group_by_shape(trace, shard)) {
     std::vector<Duration> times;
@@ -101,7 +105,7 @@ std::map<TaskId, KnownLaunch> find_known_launches(const Trace& trace, const Shar
     // Their work depends on their arguments or their data.
     if (quartile(times, 3) > scaled(quartile(times, 1), thresholds::uneven_launch_factor)) continue;
     spread_counts(alike, known);
-    if (known.contains(alike.front()) ||
+    if (known[alike.front()].is_known() ||
         !explains(time_of_one_pass(likeness.buffer_bytes, trace.devices[likeness.device], hardware), times))
       continue;
     for (const TaskId id : alike) known[id].buffer_bytes = likeness.buffer_bytes;

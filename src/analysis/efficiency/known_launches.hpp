@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 
 #include "report/rooflines.hpp"
@@ -14,6 +13,7 @@ struct KnownLaunch {
   bool is_inferred = false;        ///< the counts are those of another launch of its shape
   std::uint64_t buffer_bytes = 0;  ///< if nothing else is known, and one pass over them explains its time
 
+  [[nodiscard]] bool is_known() const { return declared || counts != nullptr || buffer_bytes > 0; }
   [[nodiscard]] const Counts::Figure* find(std::string_view metric) const {
     return counts != nullptr ? counts->find(metric) : nullptr;
   }
@@ -26,8 +26,8 @@ struct KnownLaunch {
 std::optional<Duration> time_of_one_pass(std::uint64_t buffer_bytes, const Device& device,
                                          const Hardware& hardware);
 
-/// Those of the shard's launches whose work is known. The result points into the shard.
-std::map<TaskId, KnownLaunch> find_known_launches(const Trace& trace, const Shard& shard,
-                                                  const Hardware& hardware);
+/// Of each of the shard's tasks, or empty if nothing is known. The result points into the shard.
+Table<TaskId, KnownLaunch> find_known_launches(const Trace& trace, const Shard& shard,
+                                               const Hardware& hardware);
 
 }  // namespace hetscope

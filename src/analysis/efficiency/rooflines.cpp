@@ -69,7 +69,10 @@ std::vector<Group> group_launches(const TraceIndex& run, const SteadyState& stea
   const Interval steady_span = parts.empty() ? run.window : parts.front().hull(parts.back());
   std::map<std::tuple<std::string, std::string, Source, Source>, Launches> groups;
   for (const Shard& shard : trace.shards) {
-    for (const auto& [id, known] : find_known_launches(trace, shard, hardware)) {
+    const Table<TaskId, KnownLaunch> all = find_known_launches(trace, shard, hardware);
+    for (const TaskId id : all.ids()) {
+      const KnownLaunch& known = all[id];
+      if (!known.is_known()) continue;
       const Task& task = shard.tasks[id];
       const Device& device = trace.devices[task.device];
       Launches& launches = groups[{trace.paths.frame(task.path).name, device.name, known.flops().second,

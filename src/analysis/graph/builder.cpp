@@ -69,7 +69,6 @@ class GraphBuilder {
     choose_binding_predecessors(links);
     graph_.segments_ = find_segments(graph_.end_);
     graph_.steady_segments_ = find_segments(graph_.steady_end_);
-    mark_critical_path();
   }
 
  private:
@@ -424,17 +423,12 @@ class GraphBuilder {
     Graph::Segments segments;
     graph_.boundary_.follow(end, Interval{Time::min(), Time::max()}, [&](NodeId id, Interval& range) {
       segments.emplace_back(id, range.end);
+      if (graph_.boundary_.ghosts.empty()) return NodeId{};
       for (; graph_[id].binding_predecessor; id = graph_[id].binding_predecessor)
         graph_.take_pieces(id, range, [](const Piece&, const Node&) {});
       return id == origin ? NodeId{} : id;
     });
     return segments;
-  }
-
-  void mark_critical_path() {
-    for (auto [id, until] : graph_.segments_) {
-      for (; id; id = graph_[id].binding_predecessor) graph_.nodes_[id].is_critical = true;
-    }
   }
 
   Graph& graph_;
@@ -448,7 +442,7 @@ class GraphBuilder {
 Graph::Graph(const TraceIndex& run, const SteadyState& steady, Health& health) {
   GraphBuilder{*this, run, steady, health}.build();
   find_pools(run);
-  assign_slots();
+  finish_nodes();
 }
 
 }  // namespace hetscope

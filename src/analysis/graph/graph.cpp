@@ -19,9 +19,11 @@ void Graph::find_pools(const TraceIndex& run) {
   pools_.merge_alike(run.group);
 }
 
-/// As a compiler allots registers: going backwards, a node takes a slot at its last use and frees it where it
-/// gets its time. So a replay needs only as many as there are edges open at once.
-void Graph::assign_slots() {
+/// Marks the critical path and assigns the slots, in one pass backwards. As a compiler allots registers, a
+/// node takes a slot at its last use and frees it where it gets its time. So a replay needs only as many as
+/// there are edges open at once.
+void Graph::finish_nodes() {
+  for (const NodeId last : segments_ | std::views::keys) nodes_[last].is_critical = true;
   std::vector<SlotId> free;
   const auto use = [&](NodeId id) {
     SlotId& slot = nodes_[id].slot;
@@ -38,6 +40,7 @@ void Graph::assign_slots() {
   sweep_back(
       [&](NodeId id) {
         if (!nodes_[id].binding_predecessor) return;
+        if (nodes_[id].is_critical) nodes_[nodes_[id].binding_predecessor].is_critical = true;
         define(id);
         use(nodes_[id].binding_predecessor);
         for (const Slack& edge : slack(id)) use(edge.from);

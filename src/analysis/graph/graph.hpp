@@ -159,7 +159,7 @@ class Graph {
             pieces_.begin() + nodes_[NodeId{id.index() + 1}].first_piece};
   }
   void find_pools(const TraceIndex& run);
-  void assign_slots();
+  void finish_nodes();
 
   Table<NodeId, Node> nodes_;  // and one more, which ends the lists of the last
   std::vector<NodeId> order_;

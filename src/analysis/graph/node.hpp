@@ -71,7 +71,6 @@ struct Node {
   bool is_ghost : 1 = false;
   bool holds_end : 1 = false;  ///< the run cannot end before it
   bool holds_steady_end : 1 = false;
-  bool is_ordered : 1 = false;
 
   [[nodiscard]] bool begins_task() const { return path && !ends_wait; }
 };

@@ -1,16 +1,17 @@
 #pragma once
 
+#include <limits>
 #include <vector>
 
 #include "analysis/graph/node.hpp"
 
 namespace hetscope {
 
-/// The nodes with open dependencies, while the graph is being ordered. Each has a slot here from when it is
-/// first met until it is closed, so this holds about one window of time however long the run is.
+/// The nodes with open dependencies, while the graph is being ordered. Each has an entry here from when it is
+/// first met until it is closed, so the entries hold about one window of time however long the run is.
 class OpenNodes {
  public:
-  explicit OpenNodes(Table<NodeId, Node>& nodes) : nodes_(nodes) {}
+  explicit OpenNodes(std::size_t nodes) : slots_(nodes) {}
 
   /// Its window has come. It has one unresolved dependency, until the caller has added the real ones.
   void open(NodeId id) {
@@ -19,22 +20,21 @@ class OpenNodes {
   }
 
   void add_dependency(NodeId from, NodeId to) {
-    if (nodes_[from].is_ordered) return;
+    if (slots_[from] == closed) return;
     ++unresolved(to);
     WaiterId& first = enter(from).first_waiter;
     first = waiters_.add({to, first});
   }
 
-  std::uint32_t& unresolved(NodeId id) { return entries_[nodes_[id].slot].unresolved; }
+  std::uint32_t& unresolved(NodeId id) { return entries_[slots_[id]].unresolved; }
   [[nodiscard]] bool is_held(NodeId id) const {
-    return !nodes_[id].is_ordered && entries_[nodes_[id].slot].unresolved > 0;
+    return slots_[id] != closed && entries_[slots_[id]].unresolved > 0;
   }
 
   /// Calls `visit(node)` for those that wait for it.
   template <class Visit>
   void close(NodeId id, const Visit& visit) {
-    nodes_[id].is_ordered = true;
-    for (WaiterId next = entries_.take(std::exchange(nodes_[id].slot, {})).first_waiter; next;) {
+    for (WaiterId next = entries_.take(std::exchange(slots_[id], closed)).first_waiter; next;) {
       const Waiter waiter = waiters_.take(next);
       visit(waiter.node);
       next = waiter.next;
@@ -54,6 +54,8 @@ class OpenNodes {
   }
 
  private:
+  static constexpr SlotId closed{std::numeric_limits<std::int32_t>::max()};
+
   using WaiterId = Id<struct WaiterTag>;
   struct Waiter {
     NodeId node;
@@ -88,7 +90,7 @@ class OpenNodes {
   };
 
   Entry& enter(NodeId id) {
-    SlotId& slot = nodes_[id].slot;
+    SlotId& slot = slots_[id];
     if (!slot) {
       slot = entries_.add({id});
       ++awaited_;
@@ -96,7 +98,7 @@ class OpenNodes {
     return entries_[slot];
   }
 
-  Table<NodeId, Node>& nodes_;
+  Table<NodeId, SlotId> slots_;
   Slots<SlotId, Entry> entries_;
   Slots<WaiterId, Waiter> waiters_;
   std::size_t awaited_ = 0;  // that are entered but not yet open

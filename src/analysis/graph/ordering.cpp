@@ -35,8 +35,9 @@ std::vector<std::size_t> sort_into_windows(const Table<NodeId, Node>& nodes, con
 /// The members go as far as they can within a window, and then tell each other how far they came.
 class Sorter {
  public:
-  Sorter(Table<NodeId, Node>& nodes, Links& links, const TraceIndex& run, Boundary& boundary, Health& health)
-      : nodes_(nodes), links_(links), run_(run), boundary_(boundary), health_(health), open_(nodes) {
+  Sorter(const Table<NodeId, Node>& nodes, Links& links, const TraceIndex& run, Boundary& boundary,
+         Health& health)
+      : nodes_(nodes), links_(links), run_(run), boundary_(boundary), health_(health), open_(nodes.size()) {
     PerMember<std::pair<NodeId, Address>> outgoing = boundary.group.per_member<std::pair<NodeId, Address>>();
     for (const auto& [id, original] : boundary.ghosts)
       outgoing[original.member].emplace_back(original.node, Address{boundary.group.self(), id});
@@ -142,7 +143,7 @@ class Sorter {
       std::erase_if(stuck_, [&](NodeId id) { return nodes_[id].is_ghost; });
       std::ranges::sort(stuck_, std::greater{}, key_of);
     }
-    while (!stuck_.empty() && nodes_[stuck_.back()].is_ordered) stuck_.pop_back();
+    while (!stuck_.empty() && !open_.is_held(stuck_.back())) stuck_.pop_back();
     const auto own = stuck_.empty() ? std::tuple{Time::max(), RankId{}, NodeId{}} : key_of(stuck_.back());
     const auto [earliest, member] = boundary_.group.least(std::pair{own, boundary_.group.self()});
     const NodeId node = std::get<NodeId>(earliest);
@@ -167,7 +168,7 @@ class Sorter {
 
 }  // namespace
 
-std::vector<NodeId> order_nodes(Table<NodeId, Node>& nodes, Links& links, const TraceIndex& run,
+std::vector<NodeId> order_nodes(const Table<NodeId, Node>& nodes, Links& links, const TraceIndex& run,
                                 Boundary& boundary, Health& health) {
   return Sorter{nodes, links, run, boundary, health}.sort();
 }

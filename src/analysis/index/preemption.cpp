@@ -114,23 +114,24 @@ IntervalSet place_preemptions(const Thread& thread, const Timeline& exact) {
   return IntervalSet{std::move(placed)};
 }
 
-void mark_preempted(const IntervalSet& preempted, Timeline& timeline) {
-  if (preempted.parts().empty()) return;
+Timeline merge_and_mark(const Timeline& exact, const Timeline& sampled, const IntervalSet& preempted) {
+  const auto begin_of = [](std::span<const Slice> rest) {
+    return rest.empty() ? Time::max() : rest.front().time.begin;
+  };
   Timeline marked;
-  marked.reserve(timeline.size() + 2 * preempted.parts().size());
-  for (auto slice = timeline.begin(); slice != timeline.end(); ++slice) {
-    const Time end = slice + 1 != timeline.end() ? slice[1].time.begin : Time::max();
-    Slice part = *slice;
-    preempted.visit_gaps(slice->time, [&](Interval time) {
-      part.time = time;
-      marked.push_back(part);
-    });
-    for (const Interval time : preempted.parts_in({slice->time.begin, end}))
-      marked.push_back(
-          Slice{time.clip({slice->time.begin, end}), slice->path, slice->is_sampled, CpuUse::preempted});
+  marked.reserve(exact.size() + sampled.size() + 2 * preempted.parts().size());
+  std::span<const Slice> one = exact;
+  std::span<const Slice> other = sampled;
+  while (!one.empty() || !other.empty()) {
+    std::span<const Slice>& earlier = begin_of(other) < begin_of(one) ? other : one;
+    const Slice slice = std::exchange(earlier, earlier.subspan(1)).front();
+    preempted.visit_gaps(slice.time, [&](Interval time) { marked.emplace_back(slice).time = time; });
+    const Interval until_next{slice.time.begin, std::min(begin_of(one), begin_of(other))};
+    for (const Interval time : preempted.parts_in(until_next))
+      marked.push_back(Slice{time.clip(until_next), slice.path, slice.is_sampled, CpuUse::preempted});
   }
   sort_runs(marked, {}, [](const Slice& slice) { return slice.time.begin; });
-  timeline = std::move(marked);
+  return marked;
 }
 
 }  // namespace hetscope

@@ -12,7 +12,8 @@ namespace hetscope {
 /// enough to hide it.
 IntervalSet place_preemptions(const Thread& thread, const Timeline& exact);
 
-/// Marks these times on a timeline. Where it has a gap, they take the path of the code before them.
-void mark_preempted(const IntervalSet& preempted, Timeline& timeline);
+/// Makes one timeline of two that do not overlap, and marks these times on it. Where it has a gap, they take
+/// the path of the code before them.
+Timeline merge_and_mark(const Timeline& exact, const Timeline& sampled, const IntervalSet& preempted);
 
 }  // namespace hetscope

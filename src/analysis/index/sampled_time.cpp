@@ -213,13 +213,8 @@ void add_sampled_time(const Thread& thread, const Cuts& cuts, CallTree& paths, P
   divider.add_gap({last.time.end, thread.life.end}, last.path, {});
   divider.divide_pools(paths, pools);
 
-  const auto begin_of = [](const Slice& slice) { return slice.time.begin; };
-  sort_runs(sampled, {}, begin_of);
-  Timeline all;
-  all.reserve(timeline.size() + sampled.size());
-  std::ranges::merge(timeline, std::exchange(sampled, {}), std::back_inserter(all), {}, begin_of, begin_of);
-  timeline = std::move(all);
-  mark_preempted(preempted, timeline);
+  sort_runs(sampled, {}, [](const Slice& slice) { return slice.time.begin; });
+  timeline = merge_and_mark(timeline, sampled, preempted);
 }
 
 }  // namespace hetscope

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "base/sorted_map.hpp"
+
 namespace hetscope {
 namespace {
 
@@ -46,11 +48,14 @@ CollectiveKey key_of(const CollectivePart& part, const std::string& name, const 
 
 class RankCollectives {
  public:
-  RankCollectives(const TraceIndex& run, const Rank& rank) : run_(run), rank_(rank), shard_(*rank.shard) {
+  RankCollectives(const TraceIndex& run, const Rank& rank)
+      : run_(run), rank_(rank), shard_(*rank.shard), is_counted_(shard_.calls.size()) {
+    std::vector<Waits::Entry> waits;
     for (const PeerWait& wait : rank.peer_waits) {
       if (wait.kind == WaitKind::collective)
-        waits_[{wait.kernel, wait.thread, wait.kernel ? Time{} : wait.time.end}] = &wait;
+        waits.push_back({{wait.kernel, wait.thread, wait.kernel ? Time{} : wait.time.end}, &wait});
     }
+    waits_ = Waits{std::move(waits)};
     for (const DeviceId device : shard_.devices)
       computing_ = computing_.unite(run.devices[device].computing());
     for (const CollectivePart& part : shard_.collectives) add(part);
@@ -59,6 +64,8 @@ class RankCollectives {
   std::map<CollectiveKey, CollectiveTimes> times;
 
  private:
+  using Waits = SortedMap<std::tuple<TaskId, ThreadId, Time>, const PeerWait*>;  // a thread's by their ends
+
   void add(const CollectivePart& part) {
     const PathId path = part.kernel ? shard_.tasks[part.kernel].path : shard_.calls[part.posted].path;
     const auto group = shard_.group_names.find(part.communicator);
@@ -70,7 +77,8 @@ class RankCollectives {
     own.is_nonblocking |= part.completed != part.posted;
     for (const CallId id : {part.posted, part.completed != part.posted ? part.completed : CallId{}}) {
       // One call may complete several.
-      if (!id || !seen_.insert(id).second) continue;
+      if (!id || is_counted_[id]) continue;
+      is_counted_[id] = true;
       own.has_helper_thread |= !rank_.leads(shard_.calls[id].thread);
       add(shard_.calls[id].time, {}, shard_.calls[id].thread, own);
     }
@@ -79,9 +87,9 @@ class RankCollectives {
   void add(Interval time, TaskId kernel, ThreadId thread, CollectiveTimes& own) const {
     own.time += time.length();
     own.exposed += time.length() - computing_.overlap(time);
-    const auto found = waits_.upper_bound({kernel, thread, kernel ? Time::min() : time.begin});
-    if (found == waits_.end() || found->second->kernel != kernel || found->second->thread != thread) return;
-    const PeerWait& wait = *found->second;
+    const auto* const found = waits_.first_after({kernel, thread, kernel ? Time::min() : time.begin});
+    if (found == nullptr || (*found)->kernel != kernel || (*found)->thread != thread) return;
+    const PeerWait& wait = **found;
     const RankId last = run_.sync_points.last_arrival(wait.sync_point).rank;
     if (const Interval waited = wait.time.clip(time); last && !waited.empty())
       own.waits[last] += waited.length();
@@ -90,9 +98,9 @@ class RankCollectives {
   const TraceIndex& run_;
   const Rank& rank_;
   const Shard& shard_;
-  std::map<std::tuple<TaskId, ThreadId, Time>, const PeerWait*> waits_;  // a thread's by their ends
+  Waits waits_;
   IntervalSet computing_;
-  std::unordered_set<CallId> seen_;
+  Table<CallId, bool> is_counted_;
 };
 
 }  // namespace

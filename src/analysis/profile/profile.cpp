@@ -7,116 +7,10 @@
 #include "analysis/profile/anti_patterns.hpp"
 #include "analysis/profile/cpu_use.hpp"
 #include "analysis/profile/exact_profile.hpp"
+#include "analysis/profile/host_states.hpp"
 
 namespace hetscope {
 namespace {
-
-/// When any of a rank's driving threads was in each state.
-struct HostStates {
-  IntervalSet waiting;
-  IntervalSet in_api;
-  IntervalSet running;
-  IntervalSet in_mpi;
-  IntervalSet peer_waiting;
-  IntervalSet traced;
-  IntervalSet busy;  ///< with work of its own: some thread has some, or none is waiting
-  IntervalSet preempted;
-  IntervalSet in_system;  ///< outside calls
-};
-
-IntervalSet time_waiting_for_peers(const Rank& rank) {
-  std::vector<Interval> times;
-  for (const PeerWait& wait : rank.peer_waits) {
-    if (wait.thread && rank.drives(wait.thread) && wait.kind != WaitKind::hand_over)
-      times.push_back(wait.time);
-  }
-  return IntervalSet{std::move(times)};
-}
-
-IntervalSet time_in_api(const Rank& rank) {
-  std::vector<Interval> times;
-  for (const Call& call : rank.shard->calls) {
-    if (call.is_device_api() && rank.drives(call.thread)) times.push_back(call.time);
-  }
-  return IntervalSet{std::move(times)};
-}
-
-/// Most slices touch the one before.
-void extend(std::vector<Interval>& times, Interval time) {
-  if (!times.empty() && times.back().end == time.begin) {
-    times.back().end = time.end;
-  } else {
-    times.push_back(time);
-  }
-}
-
-HostStates host_states(const TraceIndex& run, const Rank& rank) {
-  std::vector<Interval> waiting;
-  std::vector<Interval> running;
-  std::vector<Interval> in_mpi;
-  std::vector<Interval> traced;
-  std::vector<Interval> busy;
-  std::vector<Interval> preempted;
-  std::vector<Interval> in_system;
-  for (const HostWait& wait : rank.waits) waiting.push_back(wait.time);
-  for (const ThreadId thread : rank.drivers) {
-    for (const Slice& slice : rank.timelines[thread]) {
-      const bool is_mpi = run.trace.paths.frame(slice.path).origin == Origin::mpi;
-      std::vector<Interval>& working = is_mpi ? in_mpi : running;
-      if (slice.use == CpuUse::preempted) extend(preempted, slice.time);
-      if (is_system_time(slice.use)) extend(in_system, slice.time);
-      rank.waiting[thread].visit_gaps(slice.time, [&](Interval part) {
-        extend(traced, part);
-        if (slice.state != ThreadState::parked && slice.use != CpuUse::preempted) extend(busy, part);
-        if (slice.state == ThreadState::running) extend(working, part);
-      });
-    }
-  }
-  HostStates states{IntervalSet{std::move(waiting)}, time_in_api(rank),
-                    IntervalSet{std::move(running)}, IntervalSet{std::move(in_mpi)},
-                    time_waiting_for_peers(rank),    IntervalSet{std::move(traced)}};
-  states.preempted = IntervalSet{std::move(preempted)};
-  for (const Interval part :
-       states.waiting.unite(states.peer_waiting).unite(states.preempted).gaps(run.window))
-    busy.push_back(part);
-  states.busy = IntervalSet{std::move(busy)};
-  states.in_system = IntervalSet{std::move(in_system)};
-  return states;
-}
-
-void summarise_host(const HostStates& states, Interval window, HostSummary& host) {
-  IntervalSet claimed;
-  const auto claim = [&](const IntervalSet& more) {
-    const Duration before = claimed.overlap(window);
-    claimed = claimed.unite(more);
-    return claimed.overlap(window) - before;
-  };
-  const auto claimed_of = [&](const IntervalSet& set) {
-    Duration time{};
-    for (const Interval part : set.parts()) time += claimed.overlap(part.clip(window));
-    return time;
-  };
-  Duration preempted{};
-  const auto newly_preempted = [&] {
-    const Duration before = std::exchange(preempted, claimed_of(states.preempted));
-    return preempted - before;
-  };
-  host.waiting += claim(states.waiting);
-  newly_preempted();
-  host.in_api += claim(states.in_api);
-  host.parts.preempted_in_api += newly_preempted();
-  const IntervalSet not_in_user_code = states.preempted.unite(states.in_system);
-  host.parts.system_working -= claimed_of(not_in_user_code) - preempted;
-  host.working += claim(states.running);
-  host.parts.preempted_working += newly_preempted();
-  host.parts.system_working += claimed_of(not_in_user_code) - preempted;
-  host.in_mpi += claim(states.in_mpi);
-  host.parts.preempted_in_mpi += newly_preempted();
-  host.parts.preempted += states.preempted.overlap(window);
-  host.peer_waiting += claim(states.peer_waiting);
-  host.blocked += claim(states.traced);
-  host.untraced += window.length() - claimed.overlap(window);
-}
 
 void profile_thread(const TraceIndex& run, const Rank& rank, ThreadId thread, const IntervalSet& device_busy,
                     CostByPath& path_costs) {
@@ -232,21 +126,15 @@ void describe_recording(const TraceIndex& run, Report& report) {
 
 }  // namespace
 
-HostSummary summarise_host(const TraceIndex& run, const Rank& rank) {
-  HostSummary host;
-  summarise_host(host_states(run, rank), run.window, host);
-  return host;
-}
-
 void profile(const TraceIndex& run, Report& report) {
   describe_recording(run, report);
   ExactProfile exact{run.trace.paths, run.unsampled};
   for (const Rank& rank : run.ranks) {
-    const HostStates states = host_states(run, rank);
-    summarise_host(states, run.window, report.host);
+    std::vector<Interval> busy;
+    add_to(report.host, summarise_host(run, rank, rank.shard->tasks.empty() ? nullptr : &busy));
     profile_threads(run, rank, exact, report);
     add_details(*rank.shard, report);
-    profile_tasks(*rank.shard, states.busy, report);
+    profile_tasks(*rank.shard, IntervalSet{std::move(busy)}, report);
     report.totals.messages +=
         static_cast<std::uint64_t>(std::ranges::count_if(rank.shard->messages, &MessageEnd::is_send));
     for (const Call& call : rank.shard->calls) {

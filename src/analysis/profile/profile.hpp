@@ -8,7 +8,4 @@ namespace hetscope {
 /// Where the time went: fills the report's totals, host and device summaries, and profiles.
 void profile(const TraceIndex& run, Report& report);
 
-/// One rank's part of Report::host.
-HostSummary summarise_host(const TraceIndex& run, const Rank& rank);
-
 }  // namespace hetscope

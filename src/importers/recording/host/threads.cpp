@@ -68,6 +68,11 @@ void hand_over_main(const std::map<Field, ThreadId>& ids, ThreadId main, Shard& 
 
 /// A callback can make one call inside another.
 void nest_spans(Thread& thread, Health& health) {
+  const auto overlap = [](const Span& one, const Span& next) { return one.time.end > next.time.begin; };
+  if (std::ranges::adjacent_find(thread.spans, overlap) == thread.spans.end()) {
+    for (const Span& span : thread.spans) thread.life = thread.life.hull(span.time);
+    return;
+  }
   std::vector<Interval> times;
   times.reserve(thread.spans.size());
   for (const Span& span : thread.spans) times.push_back(span.time);

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/index/trace_index.hpp"
+#include "report/report.hpp"
+
+namespace hetscope {
+
+/// Divides the run's time by what the rank's driving threads do. `busy`, if any, gets the times at which one
+/// of them has work of its own, or none is waiting.
+HostSummary summarise_host(const TraceIndex& run, const Rank& rank, std::vector<Interval>* busy = nullptr);
+
+}  // namespace hetscope
