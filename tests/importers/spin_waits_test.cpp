@@ -114,6 +114,29 @@ TEST(SpinWaits, AThreadThatSpinsAtOnePlaceNeedsLessEvidenceAtOthers) {
   EXPECT_EQ(file.report().sum("/callpaths", {"spin wait"}), 50'510'000);
 }
 
+/// Each round launches a kernel of 10 ms, and then sleeps so many times.
+Facts with_sleeps(int sleeps, std::int64_t each) {
+  KinetoFile file;
+  std::int64_t now = 0;
+  for (int round = 0; round < 3; ++round) {
+    file.kernel("solve", {now, now + 10}, {now + 10, now + 10'010});
+    now += 11;
+    for (int sleep = 0; sleep < sleeps; ++sleep, now += each + 1)
+      file.op("<built-in function sleep>", {now, now + each});
+  }
+  file.op("finish", {now, now + 10});
+  return file.report();
+}
+
+TEST(SpinWaits, SleepsThatStopOnceTheKernelEndsPollForIt) {
+  const Facts polling = with_sleeps(34, 300);
+  EXPECT_EQ(polling["/health/inferred_wait"], 3);
+  EXPECT_EQ(polling.path("/findings/0").back(), "solve");
+  EXPECT_EQ(polling.sum("/callpaths", {"<built-in function sleep>"}), 0);
+  EXPECT_EQ(with_sleeps(50, 300)["/health/inferred_wait"], 0);
+  EXPECT_EQ(with_sleeps(1, 10'200)["/health/inferred_wait"], 0);
+}
+
 TEST(SpinWaits, AKernelBesideUntracedCodeIsNotCalledHidden) {
   Scratch scratch;
   scratch.write("trace.json", launch_and_fall_silent(varying_length, [](auto) { return 5000; }).json());

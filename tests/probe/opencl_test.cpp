@@ -103,15 +103,18 @@ TEST(OpenCl, MappingSharedMemoryIsAWaitAndNoCopy) {
   EXPECT_GT(run.facts.sum("/blame/host_wait", {"first"}), 0);
 }
 
-TEST(OpenCl, SpinningUntilAKernelEndsIsAWaitForIt) {
-  // Whether the wait is inferred depends on the times, so the fresh run need not be as the stored one.
-  Recorded run = warmed_up("opencl_cases spinning");
-  use_stored(run.scratch / "run", "opencl_cases/spinning");
-  run.facts = Facts{run.scratch.run("hetscope report run --json").out};
-  EXPECT_EQ(run.facts.path("/findings/0").back(), "first");
-  const Facts answer{run.scratch.run("hetscope whatif run --json --speedup first=2").out};
-  EXPECT_THAT(seconds(answer["/baseline_ns"] - answer["/predicted_ns"]),
-              within_15_percent_of(seconds(run.facts.sum("/callpaths", {"first"})) / 2));
+TEST(OpenCl, SpinningOrPollingUntilAKernelEndsIsAWaitForIt) {
+  for (const std::string scenario : {"spinning", "sleeping"}) {
+    // Whether the wait is inferred depends on the times, so the fresh run need not be as the stored one.
+    Recorded run = warmed_up("opencl_cases " + scenario);
+    use_stored(run.scratch / "run", "opencl_cases/" + scenario);
+    run.facts = Facts{run.scratch.run("hetscope report run --json").out};
+    EXPECT_EQ(run.facts.path("/findings/0").back(), "first") << scenario;
+    const Facts answer{run.scratch.run("hetscope whatif run --json --speedup first=2").out};
+    EXPECT_THAT(seconds(answer["/baseline_ns"] - answer["/predicted_ns"]),
+                within_15_percent_of(seconds(run.facts.sum("/callpaths", {"first"})) / 2))
+        << scenario;
+  }
 }
 
 TEST(OpenCl, HidesThatItTurnedProfilingOn) {

@@ -167,14 +167,19 @@ std::atomic<int> finished;
   }
 }
 
+[[gnu::noinline]] void poll_count(int count) {
+  while (finished < count) std::this_thread::sleep_for(500us);
+}
+
 /// No call shows that it waits.
-void spinning(const OpenCl& cl) {
+template <void (&await)(int)>
+void without_call(const OpenCl& cl) {
   cl_kernel kernel = slow(cl, "first");
   for (int step = 1; step <= 6; ++step) {
     check(clSetEventCallback(
         enqueue(cl.queue, kernel), CL_COMPLETE, [](cl_event, cl_int, void*) { ++finished; }, nullptr));
     check(clFlush(cl.queue));
-    await_count(step);
+    await(step);
   }
 }
 
@@ -298,7 +303,8 @@ int main(int /*argc*/, char** argv) {
                                                                   {"kokkos_label", kokkos_label},
                                                                   {"user_event", user_event},
                                                                   {"callback", callback},
-                                                                  {"spinning", spinning},
+                                                                  {"spinning", without_call<await_count>},
+                                                                  {"sleeping", without_call<poll_count>},
                                                                   {"relayed", relayed},
                                                                   {"zero_copy", zero_copy},
                                                                   {"many_launches", many_launches},

@@ -23,8 +23,7 @@ std::string advise_on_first_uses(const Facts& facts) {
   const bool starts_cuda = facts.share_below(std::array{frame_names::starting_cuda}) > thresholds::majority;
   return fmt::format(
       "{} {}{} to {} first used, and a longer run pays that only once. To time the rest, run the same work "
-      "once "
-      "before you measure.",
+      "once before you measure.",
       starts_cuda ? "CUDA takes" : "Kernels and libraries take", format_time(facts.total), facts.on_ranks(),
       starts_cuda ? "start when it is" : "load or compile when they are");
 }

@@ -31,7 +31,7 @@ constexpr std::size_t most_on_heap = 48 * mebibyte;
 /// The process keeps a sixteenth of its blocks mapped, within these bounds.
 constexpr std::size_t resident_part = 16;
 constexpr std::size_t least_resident = 32 * mebibyte;
-constexpr std::size_t most_resident = 1024 * mebibyte;
+constexpr std::size_t most_resident = 512 * mebibyte;
 /// For the command's output, and for other programs.
 constexpr std::size_t spare_disk = 512 * mebibyte;
 /// The kernel may cache and write the file in units of this size.

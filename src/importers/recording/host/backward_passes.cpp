@@ -28,7 +28,7 @@ BackwardPasses::BackwardPasses(const ProcessLog& log, Stacks& stacks, Ranges& ra
       if (wait.reason != format::Reason::signalled || !stacks.calls_backward(wait.stack)) continue;
       const Interval time = to_interval(wait.begin, wait.duration);
       if (const PathId pass =
-              outermost_pass(paths, ranges.insert(stacks.use(wait.stack), number, time.begin)))
+              outermost_pass(paths, ranges.insert(stacks.path_of(wait.stack), number, time.begin)))
         passes_[time.end] = pass;
     }
   }

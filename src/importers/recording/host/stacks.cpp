@@ -222,8 +222,13 @@ PathId Stacks::without_call_machinery(PathId path, std::string_view call) const 
 
 PathId Stacks::use(Field stack) {
   const auto found = stacks_.find(stack);
+  if (found == stacks_.end() || found->second.is_truncated) trace_.health.count(Anomaly::truncated_stack);
+  return path_of(stack);
+}
+
+PathId Stacks::path_of(Field stack) {
+  const auto found = stacks_.find(stack);
   const Stack& own = found == stacks_.end() ? truncated_ : found->second;
-  if (own.is_truncated) trace_.health.count(Anomaly::truncated_stack);
   if (own.path != root_) return own.path;
   // All its frames are machinery that no path shows.
   return trace_.paths.child(

@@ -18,6 +18,7 @@ class Stacks {
 
   /// Counts it in the trace's health if it is truncated.
   PathId use(Field stack);
+  PathId path_of(Field stack);
   /// Whether a Python function on the stack has started a backward pass.
   [[nodiscard]] bool calls_backward(Field stack) const;
   /// The function that begins at this frame's address.
