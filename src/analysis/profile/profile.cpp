@@ -1,6 +1,7 @@
 #include "analysis/profile/profile.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -14,23 +15,25 @@ namespace {
 
 void profile_thread(const TraceIndex& run, const Rank& rank, ThreadId thread, const IntervalSet& device_busy,
                     CostByPath& path_costs) {
+  std::unordered_map<PathId, Cost> costs;  // far faster than booking each slice
   for (const Span& span : rank.shard->threads[thread].spans) {
-    if (span.time.begin <= run.window.end && run.window.begin <= span.time.end)
-      path_costs.book(span.path, {.count = 1});
+    if (span.time.begin <= run.window.end && run.window.begin <= span.time.end) ++costs[span.path].count;
   }
   for (const Slice& slice : slices_in(rank.timelines[thread], run.window)) {
     const Interval time = slice.time.clip(run.window);
-    Cost cost{.time = time.length(), .sampled = slice.is_sampled ? time.length() : Duration{}};
+    Cost& cost = costs[slice.path];
+    cost.time += time.length();
+    if (slice.is_sampled) cost.sampled += time.length();
     if (slice.state != ThreadState::parked && !rank.standby_calls.contains(slice.path)) {
       rank.waiting[thread].visit_gaps(time, [&](Interval part) {
         cost.overlapped += device_busy.overlap(part);
         if (slice.use != CpuUse::preempted) cost.active += part.length();
       });
     } else if (!rank.drives(thread)) {
-      cost.standby = cost.time;
+      cost.standby += time.length();
     }
-    path_costs.book(slice.path, cost);
   }
+  for (const auto& [path, cost] : costs) path_costs.book(path, cost);
 }
 
 void profile_threads(const TraceIndex& run, const Rank& rank, ExactProfile& exact, Report& report) {
