@@ -98,7 +98,7 @@ std::int64_t saving_of_f(const std::vector<std::pair<int, int>>& samples) {
                                 run.trace.paths.child(CallTree::root, i < in_f ? "f" : "g")});
     }
   }
-  return (160 * 1001 - run.without("f") + 500) / 1000;
+  return (160'160 - run.without("f") + 500) / 1000;
 }
 
 TEST(SampledRanks, SaveTheirCommonShareThoughEachHasOtherSamples) {

@@ -77,6 +77,22 @@ void add_waits(const SyncPoints& sync_points, const CallTree& paths, Rank& rank,
   if (!wait.time.empty()) rank.peer_waits.push_back(wait);
 }
 
+void list_dependencies(const SyncPoints& sync_points, const RankDirectory& directory, std::span<Rank> ranks) {
+  Table<RankId, std::size_t> counts(directory.size());
+  for (const SyncPointId sync_point : sync_points.ids()) {
+    for (const Participant& participant : sync_points.waiters(sync_point)) ++counts[participant.rank];
+  }
+  for (Rank& rank : ranks) rank.dependencies.reserve(counts[rank.id]);
+  for (const SyncPointId sync_point : sync_points.ids()) {
+    for (Participant participant : sync_points.waiters(sync_point)) {
+      if (!directory.owns(participant.rank)) continue;
+      Rank& rank = ranks[directory[participant.rank].index];
+      if (participant.call) participant.time.begin = rank.wait_begins[participant.call];
+      rank.dependencies.push_back({participant, sync_point});
+    }
+  }
+}
+
 }  // namespace
 
 Table<CallId, Time> find_wait_begins(const Rank& rank) {
@@ -93,19 +109,7 @@ Table<CallId, Time> find_wait_begins(const Rank& rank) {
 
 void find_peer_waits(const SyncPoints& sync_points, const RankDirectory& directory, const CallTree& paths,
                      std::span<Rank> ranks) {
-  Table<RankId, std::size_t> counts(directory.size());
-  for (const SyncPointId sync_point : sync_points.ids()) {
-    for (const Participant& participant : sync_points.waiters(sync_point)) ++counts[participant.rank];
-  }
-  for (Rank& rank : ranks) rank.dependencies.reserve(counts[rank.id]);
-  for (const SyncPointId sync_point : sync_points.ids()) {
-    for (Participant participant : sync_points.waiters(sync_point)) {
-      if (!directory.owns(participant.rank)) continue;
-      Rank& rank = ranks[directory[participant.rank].index];
-      if (participant.call) participant.time.begin = rank.wait_begins[participant.call];
-      rank.dependencies.push_back({participant, sync_point});
-    }
-  }
+  list_dependencies(sync_points, directory, ranks);
   const auto waiter = [](const SyncDependency& p) {
     return std::tuple{p.participant.thread, p.participant.kernel, p.participant.time};
   };

@@ -1,5 +1,6 @@
 #include "analysis/index/preemption.hpp"
 
+#include <array>
 #include <map>
 
 #include "analysis/thresholds.hpp"
@@ -120,13 +121,13 @@ Timeline merge_and_mark(const Timeline& exact, const Timeline& sampled, const In
   };
   Timeline marked;
   marked.reserve(exact.size() + sampled.size() + 2 * preempted.parts().size());
-  std::span<const Slice> one = exact;
-  std::span<const Slice> other = sampled;
-  while (!one.empty() || !other.empty()) {
-    std::span<const Slice>& earlier = begin_of(other) < begin_of(one) ? other : one;
-    const Slice slice = std::exchange(earlier, earlier.subspan(1)).front();
+  std::array<std::span<const Slice>, 2> rests{exact, sampled};
+  const auto earlier = [&] { return std::ranges::min_element(rests, {}, begin_of); };
+  for (auto* rest = earlier(); !rest->empty();) {
+    const Slice slice = std::exchange(*rest, rest->subspan(1)).front();
+    rest = earlier();
     preempted.visit_gaps(slice.time, [&](Interval time) { marked.emplace_back(slice).time = time; });
-    const Interval until_next{slice.time.begin, std::min(begin_of(one), begin_of(other))};
+    const Interval until_next{slice.time.begin, begin_of(*rest)};
     for (const Interval time : preempted.parts_in(until_next))
       marked.push_back(Slice{time.clip(until_next), slice.path, slice.is_sampled, CpuUse::preempted});
   }
