@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "format/core_records.hpp"
+#include "format/energy_records.hpp"
 #include "format/file.hpp"
 #include "format/manifest.hpp"
 #include "format/stream_records.hpp"
@@ -88,6 +89,26 @@ TEST(Recording, AnEventHandleMeansItsLatestCommand) {
     EXPECT_EQ(facts["/blame/host_wait_ns"], 400);
     EXPECT_THAT(facts.anomalies(), testing::IsEmpty());
   }
+}
+
+TEST(Recording, OnNvidiasOpenClPartOfEachLaunchIsTheCostOfTimingIt) {
+  const auto overhead = [](Field launch, bool has_meter) {
+    constexpr Field launches = 100;
+    Events events;
+    if (has_meter) events.file.add(format::Meter{.id = 1, .device = 1});
+    const Field text = events.name("k");
+    const Field stack = ++events.last_id;
+    events.file.add(format::Frame{.id = stack, .name = events.name("clEnqueueNDRangeKernel")});
+    for (Field i = 0; i < launches; ++i) {
+      events.file.add(format::Command{i + 1, text});
+      events.file.add(format::Call{events.start + (i * launch), launch, stack, Operation::kernel, 1});
+      events.file.add(format::Task{i + 1, i * launch + 1, launch, 100});
+    }
+    return static_cast<double>(events.report(launches * launch + 200)["/verdict/profiler_overhead_ns"]) /
+           launches;
+  };
+  EXPECT_NEAR(overhead(20'000, true) - overhead(20'000, false), 12'000, 500);
+  EXPECT_NEAR(overhead(100'000, true) - overhead(100'000, false), 15'000, 500);
 }
 
 TEST(Recording, ABarrierOrdersAnOutOfOrderQueue) {

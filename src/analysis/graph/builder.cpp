@@ -10,8 +10,7 @@
 // 1. Add the nodes of each thread, task and sync point.
 // 2. List the links of waits and sync points, and infer those between streams that the trace lacks. The rest
 //    follow from the trace; see links.hpp.
-// 3. Go forward in windows of time, and order the nodes with causes first, dropping links that close a
-// circle.
+// 3. Going forward in windows of time, order the nodes with causes first. Drop links that close a circle.
 // 4. Choose each node's binding link, and cut the time since then into pieces.
 namespace hetscope {
 namespace {

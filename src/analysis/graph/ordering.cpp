@@ -57,7 +57,6 @@ class Sorter {
   }
 
  private:
-  using LinkId = Id<struct LinkTag>;
   using GhostId = Id<struct GhostTag>;
 
   /// Within the window, each rank goes as far as it can. Sync points between them come first.
