@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "analysis/graph/replay.hpp"
+#include "analysis/profile/host_states.hpp"
 #include "analysis/thresholds.hpp"
 
 namespace hetscope {
@@ -67,9 +68,7 @@ void find_spare_time(const TraceIndex& run, const SteadyState& steady, Verdict& 
   if (run.devices.empty()) return;
   Duration::rep ranks = 0;
   for (const Rank& rank : run.ranks) {
-    std::vector<Interval> waits;
-    for (const HostWait& wait : rank.waits) waits.push_back(wait.time);
-    const IntervalSet waiting{std::move(waits)};
+    const IntervalSet waiting = time_waiting_for_devices(rank);
     for (const Interval part : steady.time.parts()) verdict.host_spare += waiting.overlap(part);
     ranks += rank.shard->devices.empty() ? 0 : 1;
   }

@@ -107,12 +107,6 @@ void add_states(const HostStates& states, Interval window, HostSummary& host) {
   host.untraced += window.length() - claimed.overlap(window);
 }
 
-IntervalSet time_waiting_for_devices(const Rank& rank) {
-  std::vector<Interval> times;
-  for (const HostWait& wait : rank.waits) times.push_back(wait.time);
-  return IntervalSet{std::move(times)};
-}
-
 IntervalSet around(Interval window, const IntervalSet& set) {
   const std::span<const Interval> parts = set.parts_in(window);
   return IntervalSet{{parts.begin(), parts.end()}};
@@ -132,6 +126,12 @@ std::vector<Time> ends_of_windows(const Rank& rank, Interval run) {
 }
 
 }  // namespace
+
+IntervalSet time_waiting_for_devices(const Rank& rank) {
+  std::vector<Interval> times;
+  for (const HostWait& wait : rank.waits) times.push_back(wait.time);
+  return IntervalSet{std::move(times)};
+}
 
 HostSummary summarise_host(const TraceIndex& run, const Rank& rank, std::vector<Interval>* busy) {
   const IntervalSet waiting = time_waiting_for_devices(rank);

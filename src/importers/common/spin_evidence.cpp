@@ -46,7 +46,7 @@ bool keeps_pace(std::vector<Silence> silences) {
       std::ranges::all_of(silences, [](const Silence& own) { return own.lag % 1us == 0us; });
   const Duration spread = quartile_of(silences, 3, &Silence::lag) - quartile_of(silences, 1, &Silence::lag);
   const Duration two_errors = scaled(spread, 4 / std::sqrt(silences.size())) + (is_rounded ? 1us : 0us);
-  const bool is_reaction = quartile_of(silences, 2, &Silence::lag) <= longest_reaction;
+  const bool is_reaction = median_lag(silences) <= longest_reaction;
   // In a loop on a timer, only the silence's begin varies, and its end follows the timer.
   const Duration delay = std::min(rise_of(&Silence::left), rise_of(&Silence::turnaround));
   return std::chrono::abs(rise_of(&Silence::lag)) + two_errors <

@@ -69,7 +69,9 @@ class SpinFinder {
     const bool spins = !proven.empty();
     const Duration reaction = spins ? median_lag(proven) : Duration{};
     for (const auto& [place, own] : places_) {
-      if (!((spins || place.polls) && own.suggest_waiting()) && !(spins && own.lag_by(reaction))) continue;
+      const bool waits =
+          spins ? own.suggest_waiting() || own.lag_by(reaction) : place.polls && own.suggest_waiting();
+      if (!waits) continue;
       for (const Silence& silence : own.ended)
         found.push_back(
             {place.polls ? silence.time() : silence.until_task_ends(), thread_, place.inside, silence.task});

@@ -60,12 +60,12 @@ class SpinFinder {
     add(id, {last.time.end, thread.life.end}, alike[{last.path, {}}]);
     for (Stretches& stretches : alike | std::views::values) {
       if (narrow_to_spinning(thread, stretches)) {
-        for (const auto& [time, task] : stretches.candidates)
-          found.push_back({time, id, paths_.in_program(commonest(stretches.spinning)), task});
+        const PathId loop = paths_.in_program(commonest(stretches.spinning));
+        for (const auto& [time, task] : stretches.candidates) found.push_back({time, id, loop, task});
       } else if (polls(stretches)) {
+        const PathId loop = paths_.in_program(commonest(stretches.sleeping));
         for (const Silence& own : stretches.silences.ended)
-          found.push_back(
-              {own.until_task_ends(), id, paths_.in_program(commonest(stretches.sleeping)), own.task});
+          found.push_back({own.until_task_ends(), id, loop, own.task});
       }
     }
   }

@@ -221,14 +221,17 @@ PathId Stacks::without_call_machinery(PathId path, std::string_view call) const 
 }
 
 PathId Stacks::use(Field stack) {
-  const auto found = stacks_.find(stack);
-  if (found == stacks_.end() || found->second.is_truncated) trace_.health.count(Anomaly::truncated_stack);
-  return path_of(stack);
+  const Stack& own = find(stack);
+  if (own.is_truncated) trace_.health.count(Anomaly::truncated_stack);
+  return shown_path(own);
 }
 
-PathId Stacks::path_of(Field stack) {
+const Stacks::Stack& Stacks::find(Field stack) const {
   const auto found = stacks_.find(stack);
-  const Stack& own = found == stacks_.end() ? truncated_ : found->second;
+  return found == stacks_.end() ? truncated_ : found->second;
+}
+
+PathId Stacks::shown_path(const Stack& own) {
   if (own.path != root_) return own.path;
   // All its frames are machinery that no path shows.
   return trace_.paths.child(

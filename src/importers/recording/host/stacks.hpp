@@ -18,7 +18,7 @@ class Stacks {
 
   /// Counts it in the trace's health if it is truncated.
   PathId use(Field stack);
-  PathId path_of(Field stack);
+  PathId path_of(Field stack) { return shown_path(find(stack)); }
   /// Whether a Python function on the stack has started a backward pass.
   [[nodiscard]] bool calls_backward(Field stack) const;
   /// The function that begins at this frame's address.
@@ -58,6 +58,9 @@ class Stacks {
   void enter(Stack& stack, Frame function);
   [[nodiscard]] PathId without_call_machinery(PathId path, std::string_view call) const;
   PathId graft(PathId base, PathId path);
+
+  [[nodiscard]] const Stack& find(Field stack) const;
+  PathId shown_path(const Stack& own);
 
   Trace& trace_;
   PathId root_;
