@@ -202,6 +202,11 @@ enum class Operation : Field {
   wait_deferred,
 };
 
+constexpr bool submits_task(Operation operation) {
+  return (operation >= Operation::kernel && operation <= Operation::fill) ||
+         operation == Operation::launch_graph || operation == Operation::defer;
+}
+
 enum CallFlag : Field {
   call_blocks = 1,
   call_failed = 2,

@@ -20,6 +20,7 @@ enum class Reason : Field {
   wrote_pipe,   ///< the pipe, which had no room
   polled_pipe,  ///< a pipe that stayed as it was until the time ran out
   reaped,       ///< the pid of the child; 0 if the library keeps it to itself
+  slept,        ///< it has no partner, and only a thread that submits tasks records it
 };
 
 /// A call of the thread library, the OpenMP runtime or the system, or a part of one between two OpenMP tasks.

@@ -11,6 +11,7 @@ ApiCall::ApiCall(EntryId name, format::Operation operation, EntryId queue)
     : log_(this_thread()), busy_(log_) {
   if (log_ == nullptr) return;
   const KeepErrno keep;
+  log_->submits_tasks |= format::submits_task(operation);
   const EntryId stack = log_->unwinder.api_call(name, log_->stack);
   const Time begin = now();
   call_ = {.begin = field(begin), .stack = field(stack), .operation = operation, .queue = field(queue)};

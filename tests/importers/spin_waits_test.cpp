@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <functional>
+#include <utility>
 
 #include "support/kineto_file.hpp"
 #include "support/scratch.hpp"
@@ -114,27 +115,55 @@ TEST(SpinWaits, AThreadThatSpinsAtOnePlaceNeedsLessEvidenceAtOthers) {
   EXPECT_EQ(file.report().sum("/callpaths", {"spin wait"}), 50'510'000);
 }
 
-/// Each round launches a kernel of 10 ms, and then sleeps so many times.
-Facts with_sleeps(int sleeps, std::int64_t each) {
+/// Each round launches kernels of 10 ms in all, and then sleeps so many times.
+Facts with_sleeps(int sleeps, std::int64_t each, int kernels = 1) {
   KinetoFile file;
   std::int64_t now = 0;
   for (int round = 0; round < 3; ++round) {
-    file.kernel("solve", {now, now + 10}, {now + 10, now + 10'010});
-    now += 11;
-    for (int sleep = 0; sleep < sleeps; ++sleep, now += each + 1)
-      file.op("<built-in function sleep>", {now, now + each});
+    for (int kernel = 0; kernel < kernels; ++kernel) {
+      const std::int64_t begin = now + 10 + (kernel * 10'000 / kernels);
+      file.kernel("solve", {now + kernel, now + kernel + 1}, {begin, begin + (10'000 / kernels)});
+    }
+    const std::int64_t end = now + 10'010;
+    now += 10;
+    for (int sleep = 0; sleep < sleeps; ++sleep, now += each + 3) {
+      file.op("back_off", {now, now + each + 1});
+      file.op("<built-in function sleep>", {now + 1, now + each + 1});
+      file.op("is_ready", {now + each + 1, now + each + 2});
+    }
+    const std::int64_t next = now < end ? end + 2000 : now + 10;
+    file.op("finish", {std::exchange(now, next), next});
   }
-  file.op("finish", {now, now + 10});
   return file.report();
 }
 
 TEST(SpinWaits, SleepsThatStopOnceTheKernelEndsPollForIt) {
-  const Facts polling = with_sleeps(34, 300);
-  EXPECT_EQ(polling["/health/inferred_wait"], 3);
-  EXPECT_EQ(polling.path("/findings/0").back(), "solve");
-  EXPECT_EQ(polling.sum("/callpaths", {"<built-in function sleep>"}), 0);
+  for (const auto& [sleeps, each] : {std::pair{34, 300}, {4, 3000}, {2, 7000}}) {
+    const Facts polling = with_sleeps(sleeps, each);
+    EXPECT_EQ(polling["/health/inferred_wait"], 3) << each;
+    EXPECT_EQ(polling.path("/findings/0").back(), "solve");
+    EXPECT_NEAR(polling["/verdict/savings/kernels_ns"], 30'000'000, 3000);
+    EXPECT_NEAR(polling.sum("/callpaths", {"<built-in function sleep>"}),
+                3000.0 * ((sleeps * (each + 3)) - 10'000), 3000.0 * 6);
+  }
+  EXPECT_EQ(with_sleeps(4, 3000, 10)["/health/inferred_wait"], 3);
+}
+
+TEST(SpinWaits, TheRestOfTheLastSleepIsBlamedOnPolling) {
+  const Facts polling = with_sleeps(2, 7000);
+  std::string advice;
+  for (std::size_t index = 0; index < polling.size("/findings"); ++index)
+    advice += polling.text(fmt::format("/findings/{}/advice", index));
+  EXPECT_THAT(advice, testing::HasSubstr("sleeps between its polls"));
+  EXPECT_THAT(with_sleeps(5, 7000).text("/findings/0/advice"), testing::HasSubstr("It is blocked in"));
+}
+
+TEST(SpinWaits, OtherSleepsAreNoWait) {
   EXPECT_EQ(with_sleeps(50, 300)["/health/inferred_wait"], 0);
+  EXPECT_EQ(with_sleeps(5, 3000)["/health/inferred_wait"], 0);
   EXPECT_EQ(with_sleeps(1, 10'200)["/health/inferred_wait"], 0);
+  // The loop stops just after the fifth kernel of ten, but so would any.
+  EXPECT_EQ(with_sleeps(6, 900, 10).sum("/callpaths", {"spin wait"}), 0);
 }
 
 TEST(SpinWaits, AKernelBesideUntracedCodeIsNotCalledHidden) {

@@ -1,4 +1,6 @@
+#include "format/manifest.hpp"
 #include "importers/load.hpp"
+#include "importers/recording/process_log.hpp"
 #include "support/stored.hpp"
 
 namespace hetscope::test {
@@ -115,6 +117,16 @@ TEST(OpenCl, SpinningOrPollingUntilAKernelEndsIsAWaitForIt) {
                 within_15_percent_of(seconds(run.facts.sum("/callpaths", {"first"})) / 2))
         << scenario;
   }
+}
+
+TEST(OpenCl, AThreadsSleepsAreTimedOnceItHasLaunchedWork) {
+  const Recorded run{"opencl_cases sleeps"};
+  std::ptrdiff_t sleeps = 0;
+  for (const auto& file : format::events_files(run.scratch / "run")) {
+    for (const auto& [number, thread] : recording::read_process_log(file).threads)
+      sleeps += std::ranges::count(thread.waits, format::Reason::slept, &format::Wait::reason);
+  }
+  EXPECT_EQ(sleeps, 7);
 }
 
 TEST(OpenCl, HidesThatItTurnedProfilingOn) {

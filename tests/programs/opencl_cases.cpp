@@ -2,7 +2,10 @@
 
 #include <dlfcn.h>
 #include <hetscope/annotate.h>
+#include <poll.h>
 #include <semaphore.h>
+#include <sys/select.h>
+#include <threads.h>
 
 #include <array>
 #include <atomic>
@@ -167,8 +170,29 @@ std::atomic<int> finished;
   }
 }
 
+/// After the first kernel, a sleep takes 40% of a kernel's time, so that the loop ends a fifth too late.
 [[gnu::noinline]] void poll_count(int count) {
-  while (finished < count) std::this_thread::sleep_for(500us);
+  static std::chrono::nanoseconds period = 500us;
+  const auto begin = std::chrono::steady_clock::now();
+  while (finished < count) std::this_thread::sleep_for(period);
+  if (count == 1) period = (std::chrono::steady_clock::now() - begin) * 2 / 5;
+}
+
+/// Each way to sleep, once before the first launch and once after it.
+void sleeps(const OpenCl& cl) {
+  for (int round = 0; round < 2; ++round) {
+    const timespec time{0, 1000};
+    timeval timeout{0, 1};
+    nanosleep(&time, nullptr);
+    clock_nanosleep(CLOCK_MONOTONIC, 0, &time, nullptr);
+    thrd_sleep(&time, nullptr);
+    usleep(1);
+    sleep(0);
+    select(0, nullptr, nullptr, nullptr, &timeout);
+    poll(nullptr, 0, 1);
+    enqueue(cl.queue, cl.kernel("nothing"));
+  }
+  check(clFinish(cl.queue));
 }
 
 /// No call shows that it waits.
@@ -305,6 +329,7 @@ int main(int /*argc*/, char** argv) {
                                                                   {"callback", callback},
                                                                   {"spinning", without_call<await_count>},
                                                                   {"sleeping", without_call<poll_count>},
+                                                                  {"sleeps", sleeps},
                                                                   {"relayed", relayed},
                                                                   {"zero_copy", zero_copy},
                                                                   {"many_launches", many_launches},

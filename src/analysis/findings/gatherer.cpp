@@ -35,6 +35,21 @@ std::map<PathId, Duration> sum_host_waits(const TraceIndex& run, const SteadySta
   return times;
 }
 
+std::set<PathId> find_polls(const TraceIndex& run) {
+  std::set<PathId> polls;
+  for (const Rank& rank : run.ranks) {
+    for (const CallId id : rank.shard->calls.ids()) {
+      const Call& call = rank.shard->calls[id];
+      if (rank.shard->awaits[id].empty()) continue;
+      if (rank.wait_begins[id] < call.time.begin ||
+          run.trace.paths.frame(call.path).name == frame_names::spin_wait)
+        polls.insert(call.path);
+    }
+  }
+  run.group.sum(polls);
+  return polls;
+}
+
 Table<PathId, Cost> sum_visits(const TraceIndex& run, const SteadyState& steady) {
   Table<PathId, Cost> visits(run.trace.paths.size());
   const auto add = [&](PathId path, Interval time, std::uint64_t bytes) {
@@ -140,6 +155,7 @@ Gatherer::Gatherer(const TraceIndex& run, const Graph& graph, const SteadyState&
       evidence_{{run, report.hardware.profile()}, steady, report, run.directory.lacks_ranks} {
   evidence_.meanings = find_meanings(run);
   evidence_.host_waits = sum_host_waits(run, steady);
+  evidence_.polls = find_polls(run);
   evidence_.visits = sum_visits(run, steady);
   evidence_.without_kernels = most_time_without_kernels(run, steady);
   evidence_.longest = find_longest_tasks(run, steady);

@@ -1,3 +1,5 @@
+#include <set>
+
 #include <fmt/format.h>
 
 #include "analysis/index/named_paths.hpp"
@@ -163,8 +165,24 @@ std::string_view step_for_framework(const Facts& facts) {
   return {};
 }
 
+/// The share of the cost that lies in the sleeps of functions which also poll a device.
+double share_between_polls(const Facts& facts) {
+  const CallTree& paths = facts.evidence.paths;
+  const auto caller = [&](PathId path) { return paths.frame(programs_caller(paths, path)).function(); };
+  std::set<Frame::Function> pollers;
+  for (const PathId call : facts.evidence.polls) pollers.insert(caller(call));
+  return facts.share_where([&](PathId path) {
+    while (path != CallTree::root && paths.frame(path).name.find("sleep") == std::string::npos)
+      path = paths.parent(path);
+    return path != CallTree::root && pollers.contains(caller(paths.parent(path)));
+  });
+}
+
 std::string step_for_host_code(const Facts& facts) {
   const Evidence& evidence = facts.evidence;
+  if (share_between_polls(facts) > thresholds::telling_share)
+    return "It sleeps between its polls of the device, so it goes on some time after the work has ended: "
+           "wait with a blocking call instead, or sleep for less time.";
   if (std::string step = step_for_python(facts); !step.empty()) return step;
   for (const std::string_view step : {step_for_calls(facts), step_for_framework(facts)}) {
     if (!step.empty()) return std::string{step};

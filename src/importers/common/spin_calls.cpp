@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/sort_runs.hpp"
+#include "vendors/frame_names.hpp"
 
 namespace hetscope {
 namespace {
@@ -47,7 +48,7 @@ void insert_calls(Table<ThreadId, ComingCalls> coming, Shard& shard) {
 void add_spin_calls(std::vector<SpinWait> waits, Shard& shard, CallTree& paths, Health& health) {
   if (waits.empty()) return;
   health.count(Anomaly::inferred_wait, waits.size());
-  const FrameId frame = paths.intern({.name = "spin wait", .origin = Origin::device});
+  const FrameId frame = paths.intern({.name = std::string{frame_names::spin_wait}, .origin = Origin::device});
   std::ranges::sort(waits, {}, [](const SpinWait& wait) { return std::pair{wait.thread, wait.time}; });
   Table<ThreadId, ComingCalls> coming(shard.threads.size());
   for (const auto& [time, thread, caller, task] : waits) {

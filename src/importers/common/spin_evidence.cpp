@@ -10,11 +10,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Of the silent time at one place.
-constexpr double least_spinning_share = 2.0 / 3;
-/// Work hardly ever ends within this part of its length after a task, and seldom within the second.
+/// Work hardly ever ends within this part of its length after a task.
 constexpr double unlikely_lag = 1.0 / 200;
-constexpr double suspicious_lag = 1.0 / 20;
 /// A thread takes about as long to see a flag at one place as at another.
 constexpr Duration like_lags = 500ns;
 /// So many silences can show that they keep pace with their tasks.

@@ -11,6 +11,10 @@ namespace hetscope {
 /// A thread may seem to go on before its task ends, since a kernel sets the flag first, and since the two
 /// clocks differ.
 inline constexpr Duration longest_head_start = std::chrono::microseconds{5};
+/// Of the silent time at one place.
+inline constexpr double least_spinning_share = 2.0 / 3;
+/// Work seldom ends within this part of its length after a task.
+inline constexpr double suspicious_lag = 1.0 / 20;
 
 /// A stretch of a thread without a call, in which a task ends.
 struct Silence {

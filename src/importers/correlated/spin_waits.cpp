@@ -5,8 +5,8 @@
 #include <ranges>
 #include <set>
 
-#include "base/interval_set.hpp"
 #include "base/sort_runs.hpp"
+#include "importers/common/polling_waits.hpp"
 #include "importers/common/spin_calls.hpp"
 #include "importers/common/spin_evidence.hpp"
 
@@ -51,11 +51,10 @@ class SpinFinder {
              std::span<const Time> wait_ends)
       : shard_(shard), thread_(thread), coming_(launched), wait_ends_(wait_ends) {}
 
-  /// `polls` if the thread sleeps again and again in it.
-  void add(Interval silence, PathId inside, PathId after, bool polls) {
+  void add(Interval silence, PathId inside, PathId after) {
     advance(silence.begin);
     if (unfinished_.empty()) return;
-    Silences& own = places_[{last_launched_, inside, after, polls}];
+    Silences& own = places_[{last_launched_, inside, after}];
     own.time += silence.length();
     if (const TaskId task = ended_in(silence)) own.ended.emplace_back(shard_, silence, task);
   }
@@ -65,16 +64,13 @@ class SpinFinder {
     for (const Silences& own : places_ | std::views::values) {
       if (own.prove_waiting()) std::ranges::copy(own.ended, std::back_inserter(proven));
     }
+    if (proven.empty()) return;
     // A thread that spins at one place is likely to at others, where less evidence will do.
-    const bool spins = !proven.empty();
-    const Duration reaction = spins ? median_lag(proven) : Duration{};
+    const Duration reaction = median_lag(proven);
     for (const auto& [place, own] : places_) {
-      const bool waits =
-          spins ? own.suggest_waiting() || own.lag_by(reaction) : place.polls && own.suggest_waiting();
-      if (!waits) continue;
+      if (!own.suggest_waiting() && !own.lag_by(reaction)) continue;
       for (const Silence& silence : own.ended)
-        found.push_back(
-            {place.polls ? silence.time() : silence.until_task_ends(), thread_, place.inside, silence.task});
+        found.push_back({silence.until_task_ends(), thread_, place.inside, silence.task});
     }
   }
 
@@ -84,7 +80,6 @@ class SpinFinder {
     PathId launched;
     PathId inside;
     PathId after;
-    bool polls = false;
 
     auto operator<=>(const Place&) const = default;
   };
@@ -149,63 +144,45 @@ std::vector<Time> ends_of_waits(const Shard& shard) {
   return ends;
 }
 
-/// The sleeps that follow, or are followed by, one of the same path.
-std::vector<Span> find_polls(std::span<const Span> spans, const CallTree& paths) {
-  const auto repeats = [&](std::size_t index) {
-    return index > 0 && index < spans.size() && spans[index].path == spans[index - 1].path &&
-           paths.frame(spans[index].path).name.find("sleep") != std::string::npos;
-  };
-  std::vector<Span> polls;
-  for (std::size_t index = 0; index < spans.size(); ++index) {
-    if (repeats(index) || repeats(index + 1)) polls.push_back(spans[index]);
+/// Of a sleep inside another, as inside a wrapper, only the inner one.
+Sleeps find_sleeps(const Shard& shard, const CallTree& paths) {
+  Table<PathId, bool> is_sleep;
+  for (const PathId path : paths.ids())
+    is_sleep.add(paths.frame(path).name.find("sleep") != std::string::npos);
+  Sleeps sleeps;
+  for (const ThreadId id : shard.threads.ids()) {
+    for (const auto& [time, path] : shard.threads[id].spans) {
+      if (!is_sleep[path]) continue;
+      std::vector<Span>& own = sleeps[id];
+      if (!own.empty() && own.back().time.end > time.begin) own.pop_back();
+      own.push_back({time, paths.parent(path)});
+    }
   }
-  return polls;
-}
-
-void erase_spans(std::span<const Span> unwanted, std::vector<Span>& spans) {
-  std::erase_if(spans, [&](const Span& span) {
-    const bool is_next =
-        !unwanted.empty() && unwanted.front().time == span.time && unwanted.front().path == span.path;
-    if (is_next) unwanted = unwanted.subspan(1);
-    return is_next;
-  });
-}
-
-/// The sleeps that a wait consists of give way to it.
-void erase_polls_in(std::span<const SpinWait> waits, std::vector<Span> polls, Thread& thread) {
-  std::vector<Interval> times;
-  std::ranges::transform(waits, std::back_inserter(times), &SpinWait::time);
-  const IntervalSet waiting{std::move(times)};
-  std::erase_if(polls, [&](const Span& poll) { return waiting.parts_in(poll.time).empty(); });
-  erase_spans(polls, thread.spans);
+  return sleeps;
 }
 
 }  // namespace
 
 void infer_spin_waits(Shard& shard, CallTree& paths, Health& health) {
+  infer_polling_waits(find_sleeps(shard, paths), shard, paths, health);
   const Table<ThreadId, std::vector<TaskId>> launched = tasks_by_launcher(shard);
   const std::vector<Time> wait_ends = ends_of_waits(shard);
   std::vector<SpinWait> waits;
   for (const ThreadId id : shard.threads.ids()) {
     if (launched[id].empty()) continue;
-    Thread& thread = shard.threads[id];
-    std::vector<Span> polls = find_polls(thread.spans, paths);
-    const bool is_plain = thread.ranges.empty() && polls.empty();
-    std::vector<Span> edited;
+    const Thread& thread = shard.threads[id];
+    std::vector<Span> with_ranges;
     const auto begin = [](const Span& span) { return span.time.begin; };
-    if (!is_plain)
-      std::ranges::merge(thread.ranges, thread.spans, std::back_inserter(edited), {}, begin, begin);
-    erase_spans(polls, edited);
+    if (!thread.ranges.empty())
+      std::ranges::merge(thread.ranges, thread.spans, std::back_inserter(with_ranges), {}, begin, begin);
 
     SpinFinder finder{shard, id, launched[id], wait_ends};
-    visit_silences(is_plain ? thread.spans : edited, [&](Interval time, PathId inside, PathId after) {
-      if (time.length() >= shortest_spin && is_user_code(paths.frame(inside).origin))
-        finder.add(time, inside, after,
-                   !overlapping(std::span<const Span>{polls}, time, &Span::time).empty());
-    });
-    const std::size_t known = waits.size();
+    visit_silences(with_ranges.empty() ? thread.spans : with_ranges,
+                   [&](Interval time, PathId inside, PathId after) {
+                     if (time.length() >= shortest_spin && is_user_code(paths.frame(inside).origin))
+                       finder.add(time, inside, after);
+                   });
     finder.finish(waits);
-    if (!polls.empty()) erase_polls_in(std::span{waits}.subspan(known), std::move(polls), thread);
   }
   add_spin_calls(std::move(waits), shard, paths, health);
 }

@@ -104,6 +104,7 @@ Shard make_shard(std::optional<std::int64_t> rank, std::span<const ProcessLog> l
   Shard shard{.rank = rank};
   std::map<std::pair<std::string_view, Field>, ThreadId> main_threads;  // by host and pid
   Family family{logs};
+  Sleeps sleeps;
   for (const ProcessLog& log : logs) {
     const PathId root = log.program() == program
                             ? CallTree::root
@@ -118,6 +119,7 @@ Shard make_shard(std::optional<std::int64_t> rank, std::span<const ProcessLog> l
         add_threads(log, family, stacks, teams, main ? main : main_threads[{host, log.process.parent_pid}],
                     shard, trace.health);
     add_samples(log, added, ranges, teams, shard, trace.paths);
+    add_sleeps(log, added, teams, trace.paths, sleeps);
     main = added.main;
     shard.host = host;
     Devices devices{log, shard, trace};
@@ -135,7 +137,7 @@ Shard make_shard(std::optional<std::int64_t> rank, std::span<const ProcessLog> l
   family.add_wakeups(trace.paths, shard);
   place_gloo_collectives(trace.paths, shard);
   report_unmeasured_time(shard, trace.health);
-  infer_spin_waits(shard, trace.paths, trace.health);
+  infer_spin_waits(sleeps, shard, trace.paths, trace.health);
   return shard;
 }
 

@@ -1,5 +1,6 @@
 // Finds the uses of pipes and local sockets among the program's calls on descriptors.
 
+#include "probe/hooks/sleeps.hpp"
 #include "probe/pipes.hpp"
 #include "probe/system/libc.hpp"
 
@@ -37,6 +38,7 @@ int time_poll(bool may_wait, Call call, Note note) {
 
 template <class Call>
 int poll_list(const pollfd* list, nfds_t count, bool may_wait, Call call) {
+  if (count == 0) return time_sleep(call);
   return time_poll(may_wait, call, [=](ThreadLog& log, Interval time, int ready) {
     for (const pollfd& entry : std::span{list, count}) {
       if (ready > 0 && entry.revents == 0) continue;
@@ -54,6 +56,7 @@ bool is_in(const fd_set* set, int file) {
 /// A call that runs out of time clears its sets, so that is left to the samples.
 template <class Call>
 int poll_sets(int count, const fd_set* readable, const fd_set* writable, Call call) {
+  if (count == 0) return time_sleep(call);  // as CPython does before 3.11
   return time_poll(true, call, [=](ThreadLog& log, Interval time, int ready) {
     for (int file = 0; file < std::min(count, FD_SETSIZE) && ready > 0; ++file) {
       const bool has_data = is_in(readable, file);

@@ -73,6 +73,7 @@ void ThreadLog::release() {
   open_call = EntryId::none;
   lost = 0;
   errand = 0;
+  submits_tasks = false;
   context = {};
   if (FunctionTable* table = functions.exchange(nullptr)) munmap(table, sizeof *table);
   team.clear();

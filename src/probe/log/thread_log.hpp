@@ -102,6 +102,7 @@ struct ThreadLog {
   SystemTime system_time;
   std::atomic<Field> events_in_call;  ///< of the sampled counter, during the open call
   Field errand;                       ///< that it carries out for another thread; see format::Errand
+  bool submits_tasks;
   Context context;
 
   // From the thread to the writer.

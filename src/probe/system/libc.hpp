@@ -19,6 +19,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 
 // glibc declares these only with _FORTIFY_SOURCE.
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
@@ -48,6 +49,7 @@ namespace hetscope::probe {
   F(send) F(sendto) F(sendmsg) \
   F(pipe) F(pipe2) F(dup) F(dup2) F(dup3) F(close) F(read) F(__read_chk) F(readv) F(write) F(writev) \
   F(poll) F(__poll_chk) F(ppoll) F(__ppoll_chk) F(select) F(pselect) \
+  F(nanosleep) F(clock_nanosleep) F(thrd_sleep) F(usleep) F(sleep) \
   F(wait) F(waitpid) F(wait3) F(wait4) F(waitid) \
   F(pthread_create) F(thrd_create) F(dlclose) F(_exit) F(unshare) F(setns) \
   F(execve) F(execvpe) F(execveat) F(fexecve) F(posix_spawn) F(posix_spawnp) \

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "analysis/graph/change.hpp"
@@ -61,6 +62,7 @@ struct Evidence : RuleInput {
   std::map<PathId, Cost> migrating;
   Table<PathId, Meaning> meanings;        ///< `other` where the path is no call
   std::map<PathId, Duration> host_waits;  ///< by each call that awaits a task
+  std::set<PathId> polls;                 ///< the calls that end a loop of polls for a task
 };
 
 }  // namespace hetscope::rules

@@ -5,7 +5,6 @@
 #include <ranges>
 
 #include "importers/common/spin_calls.hpp"
-#include "importers/common/spin_evidence.hpp"
 #include "trace/waiting_paths.hpp"
 
 namespace hetscope::recording {
@@ -26,14 +25,7 @@ struct SpinCandidate {
 struct Stretches {
   std::vector<SpinCandidate> candidates;
   std::map<PathId, std::size_t> spinning;  ///< samples, in all of them
-  std::map<PathId, std::size_t> sleeping;  ///< likewise
-  Duration asleep{};
-  Silences silences;
 };
-
-bool is_asleep(const CallTree& paths, const Sample& sample) {
-  return sample.state != ThreadState::running && ends_in(paths, sample.path, frame_names::Parts<1>{"sleep"});
-}
 
 PathId commonest(const std::map<PathId, std::size_t>& samples) {
   return std::ranges::max_element(samples, {}, [](const auto& own) { return own.second; })->first;
@@ -59,14 +51,9 @@ class SpinFinder {
     }
     add(id, {last.time.end, thread.life.end}, alike[{last.path, {}}]);
     for (Stretches& stretches : alike | std::views::values) {
-      if (narrow_to_spinning(thread, stretches)) {
-        const PathId loop = paths_.in_program(commonest(stretches.spinning));
-        for (const auto& [time, task] : stretches.candidates) found.push_back({time, id, loop, task});
-      } else if (polls(stretches)) {
-        const PathId loop = paths_.in_program(commonest(stretches.sleeping));
-        for (const Silence& own : stretches.silences.ended)
-          found.push_back({own.until_task_ends(), id, loop, own.task});
-      }
+      if (!narrow_to_spinning(thread, stretches)) continue;
+      const PathId loop = paths_.in_program(commonest(stretches.spinning));
+      for (const auto& [time, task] : stretches.candidates) found.push_back({time, id, loop, task});
     }
   }
 
@@ -80,26 +67,11 @@ class SpinFinder {
     if (time.empty()) return;
     for (const Sample& sample : taken_in(shard_.threads[id], time)) {
       if (is_spinning(paths_, sample.path)) ++stretches.spinning[sample.path];
-      if (!is_asleep(paths_, sample)) continue;
-      ++stretches.sleeping[sample.path];
-      stretches.asleep += sample.weight;
     }
-    stretches.silences.time += time.length();
     const auto end_of = [&](TaskId task) { return shard_.tasks[task].time.end; };
     const auto later = std::ranges::upper_bound(by_end_, time.end, {}, end_of);
     if (later == by_end_.begin() || end_of(later[-1]) <= time.begin) return;
     stretches.candidates.push_back({{time.begin, end_of(later[-1])}, later[-1]});
-    // Where the device is still busy, some task always ends just before.
-    const bool is_last = later == by_end_.end() || shard_.tasks[*later].time.begin > time.end;
-    const CallId launch = shard_.tasks[later[-1]].launch;
-    if (is_last && launch && shard_.calls[launch].thread == id)
-      stretches.silences.ended.emplace_back(shard_, time, later[-1]);
-  }
-
-  /// Samples do not tell a loop of short sleeps from one of a fixed length, but the times do.
-  static bool polls(const Stretches& stretches) {
-    return ratio(stretches.asleep, stretches.silences.time) >= least_spinning_for_task &&
-           stretches.silences.suggest_waiting();
   }
 
   /// Takes the work off the start of each candidate. Returns whether what remains holds the spinning.
@@ -130,15 +102,25 @@ class SpinFinder {
 
 }  // namespace
 
-void infer_spin_waits(Shard& shard, CallTree& paths, Health& health) {
+void add_sleeps(const ProcessLog& log, const AddedThreads& added, Teams& teams, const CallTree& paths,
+                Sleeps& sleeps) {
+  for (const auto& [number, id] : added.ids) {
+    for (const format::Wait& wait : log.threads.at(number).waits) {
+      if (wait.reason != format::Reason::slept) continue;
+      const Interval time = to_interval(wait.begin, wait.duration);
+      sleeps[id].push_back({time, paths.in_program(teams.path_of(wait.stack, number, time.begin))});
+    }
+  }
+}
+
+void infer_spin_waits(const Sleeps& sleeps, Shard& shard, CallTree& paths, Health& health) {
   if (shard.tasks.empty()) return;
+  infer_polling_waits(sleeps, shard, paths, health);
   std::optional<SpinFinder> finder;
   std::vector<SpinWait> waits;
   for (const ThreadId id : shard.threads.ids()) {
     const Thread& thread = shard.threads[id];
-    const auto spins = [&](const Sample& sample) {
-      return is_spinning(paths, sample.path) || is_asleep(paths, sample);
-    };
+    const auto spins = [&](const Sample& sample) { return is_spinning(paths, sample.path); };
     if (thread.spans.empty() || std::ranges::none_of(thread.samples, spins)) continue;
     if (!finder) finder.emplace(shard, paths);
     finder->find(id, waits);

@@ -17,15 +17,8 @@ namespace {
 using format::Operation;
 
 Meaning meaning_of(Operation operation) {
+  if (format::submits_task(operation)) return Meaning::launch;
   switch (operation) {
-    case Operation::kernel:
-    case Operation::copy_to_device:
-    case Operation::copy_to_host:
-    case Operation::copy_on_device:
-    case Operation::copy:
-    case Operation::launch_graph:
-    case Operation::defer:
-    case Operation::fill: return Meaning::launch;
     case Operation::wait_queue:
     case Operation::wait_device:
     case Operation::wait_deferred:

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "trace/trace.hpp"
+
+namespace hetscope {
+
+/// Of each thread that has any, in their order, with the paths of their callers.
+using Sleeps = std::map<ThreadId, std::vector<Span>>;
+
+/// A thread may wait for a device by looking at a flag between sleeps, which no call shows. Where the sleeps
+/// at one place keep stopping once a task has ended, this adds calls that wait for those tasks. It renumbers
+/// the shard's calls.
+void infer_polling_waits(const Sleeps& sleeps, Shard& shard, CallTree& paths, Health& health);
+
+}  // namespace hetscope
