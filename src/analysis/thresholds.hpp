@@ -137,6 +137,9 @@ inline constexpr double regular_share = 0.8;
 inline constexpr double least_regular_launches = 0.6;
 /// An inner loop is the step if it has this share of the different regular launches of the outermost.
 inline constexpr double inner_loop_share = 0.8;
+/// Repetitions that run side by side end within this part of their time, and such are this share of a loop.
+inline constexpr int concurrent_end_part = 4;
+inline constexpr double least_concurrent_share = 1.0 / 3;
 /// A main loop holds this part of the launches, or of the kernels' time.
 inline constexpr int main_loop_part = 2;
 /// Kernels outside a loop that take more than this part of its time are a phase of their own.

@@ -112,6 +112,19 @@ TEST(Findings, PageableUploadsAreToBePinned) {
   EXPECT_THAT(facts.text(finding(facts, "late_transfer") + "/advice"), HasSubstr("pageable: pin it"));
 }
 
+TEST(Findings, ASlowCallIsNotToldToPinMemoryThatIsPinned) {
+  for (const std::string memory : {"Pageable", "Pinned"}) {
+    const Facts facts = loop(1000, [&](KinetoFile& file, std::int64_t t) {
+      file.copy("cudaMemcpyAsync", "Memcpy HtoD (" + memory + " -> Device)", {t, t + 900}, {t + 901, t + 905},
+                64);
+      file.kernel("k", {t + 900, t + 905}, {t + 910, t + 995});
+    });
+    EXPECT_EQ(facts.path("/findings/0").back(), "cudaMemcpyAsync");
+    EXPECT_EQ(facts.text("/findings/0/advice").find("pinned memory") != std::string::npos,
+              memory == "Pageable");
+  }
+}
+
 TEST(Findings, MergedCopiesKeepNoGapsBetweenThem) {
   const Facts facts = loop(1000, [](KinetoFile& file, std::int64_t t) {
     for (std::int64_t at = t; at < t + 500; at += 5)

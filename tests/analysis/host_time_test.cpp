@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "api/analysis.hpp"
+#include "support/kineto_file.hpp"
 #include "support/scratch.hpp"
 #include "support/sketch.hpp"
 #include "sweep/storage.hpp"
@@ -245,6 +246,16 @@ TEST(CpuDevice, AKernelThatTakesTheCoreOfItsLaunchIsNoRival) {
   EXPECT_EQ(facts.text("/contention"), "null");
   EXPECT_EQ(facts.text("/verdict/bound"), "kernels");
   EXPECT_GT(facts["/verdict/savings/kernels_ns"], facts["/verdict/steady_ns"] * 9 / 10);
+}
+
+TEST(HostBar, ShowsTheMainThreadWhileNoThreadThatLaunchesLives) {
+  KinetoFile file;
+  file.kernel("solve", {4000, 4010}, {4010, 5000});
+  file.events.front().replace(file.events.front().find(R"("tid":77)"), 8, R"("tid":78)");
+  file.op("prepare", {0, 4000});
+  const Facts facts = file.report();
+  EXPECT_EQ(facts["/host/working_ns"], 4'000'000);
+  EXPECT_EQ(facts["/host/untraced_ns"], 990'000);
 }
 
 }  // namespace

@@ -69,6 +69,7 @@ TEST(RealGpu, NeitherTorchrunNorNcclsOpenRangesHoldTheProgram) {
   EXPECT_EQ(facts.size("/steps"), 59);
   EXPECT_GT(facts.size("/modules"), 0);
   EXPECT_EQ(facts.sum("/callpaths", {"launch_agent"}), 0);
+  EXPECT_LT(facts["/host/untraced_ns"], facts["/window_ns"] / 100) << "`env` started torchrun";
   EXPECT_EQ(facts.sum("/callpaths", {"ncclCommInitRankConfig", "train.<locals>.step"}), 0);
 }
 

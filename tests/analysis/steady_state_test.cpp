@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "support/kineto_file.hpp"
 #include "support/scratch.hpp"
 #include "support/timeline_writer.hpp"
 
@@ -41,6 +42,24 @@ TEST(WarmUp, LastsUntilItsTasksHaveEnded) {
   run.steps(8, true, [&](int step) { run.launch("train", step == 0 ? 90'000 : 999); });
   run.wait();
   EXPECT_EQ(run.report()["/verdict/steady_ns"], 7000 * us);
+}
+
+/// The host launches 24 kernels of 1 ms at once, onto so many streams. Those of one wave begin `apart`.
+Facts on_streams(int streams, std::int64_t apart) {
+  KinetoFile file;
+  for (std::int64_t i = 0; i < 24; ++i) {
+    const std::int64_t begin = 500 + (i / streams * 1000) + (i % streams * apart);
+    file.kernel("solve", {10 * i, (10 * i) + 5}, {begin, begin + 1000}, 1 + static_cast<int>(i % streams));
+  }
+  return file.report();
+}
+
+TEST(Repetitions, ThatRunSideBySideCountAsOne) {
+  const Facts waves = on_streams(4, 3);
+  EXPECT_EQ(waves.size("/steps"), 6);
+  EXPECT_EQ(waves["/steps/3/time_ns"], 1000 * us);
+  EXPECT_EQ(on_streams(24, 3).text("/verdict/basis"), "tasks");
+  EXPECT_EQ(on_streams(4, 250).size("/steps"), 24) << "a pipeline has a pace of its own";
 }
 
 TEST(WarmUp, IsNoCostThatComesBack) {

@@ -5,7 +5,7 @@
 namespace hetscope {
 namespace {
 
-/// When any of a rank's driving threads was in each state.
+/// When any of a rank's host threads was in each state.
 struct HostStates {
   IntervalSet waiting;
   IntervalSet in_api;
@@ -18,6 +18,34 @@ struct HostStates {
   IntervalSet in_system;  ///< outside calls
 };
 
+/// The threads that stand for a rank's host: those that drive devices, and the main ones while none of those
+/// lives.
+class HostThreads {
+ public:
+  explicit HostThreads(const Rank& rank) : rank_(rank) {
+    std::vector<Interval> lives;
+    for (const ThreadId thread : rank.shard->threads.ids()) {
+      if (rank.leads(thread)) leaders_.push_back(thread);
+      if (rank.drives(thread)) lives.push_back(rank.shard->threads[thread].life);
+    }
+    driven_ = IntervalSet{std::move(lives)};
+  }
+
+  [[nodiscard]] std::span<const ThreadId> all() const { return leaders_; }
+
+  /// Calls `visit` with each part of `time` in which the thread is one of them.
+  template <class Visit>
+  void visit_parts(ThreadId thread, Interval time, const Visit& visit) const {
+    if (rank_.drives(thread)) return visit(time);
+    if (rank_.leads(thread)) driven_.visit_gaps(time, visit);
+  }
+
+ private:
+  const Rank& rank_;
+  std::vector<ThreadId> leaders_;
+  IntervalSet driven_;
+};
+
 IntervalSet time_waiting_for_peers(const Rank& rank) {
   std::vector<Interval> times;
   for (const PeerWait& wait : rank.peer_waits) {
@@ -27,10 +55,11 @@ IntervalSet time_waiting_for_peers(const Rank& rank) {
   return IntervalSet{std::move(times)};
 }
 
-IntervalSet time_in_api(const Rank& rank) {
+IntervalSet time_in_api(const Rank& rank, const HostThreads& threads) {
   std::vector<Interval> times;
   for (const Call& call : rank.shard->calls) {
-    if (call.is_device_api() && rank.drives(call.thread)) times.push_back(call.time);
+    if (call.is_device_api())
+      threads.visit_parts(call.thread, call.time, [&](Interval part) { times.push_back(part); });
   }
   return IntervalSet{std::move(times)};
 }
@@ -45,26 +74,30 @@ void extend(std::vector<Interval>& times, Interval time) {
 }
 
 /// Those that the timelines tell.
-HostStates states_of_slices(const CallTree& paths, const Rank& rank, Interval window) {
+HostStates states_of_slices(const CallTree& paths, const Rank& rank, const HostThreads& threads,
+                            Interval window) {
   std::vector<Interval> running;
   std::vector<Interval> in_mpi;
   std::vector<Interval> traced;
   std::vector<Interval> busy;
   std::vector<Interval> preempted;
   std::vector<Interval> in_system;
-  for (const ThreadId thread : rank.drivers) {
-    for (const Slice& slice : slices_in(rank.timelines[thread], window)) {
+  const auto add = [&](ThreadId thread, Interval time) {
+    for (const Slice& slice : slices_in(rank.timelines[thread], time)) {
+      const Interval own = slice.time.clip(time);
       const bool is_mpi = paths.frame(slice.path).origin == Origin::mpi;
       std::vector<Interval>& working = is_mpi ? in_mpi : running;
-      if (slice.use == CpuUse::preempted) extend(preempted, slice.time);
-      if (is_system_time(slice.use)) extend(in_system, slice.time);
-      rank.waiting[thread].visit_gaps(slice.time.clip(window), [&](Interval part) {
+      if (slice.use == CpuUse::preempted) extend(preempted, own);
+      if (is_system_time(slice.use)) extend(in_system, own);
+      rank.waiting[thread].visit_gaps(own, [&](Interval part) {
         extend(traced, part);
         if (slice.state != ThreadState::parked && slice.use != CpuUse::preempted) extend(busy, part);
         if (slice.state == ThreadState::running) extend(working, part);
       });
     }
-  }
+  };
+  for (const ThreadId thread : threads.all())
+    threads.visit_parts(thread, window, [&](Interval part) { add(thread, part); });
   return {.running = IntervalSet{std::move(running)},
           .in_mpi = IntervalSet{std::move(in_mpi)},
           .traced = IntervalSet{std::move(traced)},
@@ -135,12 +168,13 @@ IntervalSet time_waiting_for_devices(const Rank& rank) {
 
 HostSummary summarise_host(const TraceIndex& run, const Rank& rank, std::vector<Interval>* busy) {
   const IntervalSet waiting = time_waiting_for_devices(rank);
-  const IntervalSet in_api = time_in_api(rank);
+  const HostThreads threads{rank};
+  const IntervalSet in_api = time_in_api(rank, threads);
   const IntervalSet peer_waiting = time_waiting_for_peers(rank);
   HostSummary host;
   for (Time begin = run.window.begin; const Time end : ends_of_windows(rank, run.window)) {
     const Interval window{std::exchange(begin, end), end};
-    HostStates states = states_of_slices(run.trace.paths, rank, window);
+    HostStates states = states_of_slices(run.trace.paths, rank, threads, window);
     states.waiting = around(window, waiting);
     states.in_api = around(window, in_api);
     states.peer_waiting = around(window, peer_waiting);

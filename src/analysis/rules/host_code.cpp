@@ -120,10 +120,17 @@ std::string_view step_for_calls(const Facts& facts) {
                  "network."
                : "This is the threads' overhead: synchronise less often, over larger pieces of work.";
   }
+  const Evidence& evidence = facts.evidence;
+  std::set<PathId> pageable;
+  for (const PathId path : evidence.paths.ids()) {
+    if (frame_names::has_any(evidence.paths.frame(path).name, frame_names::pageable_copy))
+      pageable.insert(evidence.paths.parent(path));
+  }
   const auto is_slow_copy = [&](PathId path) {
-    const Evidence& evidence = facts.evidence;
-    return evidence.meanings[path] == Meaning::launch &&
-           evidence.paths.frame(path).name.find("Memcpy") != std::string::npos &&
+    // Only for CUDA does a trace say which memory is pageable.
+    const std::string& name = evidence.paths.frame(path).name;
+    return evidence.meanings[path] == Meaning::launch && name.find("Memcpy") != std::string::npos &&
+           (pageable.contains(path) || !name.starts_with("cu")) &&
            evidence.all(path, Activity::host) > 2 * evidence.fixed(path, Activity::host);
   };
   if (facts.share_where(is_slow_copy) > thresholds::telling_share)

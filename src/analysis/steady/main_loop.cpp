@@ -291,6 +291,28 @@ class LoopFinder {
   std::vector<Duration> kernel_time_before_;  // each place, and the end
 };
 
+/// Repetitions that run side by side, as on several streams, have no times of their own, and so count as one.
+/// They are those that end together. Returns the starts that remain.
+Places join_concurrent(const MainLoop& loop, std::span<const Launch> sequence) {
+  std::vector<Interval> times(loop.starts.size(), never);
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    const std::size_t end = i + 1 < times.size() ? loop.starts[i + 1] : loop.last + 1;
+    for (const Launch& launch : sequence.subspan(loop.starts[i], end - loop.starts[i]))
+      times[i] = times[i].hull(launch.tasks);
+    if (times[i].empty()) return loop.starts;
+  }
+  const Duration pace = (times.back().end - times.front().begin) / std::ssize(times);
+  Places starts{loop.starts.front()};
+  for (std::size_t i = 1; i < times.size(); ++i) {
+    const Duration apart = std::chrono::abs(times[i].end - times[i - 1].end);
+    if (thresholds::concurrent_end_part * apart >= std::min({pace, times[i].length(), times[i - 1].length()}))
+      starts.push_back(loop.starts[i]);
+  }
+  const auto joined = static_cast<double>(times.size() - starts.size());
+  return joined >= thresholds::least_concurrent_share * static_cast<double>(times.size()) ? starts
+                                                                                          : loop.starts;
+}
+
 }  // namespace
 
 std::vector<Step> find_repetitions(const Rank& rank, const CallTree& paths,
@@ -308,10 +330,12 @@ std::vector<Step> find_repetitions(const Rank& rank, const CallTree& paths,
                : std::vector<Step>{};
   }
 
+  const Places starts = join_concurrent(*loop, sequence);
+  if (starts.size() < std::min(loop->starts.size(), thresholds::fewest_repetitions)) return {};
   const Launch& last = sequence[loop->last];
   std::vector<Step> steps;
-  steps.reserve(loop->starts.size());
-  for (const std::size_t start : loop->starts) {
+  steps.reserve(starts.size());
+  for (const std::size_t start : starts) {
     const Time begin = sequence[start].time.begin;
     if (!steps.empty()) steps.back().time.end = begin;
     steps.push_back({last.thread, {begin, last.time.end}});

@@ -143,8 +143,10 @@ bool take_steps(const TraceIndex& run, Basis basis, const FindSteps& find_steps,
                        [](IntervalSet& own, const IntervalSet& other) { own = own.unite(other); });
   steady.first_step = run.group.least(steady.first_step);
   steady.timed_steps = most_steps(run, all);
-  for (TimedStep& step : steady.timed_steps)
+  for (TimedStep& step : steady.timed_steps) {
     step.is_warm_up |= step.time.end <= begin && &step != &steady.timed_steps.back();
+    if (!step.is_warm_up) break;
+  }
   return steady.time.length() > Duration{};
 }
 

@@ -104,11 +104,20 @@ Job without_ranks(std::span<const ProcessOutline> logs) {
   const auto launches = [](const ProcessOutline& log) {
     return is_launcher(log.program()) || log.is_torchrun;
   };
-  const bool has_program = !std::ranges::all_of(logs, launches);
   RankLogs all;
   for (const ProcessOutline& log : logs) {
-    if (!has_program || !launches(log)) all.logs.push_back(&log);
+    if (!launches(log)) {
+      all.logs.push_back(&log);
+      continue;
+    }
+    // What became the launcher by an exec, as `env` does, is no part of the program either.
+    std::erase_if(all.logs, [&](const ProcessOutline* earlier) {
+      return earlier->process.pid == log.process.pid && earlier->cpu_time < notable_cpu_time;
+    });
   }
+  if (all.logs.empty())
+    std::ranges::transform(logs, std::back_inserter(all.logs),
+                           [](const ProcessOutline& log) { return &log; });
   return {.ranks = {all}};
 }
 
