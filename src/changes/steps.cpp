@@ -90,13 +90,17 @@ bool have_like_steps(Runs runs) {
   if (differ_around_loop(*base, *port)) return false;
   // A loop that was found may be an inner one in one run, and an outer one in the other.
   int lead = 0;
+  bool has_like_one = false;
   for (const auto& [name, count] : base->counts) {
     if (!port->counts.contains(name)) continue;
     const double factor = static_cast<double>(port->counts.at(name) * base->steps() * base->ranks) /
                           static_cast<double>(count * port->steps() * port->ranks);
-    lead += std::max(factor, 1 / factor) < like_counts ? 1 : -1;
+    const bool is_like = std::max(factor, 1 / factor) < like_counts;
+    lead += is_like ? 1 : -1;
+    has_like_one |= is_like;
   }
-  return lead > 0;
+  // A change may well be to how often a step does something.
+  return lead > 0 || (has_like_one && base->warm_up + base->steps() == port->warm_up + port->steps());
 }
 
 std::optional<StepProfile> without_warm_up_of(const StepProfile& other, StepProfile run) {
@@ -138,7 +142,7 @@ void compare_per_step(Runs runs, const modeling::CompareOptions& options, modeli
   comparison.paths.insert(comparison.paths.begin(), steps.paths.begin(), steps.paths.end());
   comparison.amdahl = std::move(steps.amdahl);
   std::erase_if(comparison.warnings,
-                [](const std::string& own) { return own.find("has no repetitions") != std::string::npos; });
+                [](const std::string& own) { return own.find("was run only once") != std::string::npos; });
 }
 
 }  // namespace hetscope::changes

@@ -66,6 +66,9 @@ int run(int argc, char** argv) {
   try {
     app.parse(static_cast<int>(dashes - arguments.begin()), argv);
   } catch (const CLI::ParseError& error) {
+    app.failure_message([](const CLI::App* command, const CLI::Error& own) {
+      return "hetscope: " + CLI::FailureMessage::simple(command, own);
+    });
     return app.exit(error) == 0 ? done : wrong_usage;
   } catch (const std::exception& error) {
     const bool lacks_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||

@@ -72,6 +72,7 @@ struct RunFacts {
   Duration sample_period{};
   RunCycles cycles;                              ///< an early profile has no processes
   std::map<std::string, ByUse<Duration>> paths;  ///< the cycles of all ranks, by call path
+  bool has_failed = false;
 };
 
 /// Measurements over a range of parameter values. The values of call paths are exclusive.

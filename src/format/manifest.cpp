@@ -19,6 +19,7 @@ void write_manifest(const fs::path& folder, const Manifest& manifest) {
   if (!manifest.unrecordable.empty()) file.add(ManifestEntry{Topic::unrecordable}, manifest.unrecordable);
   if (!manifest.machine.empty()) file.add(ManifestEntry{Topic::machine}, manifest.machine);
   if (!manifest.event.empty()) file.add(ManifestEntry{Topic::event}, manifest.event);
+  if (!manifest.exit_status.empty()) file.add(ManifestEntry{Topic::exit_status}, manifest.exit_status);
   file.save(folder / manifest_name);
 }
 
@@ -35,6 +36,7 @@ Manifest read_manifest(const fs::path& folder) {
     if (topic == Topic::unrecordable) manifest.unrecordable = text;
     if (topic == Topic::machine) manifest.machine = text;
     if (topic == Topic::event) manifest.event = text;
+    if (topic == Topic::exit_status) manifest.exit_status = text;
   });
   return manifest;
 }

@@ -13,7 +13,8 @@ struct Manifest {
   std::map<std::string, std::string> parameters;
   std::string unrecordable;  ///< why the probe cannot enter the program, if so
   std::string machine;
-  std::string event;  ///< whose overflow takes samples, if any
+  std::string event;        ///< whose overflow takes samples, if any
+  std::string exit_status;  ///< added afterwards, if the program failed
 };
 
 /// Recordings get passed on, so it masks the command's credentials.

@@ -342,10 +342,10 @@ struct Loop {
   Field is_search, is_indirect, skips_body;
 };
 
-enum class Topic : Field { argument = 1, parameter, unrecordable, machine, event };
+enum class Topic : Field { argument = 1, parameter, unrecordable, machine, event, exit_status };
 
-/// In the manifest file: a word of the command, a NAME=VALUE, why the probe cannot enter the program, or
-/// the name of the machine or of the sampled event.
+/// In the manifest file: a word of the command, a NAME=VALUE, why the probe cannot enter the program,
+/// the name of the machine or of the sampled event, or an exit status other than 0.
 struct ManifestEntry {
   static constexpr Kind kind = Kind::manifest;
   Topic topic;

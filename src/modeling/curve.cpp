@@ -14,6 +14,8 @@ constexpr double hopeless_smape = 30;
 constexpr double correlation_of_parts = 0.2;
 /// Over so many doublings beyond the points, the prediction passes from the series' own to that of its parts.
 constexpr double way_to_parts = 0.5;
+/// A part that no formula fits well may outgrow the whole only as far as this many times its lower end.
+constexpr double reach_of_rough_parts = 2;
 
 /// Over the points that are no outliers.
 struct Residuals {
@@ -202,7 +204,13 @@ Estimate Curve::add_up(std::span<const Curve> parts, const Estimate& own, const 
     if (outlook.obstacle == Obstacle::no_value) continue;  // its formula has fallen below zero
     // Without a prediction it keeps its share.
     const double share = last_ > 0 ? part.last_ / last_ : 0;
-    const Estimate term = outlook.estimate.value_or(Estimate{share * own.value, 0, share * own.high});
+    Estimate term = outlook.estimate.value_or(Estimate{share * own.value, 0, share * own.high});
+    // Else the noise in some small part passes for steep growth, and dwarfs all the others.
+    if (outlook.estimate && (part.model_.quality == Quality::rough || part.model_.quality == Quality::poor)) {
+      const double low = part.predict_alone(point, likely).estimate.value_or(term).low;
+      term.value = std::min(term.value, std::max(share * own.value, reach_of_rough_parts * low));
+      term.low = std::min(term.low, term.value);
+    }
     if (term.value > 0) terms.push_back(term);
   }
   return sum_of_terms(terms);

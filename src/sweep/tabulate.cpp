@@ -190,14 +190,19 @@ Node whole_of(std::span<const LabelledRun> runs) {
 }
 
 RunFacts facts_of(const RunProfile& profile) {
-  return {{}, profile.machine, profile.ranks.size(), profile.hosts, profile.sample_period, profile.cycles};
+  return {.machine = profile.machine,
+          .ranks = profile.ranks.size(),
+          .hosts = profile.hosts,
+          .sample_period = profile.sample_period,
+          .cycles = profile.cycles,
+          .has_failed = profile.health.contains("failed_program")};
 }
 
 void warn_of_losses(std::span<const LabelledRun> runs, Experiment& experiment) {
   for (const AnomalyInfo& info : anomalies) {
     // Paths without their names match no others, and a sum needs all ranks.
     if (info.severity != Severity::loss && info.anomaly != Anomaly::missing_symbols &&
-        info.anomaly != Anomaly::absent_rank)
+        info.anomaly != Anomaly::absent_rank && info.anomaly != Anomaly::failed_program)
       continue;
     const auto has_it = [&](const LabelledRun& run) {
       return run.profile.health.contains(std::string{info.key});
@@ -219,7 +224,7 @@ void warn_of_contention(std::span<const LabelledRun> runs, Experiment& experimen
   if (disturbed == 0) return;
   const LabelledRun& worst = *std::ranges::max_element(runs, {}, lost_share);
   experiment.warnings.push_back(fmt::format(
-      "{}{} lost {} of its steady state in waiting for a core. {}",
+      "{}the run `{}` lost {} of its steady state in waiting for a core. {}",
       disturbed > 1 ? fmt::format("{} of {} runs were disturbed; at worst, ", disturbed, runs.size()) : "",
       worst.source.string(), format_share(lost_share(worst)), worst.profile.contention));
 }

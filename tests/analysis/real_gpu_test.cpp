@@ -87,5 +87,10 @@ TEST(RealGpu, JaxsLoopIsFoundBehindItsCompilersTrialsAndGetsItsSaving) {
   EXPECT_THAT(milliseconds(facts["/findings/0/saving_ns"]), within_15_percent_of(300));
 }
 
+// An OpenACC loop, compiled by GCC, that copies two arrays in and one out in each of 40 steps.
+TEST(RealGpu, AConstructThatCopiesInEachStepIsToldToKeepItsData) {
+  EXPECT_THAT(on_h100("openacc").text("/findings/0/advice"), HasSubstr("a data region around the loop"));
+}
+
 }  // namespace
 }  // namespace hetscope::test

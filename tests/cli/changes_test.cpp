@@ -181,5 +181,42 @@ TEST_F(Changes, WorkFromBeforeTheTraceIsOneRow) {
   EXPECT_EQ(change["difference_ns"], 150 * us);
 }
 
+TEST_F(Changes, AChangeWithoutItsPercentSignIsRefused) {
+  write_kernel("base", 5, 10'000);
+  write_kernel("port", 5, 26'000);
+  EXPECT_EQ(gate("total.time.change > 0.2"), 3);
+  const Outcome bare = scratch.run("hetscope compare base port --fail-if 'total.time.least_change > 20'");
+  EXPECT_EQ(bare.status, 2);
+  EXPECT_THAT(bare.err, testing::AllOf(testing::StartsWith("hetscope: "), HasSubstr("write 20% or 2000%")));
+}
+
+TEST_F(Changes, AsManyRepetitionsAreComparedThoughEachDoesSomethingLessOften) {
+  for (const auto& [name, pieces] : {std::pair{"base", 8}, {"port", 1}}) {
+    write(name, 12, false, [&, count = pieces](TorchWriter& run) {
+      run.launch("solve", 3000);
+      for (int piece = 0; piece < count; ++piece) run.launch("fill", 100);
+      run.launch("finish", 100);
+      for (int piece = 0; piece < count; ++piece) run.launch("pack", 100);
+    });
+  }
+  EXPECT_THAT(scratch.run("hetscope compare base port").out, HasSubstr("A step of the port"));
+}
+
+TEST_F(Changes, AProgramThatFailedPassesNoGate) {
+  scratch.run("hetscope record -o base -- sleep 0.1");
+  const Outcome recorded = scratch.run("hetscope record -o port -- sh -c 'sleep 0.02; exit 4'");
+  EXPECT_EQ(recorded.status, 4);
+  EXPECT_THAT(recorded.err, HasSubstr("ended with status 4"));
+  EXPECT_THAT(unwrapped(scratch.run("hetscope report port").out), HasSubstr("ended with status 4"));
+  EXPECT_EQ(answer_to(scratch, "hetscope report base")["health"]["failed_program"], 0);
+  EXPECT_THAT(scratch.run("hetscope compare base port").err, HasSubstr("programs that failed"));
+  EXPECT_EQ(gate("total.time.change > 5%"), 1);
+}
+
+TEST_F(Changes, AReportOnASweepNamesTheCommandsForIt) {
+  scratch.run("hetscope sweep -o runs --param n=1 --repeat 1 -- sleep 0.0{n}");
+  EXPECT_THAT(scratch.run("hetscope report runs").err, HasSubstr("it is a sweep"));
+}
+
 }  // namespace
 }  // namespace hetscope::test

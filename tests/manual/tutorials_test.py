@@ -133,6 +133,7 @@ class Tutorials(unittest.TestCase):
             run.says("compare main change", "A step .*? (?:as slow|slower)", "host clEnqueueWriteBuffer",
                      "failed, since total.time.least_change", "exit status 3")
             saving = run.first_saving("report change", "(?:copies in a row|clEnqueueWriteBuffer)",
+                                      r"comes from upload_by_row, camera\.cpp:\d+",
                                       "failed, since totals.copies > 30: it is 122,?880", "exit status 3")
             run.says("compare main mended", "both checks pass")
             self.assert_near(saving, run.gain("compare change mended"))

@@ -214,7 +214,7 @@ TEST_F(Compare, InTwoTracesAHiddenKernelCostsNothingAndThePathsAddUp) {
   EXPECT_NEAR(row("sum")["port"], 0.10001, 1e-9);
   EXPECT_EQ(row("save")["verdict"], "equal");
   EXPECT_EQ(found["total"]["time"]["verdict"], "faster");
-  EXPECT_THAT(found["warnings"][0].get<std::string>(), HasSubstr("no repetitions"));
+  EXPECT_THAT(found["warnings"][0].get<std::string>(), HasSubstr("run only once"));
 }
 
 TEST(Comparison, LeavesOutUnpairedWaitsAndOverlapThatTheFileTypes) {
@@ -322,6 +322,18 @@ TEST(Comparison, SeldomFindsADifferenceBetweenTwoMeasurementsOfOneProgram) {
             2);
   EXPECT_LE(count([](const auto& one) { return one.asymptotic != modeling::Judgement::equal; }), 2);
   EXPECT_LE(count([](const auto& one) { return !one.crossings.empty(); }), 2);
+}
+
+TEST_F(Compare, WhatIsSaidOfLargerSizesDoesNotDependOnThePoint) {
+  base.add("main", line(1, 0.02));
+  port.add("main", line(9, 0.002));
+  for (const char* point : {"--at n=100", "--at n=1600", "--at n=1e7"}) {
+    const std::string text = unwrapped(run(point).out);
+    EXPECT_THAT(text,
+                testing::Not(testing::AnyOf(HasSubstr("stays slower"), HasSubstr("No difference shows"))))
+        << point;
+  }
+  EXPECT_THAT(unwrapped(run("--at n=1e7").out + run("--at n=1e7").err), HasSubstr("This is a prediction"));
 }
 
 }  // namespace

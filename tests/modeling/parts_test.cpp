@@ -173,5 +173,12 @@ TEST(Parts, TheTextSaysWhatItsIntervalsAssumeOfSeveralParameters) {
                                         testing::Not(testing::HasSubstr("do not allow"))));
 }
 
+TEST(Parts, NoiseInASmallPartDoesNotDwarfTheOthers) {
+  const std::map<double, double> noise{{128, 2e-4}, {256, 3.5e-4}, {512, 2.2e-4}, {1024, 5e-4}, {2048, 3e-3}};
+  const Laws laws{{"linear", [](const Point& x) { return 1e-4 * x.back(); }},
+                  {"noise", [&](const Point& x) { return noise.at(x.back()); }}};
+  EXPECT_NEAR(far_model(sweep_of(laws)).prediction.value_or(modeling::Estimate{}).value, 10, 1.5);
+}
+
 }  // namespace
 }  // namespace hetscope::test

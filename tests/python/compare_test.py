@@ -11,7 +11,7 @@ class Compare(Case):
     def test_two_runs_give_their_changes(self) -> None:
         base = write_trace("-base run.json", [("NaN", 900), ("1e5", 200)])
         port = write_trace("port.json", [("NaN", 300), ("1e5", 200)])
-        with self.assertWarnsRegex(HetscopeWarning, "the base has no repetitions"):
+        with self.assertWarnsRegex(HetscopeWarning, "the base was run only once"):
             comparison = hetscope.compare(base, hetscope.open(port))
         for frame in (comparison.changes, comparison.device_changes):
             self.assertEqual(list(frame.loc[0, ["name", "base_ns", "difference_ns"]]), ["NaN", 900_000, -600_000])

@@ -1,4 +1,7 @@
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <filesystem>
 
 #include "analysis/findings/findings.hpp"
 #include "analysis/findings/gatherer.hpp"
@@ -281,6 +284,25 @@ class Pricer {
   rules::Exchanges exchanges_;
 };
 
+/// A call in a header is mostly a wrapper's, and the line to change is that of the wrapper's caller.
+std::string note_on_wrapper(const CallTree& paths, const Finding& finding) {
+  const auto is_in_header = [&](PathId path) {
+    const std::filesystem::path extension = std::filesystem::path{paths.frame(path).file}.extension();
+    return extension == ".h" || extension == ".hh" || extension == ".hpp" || extension == ".cuh";
+  };
+  const auto caller_of = [&](PathId path) {
+    for (path = paths.in_program(path); is_in_header(path);) path = paths.in_program(paths.parent(path));
+    return &paths.frame(path);
+  };
+  const Frame* caller = caller_of(finding.path);
+  if (!is_call(paths.frame(finding.path).origin) || !is_in_header(paths.in_program(finding.path)) ||
+      caller->line == 0 ||
+      std::ranges::any_of(finding.paths, [&](PathId path) { return caller_of(path) != caller; }))
+    return "";
+  return fmt::format(" The call comes from {}, {}:{}.", rules::short_name(caller->name),
+                     std::filesystem::path{caller->file}.filename().string(), caller->line);
+}
+
 }  // namespace
 
 void price_findings(const TraceIndex& run, const Graph& graph, const SteadyState& steady,
@@ -306,6 +328,7 @@ void price_findings(const TraceIndex& run, const Graph& graph, const SteadyState
     finding.is_one_off = candidate.is_one_off || ratio(facts.stalled, facts.total) > most_of;
     finding.paths = candidate.change.dropped_waits;
     for (const Change::Cut& cut : candidate.change.cuts) finding.paths.push_back(cut.path);
+    finding.advice += note_on_wrapper(run.trace.paths, finding);
     report.findings.push_back(std::move(finding));
   }
   report.hints = recording_hints(evidence);

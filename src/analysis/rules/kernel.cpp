@@ -123,7 +123,7 @@ std::string step_to_measure(const Facts& facts) {
   const bool is_opencl = paths.frame(paths.parent(facts.candidate.path)).name.starts_with("clEnqueue");
   return fmt::format(
       "To see what limits it, run `hetscope counters --metrics flops,memoryBytes --launches 1{} -- COMMAND` "
-      "and `report --counters`.",
+      "and add `--counters hetscope-counters.json` to this report.",
       is_opencl ? " --simulate" : "");
 }
 

@@ -1,5 +1,6 @@
 #include <memory>
 
+#include "base/error.hpp"
 #include "cli/input/experiment_input.hpp"
 #include "cli/input/machine_input.hpp"
 #include "cli/input/run_input.hpp"
@@ -66,6 +67,12 @@ Compared load_and_compare(CompareOptions options) {
   };
   const Experiment base = load(options.base);
   const Experiment port = load(options.port);
+  const auto has_failed = [](const Experiment& one) {
+    return std::ranges::any_of(one.runs, &RunFacts::has_failed);
+  };
+  if (!options.conditions.empty() && has_failed(base) != has_failed(port))
+    throw FileError(has_failed(base) ? options.base.input : options.port.input,
+                    "its program failed and the other did not, so --fail-if cannot judge them");
   const auto base_machine = find_machine(options.base.machine, base.machine());
   const auto port_machine = find_machine(options.port.machine, port.machine());
   try {

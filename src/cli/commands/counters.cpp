@@ -97,7 +97,8 @@ void sum_up(const CounterResults& output, const CountersOptions& options, bool i
         "through");
   }
   say(fmt::format("counted; the results are in {}{}", files.front().string(),
-                  files.size() > 1 ? fmt::format(" to {}", files.back().string()) : ""));
+                  files.size() > 1 ? fmt::format(" to {}", files.back().string())
+                                   : "; next: hetscope report RUN --counters " + files.front().string()));
 } catch (const std::exception& error) {
   say(error.what());
 }

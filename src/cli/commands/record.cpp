@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <sys/wait.h>
 
 #include <cmath>
 #include <csignal>
@@ -54,7 +55,7 @@ std::map<std::string, std::string> parse_parameters(const std::vector<std::strin
 
 /// Nothing that goes wrong here may hide the program's own exit status.
 void finish_recording(const std::filesystem::path& folder, bool keeps_only_profile,
-                      const std::string& launcher) {
+                      const std::string& launcher, const std::string& failure) {
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
   tidy_up(folder);
@@ -75,7 +76,17 @@ void finish_recording(const std::filesystem::path& folder, bool keeps_only_profi
     say(fmt::format("{}; so the recording is kept in place of a profile", error.what()));
   }
   std::ranges::for_each(closed, format::pack_file);  // those that a profile has not replaced
-  say(fmt::format("recorded; next: hetscope report {}", folder.string()));
+  say(fmt::format("recorded{}; next: hetscope report {}",
+                  failure.empty() ? "" : ", but the program ended with status " + failure, folder.string()));
+}
+
+void note_failure(const std::filesystem::path& folder, format::Manifest& manifest, int status) try {
+  if (!WIFEXITED(status) || WEXITSTATUS(status) == 0) return;
+  std::signal(SIGXFSZ, SIG_IGN);
+  manifest.exit_status = std::to_string(WEXITSTATUS(status));
+  format::write_manifest(folder, manifest);
+} catch (const std::exception& error) {
+  say(error.what());
 }
 
 void commit(const CounterResults& counts) try {
@@ -120,9 +131,11 @@ int record(const RecordOptions& options) {
   StaticSampler sampler{launch};
   const int status = run_under_probe(launch, [&](pid_t child) { return sampler.look(child); });
   sampler.finish();
+  note_failure(folder, manifest, status);
   if (counts) commit(*counts);
   if (share.leave())
-    finish_recording(folder, options.keeps_only_profile && share.have_all_come(), options.launcher);
+    finish_recording(folder, options.keeps_only_profile && share.have_all_come(), options.launcher,
+                     manifest.exit_status);
   return end_like(status);
 }
 

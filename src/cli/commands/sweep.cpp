@@ -228,7 +228,7 @@ int run_sweep(const SweepOptions& options) {
                           scaled(1s, *options.budget)))
     return failed;
   if (*failures < all)
-    say(fmt::format("measured {}; next: hetscope {} {}",
+    say(fmt::format("{} {}; next: hetscope {} {}", pending.empty() && !options.budget ? "kept" : "measured",
                     format_count(options.budget ? folder.profiles().size() : all - *failures, "run", "runs"),
                     has_several_points(folder) ? "model" : "compare BASE", options.folder));
   return *failures > 0 ? failed : done;

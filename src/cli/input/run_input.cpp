@@ -8,6 +8,7 @@
 #include "cli/support/profile_folder.hpp"
 #include "launch/recording_folder.hpp"
 #include "output/text/display_text.hpp"
+#include "sweep/folder.hpp"
 
 namespace hetscope::cli {
 
@@ -49,6 +50,9 @@ Inputs RunInput::inputs(ProgressBar& progress) const {
   for (const std::filesystem::path& path : all) {
     if (is_profile_folder(path))
       throw FileError(path, "it was recorded with --profile, and this needs its trace");
+    if (sweep::Folder{path}.is_sweep())
+      throw FileError(path,
+                      "it is a sweep, and this needs one run; give it to `model`, `compare` or `scaling`");
   }
   return {.files = all, .progress = progress.callback(), .cache = TraceCache::of_user()};
 }

@@ -174,6 +174,12 @@ void import_recording(const fs::path& folder, ShardDistributor& distributor, Tra
     of_job.explain(Anomaly::unrecorded_program,
                    fmt::format("Only the program's children were recorded: {}.", manifest.unrecordable));
   }
+  if (!manifest.exit_status.empty()) {
+    of_job.explain(
+        Anomaly::failed_program,
+        fmt::format("The program ended with status {}, so this may not be the run that you meant to measure.",
+                    manifest.exit_status));
+  }
 
   Symbols symbols;
   if (format::has_magic(folder / format::symbols_name)) {

@@ -212,7 +212,7 @@ class Comparer {
           std::ranges::any_of(cases_.front().series.at(side).measurements, is_repeated))
         continue;
       result_.warnings.push_back(
-          fmt::format("the {} has no repetitions, so {}", side_names.at(side),
+          fmt::format("the {} was run only once, so {}", side_names.at(side),
                       experiment.runs.empty()
                           ? "each of its values is taken to be off by 5%"
                           : "its noise from run to run is unknown; a folder of several runs shows it"));

@@ -72,6 +72,7 @@ struct Difference {
   std::optional<std::array<double, 2>> efficiencies;  ///< the shares of their roofs
   WorkSources sources;
 
+  std::vector<std::optional<Judgement>> at_largest;    ///< at each parameter's largest measured value
   std::vector<std::optional<Judgement>> by_parameter;  ///< as each grows without bound
   std::optional<Judgement> asymptotic;
   std::vector<Crossing> crossings;  ///< for each parameter, the most telling first

@@ -69,6 +69,10 @@ class Judge {
     }
   }
 
+  [[nodiscard]] std::optional<Judgement> at_largest(std::size_t parameter, Range range) const {
+    return verdict_at(moved(parameter, range.beyond(1)));
+  }
+
   /// The farthest significant difference decides, unless the reverse is likely beyond it.
   [[nodiscard]] std::optional<Judgement> without_bound(std::size_t parameter, Range range) const {
     if (!by_models(moved(parameter, range.beyond(2)), likely)) return {};
@@ -83,7 +87,8 @@ class Judge {
     return verdict;
   }
 
-  /// A crossing counts if the difference is significant on one side of it, and likely on the other.
+  /// A crossing counts if the difference is significant on one side of it. On the other, it must be
+  /// so too, or else likely and large enough to matter.
   [[nodiscard]] std::vector<Crossing> crossings(std::size_t parameter, Range range) const {
     if (range.low <= 0) return {};
     const std::vector<Stretch> stretches = scan(parameter, range);
@@ -91,7 +96,7 @@ class Judge {
     for (std::size_t i = 1; i < stretches.size(); ++i) {
       const Stretch& below = stretches[i - 1];
       const Stretch& above = stretches[i];
-      if (!below.is_significant && !above.is_significant) continue;
+      if (!(below.is_significant && above.matters()) && !(above.is_significant && below.matters())) continue;
       const bool wins_above = above.verdict == Judgement::faster;
       const auto root = [&](double Estimate::* figure) {
         return bisect(parameter, {below.range.high, above.range.low}, figure, wins_above);
@@ -115,6 +120,9 @@ class Judge {
     Range range;
     Judgement verdict;
     bool is_significant = false;
+    bool is_large = false;
+
+    [[nodiscard]] bool matters() const { return is_significant || is_large; }
   };
 
   [[nodiscard]] Point moved(std::size_t parameter, double value) const {
@@ -165,12 +173,15 @@ class Judge {
     for (int step = 0; step <= steps; ++step) {
       const double value = first * std::exp2(step / steps_per_doubling);
       const Point point = moved(parameter, value);
-      const Judgement verdict = verdict_of(by_models(point, likely).value_or(Estimate{}));
+      const Estimate difference = by_models(point, likely).value_or(Estimate{});
+      const Judgement verdict = verdict_of(difference);
       if (verdict == Judgement::equal) continue;
       if (stretches.empty() || stretches.back().verdict != verdict)
         stretches.push_back({{value, value}, verdict});
       Stretch& stretch = stretches.back();
       stretch.range.high = value;
+      const double base = base_.predict(point, likely).value_or(Estimate{}).value;
+      stretch.is_large = stretch.is_large || std::abs(difference.value) > least_difference * base;
       stretch.is_significant = stretch.is_significant || verdict_at(point) == verdict;
     }
     for (Stretch& stretch : stretches) {
@@ -237,6 +248,7 @@ void prefer_more(Difference& one) {
   };
   reverse(one.verdict);
   reverse(one.asymptotic);
+  std::ranges::for_each(one.at_largest, reverse);
   std::ranges::for_each(one.by_parameter, reverse);
   for (Crossing& crossing : one.crossings) crossing.port_wins_above = !crossing.port_wins_above;
 }
@@ -250,8 +262,15 @@ Difference judge(const Quantity& base, const Quantity& port, const Point& at,
   judge.at_the_point(result);
   for (std::size_t parameter = 0; parameter < ranges.size(); ++parameter) {
     const std::optional<Range> range = ranges[parameter];
+    result.at_largest.push_back(range ? judge.at_largest(parameter, *range) : std::nullopt);
     result.by_parameter.push_back(range ? judge.without_bound(parameter, *range) : std::nullopt);
-    if (range) std::ranges::copy(judge.crossings(parameter, *range), std::back_inserter(result.crossings));
+    if (!range) continue;
+    // A lead that is gone again at the largest size was noise in the smaller ones, which have few samples.
+    const bool ends_equal =
+        result.at_largest.back() == Judgement::equal && result.by_parameter.back() == Judgement::equal;
+    std::ranges::copy_if(
+        judge.crossings(parameter, *range), std::back_inserter(result.crossings),
+        [&](const Crossing& own) { return !ends_equal || own.place.high > range->high / 2; });
   }
   result.asymptotic = over_all(result.by_parameter);
   return result;

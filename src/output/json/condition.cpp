@@ -188,6 +188,8 @@ Condition::Condition(std::string text) : text_(std::move(text)) {
     reject("{}: a time is no share; divide it by another, such as window_ns", text_);
   if (!name.empty() && name.ends_with('s') != is_time)
     reject("{}: {} is not this figure's unit", text_, name);
+  if (name.empty() && divisor_.empty() && figure_.ends_with("change") && std::abs(number) >= 1)
+    reject("{}: a change is a share, so write {}% or {}%, whichever you mean", text_, number, 100 * number);
   unit_ = *unit;
   number_ = number * unit->second;
 }

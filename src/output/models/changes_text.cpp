@@ -93,6 +93,7 @@ void write_step_verdict(const changes::Changes& changes, const modeling::Differe
     doubt = difference.low * difference.high > 0
                 ? " That is likely, but it takes more steps to be 99.9% sure."
                 : " The steps are too few or vary too much to be sure of that.";
+    if (time.verdict == modeling::Judgement::equal) doubt = " That is no significant difference.";
   }
   page.paragraph(fmt::format("A step of the port is {}: {} against {}.{}", amount, format_time(port.time),
                              format_time(base.time), doubt),
@@ -102,7 +103,7 @@ void write_step_verdict(const changes::Changes& changes, const modeling::Differe
   };
   page.paragraph(fmt::format(
       "The difference lies between {} and {}, with 90% confidence. The base has {}; the port has {}. "
-      "The whole runs take {} and {}; --whole compares those.",
+      "As a whole, the base takes {} and the port {}; --whole compares those.",
       in_time(difference.low), in_time(difference.high), describe_steps(base), describe_steps(port),
       format_time(base.whole), format_time(port.whole)));
 }
@@ -112,7 +113,7 @@ void write_changes(const changes::Changes& changes, const TextOptions& options, 
   page.heading(fmt::format("What explains the difference, on the critical path{}:", unit));
   write_list(changes.critical, options, page);
   if (changes.device.empty()) return;
-  page.heading(fmt::format("The device time{}, with the tasks that nothing waits for:", unit));
+  page.heading(fmt::format("The device time{}, including tasks that nothing waits for:", unit));
   write_list(changes.device, options, page);
 }
 

@@ -106,7 +106,10 @@ class ComparisonText {
     if (!is_time(comparison_)) outcome += " in " + comparison_.metrics.front();
     const bool is_undecided = time.verdict == Judgement::undecided;
     std::string caveat = time.is_measured ? "" : " This is a prediction.";
-    if (is_undecided) caveat += fmt::format(" That may be noise; it takes {} to decide.", time.needs);
+    if (is_undecided)
+      caveat += fmt::format(" {}; it takes {} to decide.",
+                            time.is_measured ? "That may be noise" : "It is too uncertain for a verdict",
+                            time.needs);
     page_.paragraph(fmt::format("{}, the port {} {}: {} against {}.{}", place(),
                                 is_undecided && speedup > 0 ? "seems" : "is", outcome,
                                 amount(time, time.port), amount(time, time.base), caveat),
@@ -118,14 +121,21 @@ class ComparisonText {
     if (!comparison_.amdahl) return;
     const AmdahlLimit& amdahl = *comparison_.amdahl;
     if (amdahl.start_up > 0) {
-      page_.paragraph(fmt::format("Finding the devices and preparing the kernels takes {}.",
-                                  format_amount(amdahl.start_up, comparison_.units.front())));
+      page_.paragraph(fmt::format(
+          "The port's start-up, in which it finds the devices and prepares the kernels, takes {}.",
+          format_amount(amdahl.start_up, comparison_.units.front())));
     }
     if (!amdahl.limit) return;
-    page_.paragraph(fmt::format(
-        "What is not ported takes {}, which limits the speedup to {}. The largest part is {}.",
-        format_amount(amdahl.unported, comparison_.units.front()), format_number(amdahl.limit.value_or(0)),
-        shorten_path(amdahl.paths.front().first, path_in_sentence)));
+    const double limit = amdahl.limit.value_or(0);
+    const std::string with_start_up =
+        format_number(limit * amdahl.unported / (amdahl.unported + amdahl.start_up));
+    page_.paragraph(
+        fmt::format("What is not ported takes {}, which limits the speedup to {}{}. The largest part is {}.",
+                    format_amount(amdahl.unported, comparison_.units.front()), with_start_up,
+                    with_start_up == format_number(limit)
+                        ? ""
+                        : fmt::format(", or to {} without the start-up", format_number(limit)),
+                    shorten_path(amdahl.paths.front().first, path_in_sentence)));
   }
 
   /// The first crossing of a parameter is the nearest to its measured values.
@@ -143,15 +153,17 @@ class ComparisonText {
   }
 
   /// Far out, `equal` only means that no difference is proven.
-  [[nodiscard]] std::string describe_limit(const Difference& one, const std::string& name,
+  [[nodiscard]] std::string describe_limit(const Difference& one, std::size_t parameter,
                                            Judgement limit) const {
+    const std::string& name = comparison_.parameters[parameter];
+    const std::optional<Judgement> last = one.at_largest[parameter];
     if (is_decided(limit))
-      return fmt::format("As {} grows, the port {} {}.", name, limit == one.verdict ? "stays" : "ends up",
-                         word(one, limit));
-    if (!is_decided(one.verdict)) return fmt::format("No difference shows as {} grows.", name);
+      return fmt::format("As {} grows, the port {} {}.", name,
+                         limit == one.verdict && limit == last ? "stays" : "ends up", word(one, limit));
+    if (!is_decided(last)) return fmt::format("No difference shows as {} grows.", name);
     return fmt::format(
         "Whether the port stays {} far beyond the measured {} is open; measure a larger {} if that matters.",
-        word(one, one.verdict.value_or(limit)), name, name);
+        word(one, last.value_or(limit)), name, name);
   }
 
   /// The break-even sizes, and the verdict without bound.
@@ -163,7 +175,7 @@ class ComparisonText {
         if (crossing.parameter == i) sentences.push_back(describe(crossing, std::exchange(is_first, false)));
       }
       if (const std::optional<Judgement> limit = one.by_parameter[i])
-        sentences.push_back(describe_limit(one, comparison_.parameters[i], *limit));
+        sentences.push_back(describe_limit(one, i, *limit));
     }
     return fmt::to_string(fmt::join(sentences, " "));
   }
@@ -199,7 +211,9 @@ class ComparisonText {
     if (!one.asymptotic ||
         (!is_decided(one.verdict) && one.asymptotic == Judgement::equal && one.crossings.empty()))
       return;
-    const char* const range = one.has_segments ? ", at the largest sizes" : "";
+    // A prediction weighs many formulas, and adds up those of the parts.
+    std::string_view range = one.is_measured ? "" : ", over the measured sizes";
+    if (one.has_segments) range = ", at the largest sizes";
     if (one.expectation == Expectation::efficiency)
       page_.paragraph(fmt::format("adjusted: {}{}", write_(one.base_formula), range), Style::blue,
                       difference_indent);

@@ -105,7 +105,8 @@ class ModelText {
     trend(model);
     if (model.is_from_parts)
       page_.paragraph(
-          "The prediction is the sum of the call paths' own. This formula only describes the measured range.",
+          "This prediction is the sum of those for the call paths. The formula only describes the measured "
+          "range.",
           Style::plain, detail_indent);
     if (!model.prediction) page_.paragraph(describe_obstacle(model.obstacle), Style::yellow, detail_indent);
     if (model.will_dominate) page_.paragraph("It will come to dominate.", Style::red, detail_indent);

@@ -86,7 +86,8 @@ class CauseWriter {
           !pattern.rule->is_shown_by_bars && ratio(total.time, report_.window) >= least_share;
       if (total.count == 0 || !(is_news || options_.paths)) continue;
       if (std::exchange(is_first, false))
-        page_.heading("Patterns (they overlap), what removing each would save, and where it costs most:");
+        page_.heading(
+            "Patterns (they overlap): their time, count and saving if removed, and where they cost most:");
       const Cause cause = group_causes(paths_, pattern.instances).front();
       const std::string figures =
           fmt::format("  {:<24} {:>8} {:>8}× {:>8}", pattern.rule->key, format_time(total.time),

@@ -262,7 +262,8 @@ struct Detail {
 void details(const Report& report, const TextOptions& options, Page& page) {
   const std::array<Detail, detail_tables.size()> all{{
       {!report.phases.all_steps.empty(), write_steps, "The run has no steps, and nothing in it repeats."},
-      {!report.operators.empty(), write_operators, "No operator of PyTorch launches a task."},
+      {!report.operators.empty(), write_operators,
+       "This table is of PyTorch's operators that run on a GPU, and the input has none."},
       {!report.modules.empty(), write_modules,
        "The input has no modules; PyTorch's profiler writes them with with_stack=True."},
       {!report.launches.empty(), write_launches, "The input has no shapes of launches."},

@@ -60,7 +60,7 @@ void hot_spots(const Report& report, const TextOptions& options, Page& page) {
   Duration total{};
   for (const HotSpot& spot : spots) total += spot.cost.time;
   if (total == Duration{}) return;
-  page.heading(fmt::format("Hot spots ({} of work on all threads{}, without waits):", format_time(total),
+  page.heading(fmt::format("Hot spots ({} of work, sleep and I/O on all threads{}):", format_time(total),
                            report.devices.empty() ? "" : " and devices"));
   std::size_t shown = 0;
   Duration rest = total;

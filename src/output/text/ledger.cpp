@@ -74,7 +74,7 @@ void ledger(const Report& report, const TextOptions& options, Page& page) {
   const RunCycles& cycles = report.cycles;
   if (cycles.processors() < 2) return;
   const ByUse<Duration> sums = cycles.sums();
-  page.heading(fmt::format("What {} processors did in {}:", cycles.processors(), format_time(cycles.time)));
+  page.heading(fmt::format("What {} threads did in {}:", cycles.processors(), format_time(cycles.time)));
   ByUse<std::string> titles;
   std::ranges::copy(use_keys, titles.begin());
   page.line(page.styled(row("rank", "threads", titles, sums), Style::dim));

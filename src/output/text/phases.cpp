@@ -102,10 +102,13 @@ void write_phases(const Report& report, Page& page) {
 }
 
 void write_spare_time(const Verdict& verdict, Page& page) {
-  if (ratio(std::min(verdict.host_spare, verdict.device_spare), verdict.steady) < 2 * notable_share) return;
+  // Neither side can give up more work than it has.
+  const Duration to_host = std::min(verdict.host_spare, verdict.steady - verdict.device_spare);
+  const Duration to_device = std::min(verdict.device_spare, verdict.steady - verdict.host_spare);
+  if (ratio(std::min(to_host, to_device), verdict.steady) < 2 * notable_share) return;
   page.paragraph(
       fmt::format("Both sides have idle time: up to {} of work could move to the host, or {} to the device.",
-                  format_time(verdict.host_spare), format_time(verdict.device_spare)));
+                  format_time(to_host), format_time(to_device)));
 }
 
 }  // namespace

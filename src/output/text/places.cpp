@@ -25,6 +25,8 @@ std::string place(const CallTree& paths, PathId caller, PathId path, std::size_t
   std::string line = source != nullptr ? location(*source) : "";
   // PyTorch's profiler knows where a function begins, and not the line of a call in it.
   if (source != nullptr && source->is_first_line && source->line > 0) line.insert(0, "def at ");
+  // A construct has its place in its name.
+  if (paths.frame(caller).name.ends_with(" at " + line)) line.clear();
   const std::size_t taken = columns(prefix) + 3 + (line.empty() ? 0 : columns(line) + 2);
   if (caller == CallTree::root || taken + 10 > width) return truncate(line, width);
   return fmt::format("{}in {}{}{}", prefix, shorten(paths.frame(caller).name, width - taken),

@@ -91,10 +91,12 @@ void contention(const Report& report, Page& page) {
   const Verdict& verdict = report.verdict;
   const bool is_hidden = ratio(verdict.preemption, verdict.steady) < notable_share;
   page.paragraph(
-      fmt::format("{} Waiting for a core costs {} of {}{}. The savings below are for a run without that. "
-                  "What a better balance would save cannot be told from this run.",
+      fmt::format("{} Waiting for a core costs {} of {}{}. The savings below are for a run without that.{}",
                   report.contention->advice, format_time(verdict.preemption), format_time(verdict.steady),
-                  is_hidden ? ", but would cost a faster run more" : ""),
+                  is_hidden ? ", but would cost a faster run more" : "",
+                  report.ranks > 1 || report.cycles.processors() > 1
+                      ? " What a better balance would save cannot be told from this run."
+                      : ""),
       Style::yellow);
 }
 

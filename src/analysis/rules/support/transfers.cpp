@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <map>
 
+#include "analysis/index/named_paths.hpp"
 #include "analysis/rules/rules.hpp"
 #include "analysis/rules/support/transfers.hpp"
 #include "analysis/thresholds.hpp"
@@ -37,6 +38,9 @@ std::string advise_on_transfer(const Facts& facts) {
     evidence += fmt::format("; that moves {} at {}", format_bytes(copies.bytes),
                             format_rate(static_cast<double>(copies.bytes) / seconds, "B/s"));
   }
+  const auto is_mapped = [&](PathId path) {
+    return passes(facts.evidence.paths, path, frame_names::compute_construct);
+  };
   std::string_view step =
       "Keep the data on the device, or copy it in parts on a second stream while kernels run.";
   if (is_between_devices) {
@@ -45,6 +49,11 @@ std::string advise_on_transfer(const Facts& facts) {
         "run.";
   } else if (facts.stays_on_device) {
     step = "Work in place, or let the kernel that needs the data write it.";
+  } else if (copies.count >= thresholds::fewest_rounds &&
+             facts.share_where(is_mapped) > thresholds::telling_share) {
+    step =
+        "The construct copies its data each time that it runs: keep the data on the device with a data "
+        "region around the loop, and update only what the host changes.";
   } else if (copies.bytes > 0 && copies.bytes <= copies.count * thresholds::small_copy_bytes) {
     step = "So small a copy is mostly its fixed cost: keep the data on the device, or copy it less often.";
   } else if (facts.share_below(frame_names::pageable_copy) > thresholds::telling_share) {
