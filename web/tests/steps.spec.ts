@@ -1,3 +1,5 @@
+import { readFileSync, writeFileSync } from "node:fs";
+
 import type { Locator } from "@playwright/test";
 
 import { cell, expect, figure, marks, test, visitAll } from "./support";
@@ -32,6 +34,9 @@ test.beforeAll(() => {
     source "$SOURCE/benchmarks/training.sh"; mkdir few many
     for rank in 0 1 2 3; do training_rank $rank 6 4 $((rank == 2 ? 600 : 0)) >few/$rank.json; done
     for rank in $(seq 0 99); do training_rank $rank 4 100 $((rank == 37 ? 600 : 0)) >many/$rank.json; done
+    mkdir uneven; late=(900 600 300 0)
+    for rank in 0 1 2 3; do training_rank $rank 6 4 \${late[rank]} >uneven/$rank.json; done
+    hetscope report uneven --html uneven.html
     hetscope report few --html few.html; hetscope report many --html many.html`);
 });
 
@@ -81,6 +86,32 @@ test("a straggler stands out in the heat map, though all ranks' steps are equall
   await expect.poll(strong).toEqual([true, true, false, true]);
   await expect(await cell(page.getByRole("table", { name: "Ranks" }), "2", "Waiting")).toHaveText("0 s");
   await pointAt(cells.nth(2 * 6 + 3), map, "Rank 2, step 4");
+});
+
+test("the median of an even number of ranks lies between the middle two", async ({ page }) => {
+  await page.goto(folder.url("uneven", "view=ranks"));
+  await expect(page.locator(".headline")).toContainText(/^Rank 0 needs 4\d\d µs more than the median rank/);
+  const table = page.getByRole("table", { name: "Ranks" });
+  const above = await (await cell(table, "1", "Beyond the median")).innerText();
+  expect(above).toMatch(/^\+1\d\d µs/);
+  await expect(await cell(table, "2", "Beyond the median")).toHaveText(above.replace("+", "−"));
+  await expect(await cell(table, "2", "Furthest behind in")).toHaveText("");
+});
+
+test("the table of ranks speaks of a warm-up only if there is one", async ({ page }) => {
+  await page.goto(folder.url("few", "view=ranks"));
+  await expect(page.locator("h2")).toHaveText("The mean step");
+  folder.run("mkdir warm");
+  writeTraining(folder.path, [90_000, ...Array<number>(11).fill(5000)], "gemm");
+  const trace = JSON.parse(readFileSync(`${folder.path}/training.json`, "utf8"));
+  for (const rank of [0, 1])
+    writeFileSync(
+      `${folder.path}/warm/${rank}.json`,
+      JSON.stringify({ distributedInfo: { rank, world_size: 2 }, ...trace }),
+    );
+  folder.run("hetscope report warm --html warm.html");
+  await page.goto(folder.url("warm", "view=ranks"));
+  await expect(page.locator("h2")).toHaveText("The mean step after the warm-up");
 });
 
 test("of many ranks the map keeps the straggler, and leads to its rows on the timeline", async ({ page }) => {

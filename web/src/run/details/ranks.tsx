@@ -5,7 +5,7 @@ import { blue, red } from "../../ui/colours";
 import { Choice } from "../../ui/controls";
 import { Chart, type Legend } from "../../ui/figure";
 import { count, duration, percent, signed } from "../../ui/format";
-import { at, largest, range, sum } from "../../ui/lists";
+import { at, largest, median, range, sum } from "../../ui/lists";
 import { LongTable } from "../../ui/long_table";
 import { chosenOf, isDark } from "../../ui/state";
 import type { Run } from "../answer";
@@ -38,6 +38,11 @@ function usualStep({ strip }: Run): number {
   );
 }
 
+/** For each column. The analyser's is the lower of two middle ranks, so it serves only if some ranks have no row. */
+function medianOwn(run: Run, { rows, median_own }: RankSteps): number[] {
+  return rows.length < run.ranks ? median_own : run.strip.map((_, x) => median(rows.map(({ own }) => at(own, x))));
+}
+
 function slowestOf(run: Run, rows: Row[]): Row {
   return largest(rows, ({ excess }) => meanOf(run.strip, excess)) ?? at(rows, 0);
 }
@@ -46,7 +51,7 @@ function verdictOn(run: Run, rows: Row[]): string {
   const word = stepWord(run).toLowerCase();
   const other = run.ranks === 2 ? "the other" : "the median rank";
   const slowest = slowestOf(run, rows);
-  // Two ranks may take turns at being the slower one.
+  // Each of two ranks has half of their difference.
   const rival = run.ranks === 2 ? rows.find((row) => row !== slowest) : undefined;
   const excess = meanOf(run.strip, slowest.excess) - (rival ? meanOf(run.strip, rival.excess) : 0);
   return excess < notableShare * usualStep(run)
@@ -93,7 +98,7 @@ function HeatMap({ run, rows, measure }: { run: Run; rows: Row[]; measure: Measu
       title={`${measures[measure]}, in each ${stepWord(run).toLowerCase()}`}
       note={[
         "A rank's own time is the time that it does not spend waiting for other ranks. A straggler has more of it, and waits less. ",
-        run.ranks === 2 && "Of two ranks, the faster one counts as the median. ",
+        run.ranks === 2 && "The median of two ranks lies halfway between them. ",
         rows.length < run.ranks &&
           `Of the ${count(run.ranks)} ranks, these are the ${rows.length >> 1} slowest and a sample of the others. `,
         "Click a cell to see it on the timeline.",
@@ -128,15 +133,22 @@ function HeatMap({ run, rows, measure }: { run: Run; rows: Row[]; measure: Measu
 }
 
 export function Ranks({ run, steps }: { run: Run; steps: RankSteps }): VNode {
-  const rows = steps.rows.map((row) => ({ ...row, excess: row.own.map((own, x) => own - at(steps.median_own, x)) }));
+  const medians = medianOwn(run, steps);
+  const rows = steps.rows.map((row) => ({ ...row, excess: row.own.map((own, x) => own - at(medians, x)) }));
   const hasKernels = rows.some(({ kernels }) => kernels.some((time) => time > 0));
   const options: Measure[] = hasKernels ? ["excess", "waiting", "kernels"] : ["excess", "waiting"];
   const mean = (values: number[]): number => meanOf(run.strip, values);
-  const worst = (row: Row): StepColumn =>
-    at(
-      run.strip,
-      largest(range(run.strip.length), (x) => (at(run.strip, x).warm_up ? -Infinity : at(row.excess, x))) ?? 0,
+  const linkToWorst = ({ rank, excess }: Row): VNode | undefined => {
+    const behind = range(run.strip.length).filter((x) => !at(run.strip, x).warm_up && at(excess, x) > 0);
+    const column = run.strip[largest(behind, (x) => at(excess, x)) ?? -1];
+    return (
+      column && (
+        <button class="link" onClick={() => showStep(run, column.longest, rank)}>
+          {nameOfColumn(run, column)}
+        </button>
+      )
     );
+  };
   return (
     <>
       <p class="headline">{verdictOn(run, rows)}</p>
@@ -144,7 +156,10 @@ export function Ranks({ run, steps }: { run: Run; steps: RankSteps }): VNode {
         <Choice label="Colour shows" name="measure" options={options} describe={(one) => measures[one]} />
       </div>
       <HeatMap run={run} rows={rows} measure={chosenOf("measure", options)} />
-      <h2>The mean {stepWord(run).toLowerCase()} after the warm-up</h2>
+      <h2>
+        The mean {stepWord(run).toLowerCase()}
+        {run.strip.some(({ warm_up }) => warm_up) && " after the warm-up"}
+      </h2>
       <LongTable
         label="Ranks"
         name="ranks"
@@ -155,15 +170,7 @@ export function Ranks({ run, steps }: { run: Run; steps: RankSteps }): VNode {
           { head: "Beyond the median", cell: ({ excess }) => signed(duration)(mean(excess)) },
           { head: "Waiting", cell: ({ waiting }) => duration(mean(waiting)) },
           hasKernels && { head: "Kernels", cell: ({ kernels }) => duration(mean(kernels)) },
-          {
-            head: "Furthest behind in",
-            isText: true,
-            cell: (row) => (
-              <button class="link" onClick={() => showStep(run, worst(row).longest, row.rank)}>
-                {nameOfColumn(run, worst(row))}
-              </button>
-            ),
-          },
+          { head: "Furthest behind in", isText: true, cell: linkToWorst },
         ]}
       />
     </>
