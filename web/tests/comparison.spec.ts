@@ -147,6 +147,23 @@ test("of two crossings, the far one comes with what to do about it", async ({ pa
   );
 });
 
+test("a command in a sentence is code, and a name in one stays as it is", async ({ page }) => {
+  folder.run(
+    `sweep=$SOURCE/tests/fixtures/timed/crossover-counted; hetscope compare $sweep $sweep --html command.html`,
+  );
+  await page.goto(folder.url("command"));
+  await expect(page.locator("p", { hasText: "has no profile" }).locator("code")).toHaveText([
+    "hetscope machine",
+    "--base-machine",
+  ]);
+
+  const name = `\`a'::f(\`b'::T) ${markup}`;
+  writeMeasurements(`${folder.path}/named.jsonl`, sizes, { solve: ({ n }) => n }, name);
+  folder.run(`hetscope compare named.jsonl named.jsonl --metric '${name.replaceAll("'", "'\\''")}' --html named.html`);
+  await page.goto(folder.url("named"));
+  await expect(page.locator(".headline")).toContainText(name);
+});
+
 test("a caller's difference includes its callees", async ({ page }) => {
   await page.goto(folder.url("comparison", "view=paths&search=main"));
   await expect(page.getByRole("region", { name: "Call path" })).toContainText(

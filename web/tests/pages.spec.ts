@@ -82,6 +82,11 @@ test("no page shows a raw key", async ({ page }) => {
     );
 });
 
+test("no page shows the backticks around a command", async ({ page }) => {
+  for (const name of pageNames)
+    await visitAll(page, folder.url(name), () => expect(page.getByRole("main")).not.toContainText("`"));
+});
+
 test("a page's title says what it shows", async ({ page }) => {
   const titles = {
     models: "Models of base.jsonl",

@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import { Conclusion, Paragraphs, Warnings } from "../ui/frame";
 import { Term } from "../ui/glossary";
 import { PathLink } from "../ui/path_link";
+import { Prose } from "../ui/prose";
 import { Table } from "../ui/table";
 import { type Comparison, type Difference, expectations } from "./answer";
 import { figures, Trend } from "./difference";
@@ -77,7 +78,8 @@ export function Summary({ comparison }: { comparison: Comparison }): VNode {
         (expectation) =>
           total[expectation] === null && (
             <p class="faint">
-              {words[expectation].title}: not measured ({comparison.not_measured[expectation]}).
+              {words[expectation].title}: not measured (<Prose text={comparison.not_measured[expectation] ?? ""} />
+              ).
             </p>
           ),
       )}

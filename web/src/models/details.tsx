@@ -12,6 +12,7 @@ import { at } from "../ui/lists";
 import { LongTable } from "../ui/long_table";
 import { PathLink } from "../ui/path_link";
 import { framesOf, type Subtree, withCallees } from "../ui/path_tree";
+import { Prose } from "../ui/prose";
 import { chosenOf } from "../ui/state";
 import type { Model, Models } from "./answer";
 import { Curves, HeatMap } from "./charts";
@@ -83,7 +84,7 @@ function OneModel({ models, model, place }: Props & { model: Model }): VNode {
       </p>
       <p>
         At {point(pointAt(models, place))}: <b>{estimate ? withInterval(estimate, inUnit(unit)) : "no prediction"}</b>.{" "}
-        {obstacleAt(models, model, place)}
+        <Prose text={obstacleAt(models, model, place) ?? ""} />
       </p>
       <p>
         The formula's <Term of="probability" /> is {percent(model.probability)} (<Term of="fit">{model.fit}</Term>).
@@ -92,7 +93,7 @@ function OneModel({ models, model, place }: Props & { model: Model }): VNode {
       {outlook.length > 0 && (
         <p>
           {point(models.predicted_at) !== point(pointAt(models, place)) && `At ${point(models.predicted_at)}: `}
-          {outlook.join(" ")}
+          <Prose text={outlook.join(" ")} />
         </p>
       )}
       {freeParameters(models).map((parameter) => (

@@ -8,6 +8,7 @@ import { Frame, Warnings } from "../ui/frame";
 import { at } from "../ui/lists";
 import { PathLink } from "../ui/path_link";
 import { branchesOf, chosenSubtree, pathTree, type Subtree, withCallees } from "../ui/path_tree";
+import { Prose } from "../ui/prose";
 import { choose, chosenOf } from "../ui/state";
 import { type TreeColumn, TreeTable } from "../ui/tree_table";
 import type { Model, Models } from "./answer";
@@ -61,7 +62,9 @@ function useList(models: Models): Model[] {
 function Findings({ models, list }: { models: Models; list: Model[] }): VNode {
   return (
     <>
-      <p>{models.introduction.join(" ")}</p>
+      <p>
+        <Prose text={models.introduction.join(" ")} />
+      </p>
       {list
         .filter((model) => model.will_dominate)
         .map(({ callpath, share_now, share_then }) => (

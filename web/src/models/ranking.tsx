@@ -10,6 +10,7 @@ import { at, largest, range } from "../ui/lists";
 import { LongTable } from "../ui/long_table";
 import { PathLink } from "../ui/path_link";
 import { tailOf } from "../ui/path_tree";
+import { Prose } from "../ui/prose";
 import { go } from "../ui/state";
 import type { Model, Models } from "./answer";
 import { estimateAt, obstacleAt, type Place, pointAt } from "./grid";
@@ -105,7 +106,11 @@ export function Ranking({ models, list: all, place }: Props): VNode {
           columns={[
             { head: "Call path", isText: true, cell: ({ callpath }) => <PathLink callpath={callpath} view="models" /> },
             { head: "Most measured", cell: (model) => inUnit(models.units[model.metric])(mostMeasured(model)) },
-            { head: "Why there is no prediction", isText: true, cell: (model) => obstacleAt(models, model, place) },
+            {
+              head: "Why there is no prediction",
+              isText: true,
+              cell: (model) => <Prose text={obstacleAt(models, model, place) ?? ""} />,
+            },
           ]}
         />
       )}

@@ -10,6 +10,7 @@ import { Chart } from "../ui/figure";
 import { count, duration, percent, plural } from "../ui/format";
 import { meaningOf, Term } from "../ui/glossary";
 import { at } from "../ui/lists";
+import { Prose } from "../ui/prose";
 import { choose, chosen, chosenNumber, chosenOf, go } from "../ui/state";
 import { Table } from "../ui/table";
 import type { Finding, NodeId, Place, Run } from "./answer";
@@ -19,7 +20,6 @@ import type { Calls } from "./calls";
 import { CostTable } from "./costs";
 import { titleOf } from "./finding_links";
 import { ofOneFinding, showFinding, showOnTimeline } from "./links";
-import { Prose } from "./sentences";
 
 const findingsAtOnce = 6;
 

@@ -4,6 +4,7 @@ import { blue, green, grey, orange, purple, red, sky, yellow } from "../ui/colou
 import { count, duration, percent, shortened, spaced } from "../ui/format";
 import { Term } from "../ui/glossary";
 import { sum } from "../ui/lists";
+import { Prose } from "../ui/prose";
 import { StackedBars } from "../ui/stacked_bars";
 import { hostStates, type Run } from "./answer";
 import type { Calls } from "./calls";
@@ -86,7 +87,9 @@ export function Overview({ run, calls }: { run: Run; calls: Calls }): VNode {
   const causes = (key: string, title: string): VNode => <Causes run={run} calls={calls} of={key} title={title} />;
   return (
     <>
-      <p class="headline">{verdict?.text}</p>
+      <p class="headline">
+        <Prose text={verdict?.text ?? ""} />
+      </p>
       <Notes of={{ notes }} />
       <p class="faint">The whole run: {run.summary}.</p>
       <Notes of={sections.trust} faint={sections.trust.notes[0]?.text.includes("nothing lost") ?? false} />

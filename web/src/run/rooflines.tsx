@@ -5,11 +5,12 @@ import { duration, inUnit, number, percent } from "../ui/format";
 import { Term } from "../ui/glossary";
 import { grouped } from "../ui/lists";
 import { LongTable } from "../ui/long_table";
+import { Prose } from "../ui/prose";
 import { Roofline } from "../ui/roofline";
 import type { KernelRoofline, Run } from "./answer";
 import type { Calls } from "./calls";
 import { peakName } from "./details/operators";
-import { Heading, Notes, Prose } from "./sentences";
+import { Heading, Notes } from "./sentences";
 
 const rate = inUnit("FLOP/s");
 

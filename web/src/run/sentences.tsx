@@ -2,15 +2,8 @@
 
 import type { VNode } from "preact";
 
-import { withOptions } from "../ui/frame";
+import { Prose } from "../ui/prose";
 import type { Section } from "./answer";
-
-/** What stands between backticks is code. */
-export function Prose({ text }: { text: string }): VNode {
-  return (
-    <>{text.split(/`([^`]*)`/).map((part, index) => (index % 2 === 1 ? <code>{withOptions(part)}</code> : part))}</>
-  );
-}
 
 export function Notes({ of, faint = false }: { of: Pick<Section, "notes">; faint?: boolean }): VNode {
   return (
@@ -25,5 +18,9 @@ export function Notes({ of, faint = false }: { of: Pick<Section, "notes">; faint
 }
 
 export function Heading({ of }: { of: Section }): VNode | null {
-  return of.heading === null ? null : <h2>{of.heading}</h2>;
+  return of.heading === null ? null : (
+    <h2>
+      <Prose text={of.heading} />
+    </h2>
+  );
 }

@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
 import { at } from "./lists";
+import { Prose } from "./prose";
 import { choose, chosen, cleared, go, isDark, useChoices } from "./state";
 
 export interface View {
@@ -64,18 +65,11 @@ export function Warnings({ list }: { list: string[] }): VNode {
     <>
       {list.map((text) => (
         <p key={text} class="warning">
-          {text}
+          <Prose text={text} />
         </p>
       ))}
     </>
   );
-}
-
-/** A command's option is not broken after its dashes. */
-export function withOptions(text: string): ComponentChildren {
-  return text
-    .split(/(?<= )(--[a-z-]+)/)
-    .map((part, index) => (index % 2 === 1 ? <code class="option">{part}</code> : part));
 }
 
 /** Paragraphs of the command's text. */
@@ -83,17 +77,21 @@ export function Paragraphs({ list }: { list: string[] }): VNode {
   return (
     <>
       {list.map((text) => (
-        <p>{withOptions(text)}</p>
+        <p>
+          <Prose text={text} />
+        </p>
       ))}
     </>
   );
 }
 
 /** The first paragraph is the headline. */
-export function Conclusion({ list: [first, ...rest] }: { list: string[] }): VNode {
+export function Conclusion({ list: [first = "", ...rest] }: { list: string[] }): VNode {
   return (
     <>
-      <p class="headline">{first}</p>
+      <p class="headline">
+        <Prose text={first} />
+      </p>
       <Paragraphs list={rest} />
     </>
   );
