@@ -135,7 +135,7 @@ test("a lead that the models cannot follow far is called open and not equal", as
   compare("open", sizes, { solve: ({ n }) => noisy(9 * n) }, { solve: ({ n }) => noisy(n * (n / 64_000) ** 0.4) });
   await page.goto(folder.url("open"));
   await expect(page.getByText("is open; measure a larger n if that matters.")).toBeVisible();
-  const table = page.getByRole("table", { name: "Expectations" });
+  const table = page.getByRole("table", { name: "Totals" });
   await expect(await cell(table, "Time", "At far larger sizes")).toHaveText("? undecided");
 });
 
@@ -162,6 +162,13 @@ test("a command in a sentence is code, and a name in one stays as it is", async 
   folder.run(`hetscope compare named.jsonl named.jsonl --metric '${name.replaceAll("'", "'\\''")}' --html named.html`);
   await page.goto(folder.url("named"));
   await expect(page.locator(".headline")).toContainText(name);
+});
+
+test("a comparison names its metrics plainly, and says why a curve may leave its formula", async ({ page }) => {
+  await visitAll(page, folder.url("comparison"), () => expect(page.getByRole("main")).not.toContainText("Expectation"));
+  await expect(page.getByText("Beyond the measured sizes")).toContainText("weighs all likely formulas");
+  await tab(page, "Summary");
+  await expect(page.getByText("Beyond the measured sizes")).toContainText("adds up the call paths' predictions");
 });
 
 test("a caller's difference includes its callees", async ({ page }) => {

@@ -42,11 +42,22 @@ export function Trend(props: { comparison: Comparison; one: Difference; adjusted
     ["Port", one.port_formula],
     ["Difference", one.formula],
   ] as const;
+  const isSum =
+    one === comparison.total[one.expectation] &&
+    comparison.adds_up &&
+    comparison.callpaths.filter(({ expectation }) => expectation === one.expectation).length > 1;
   return (
     <>
       {one.charts.map((chart) => (
         <DifferenceChart key={chart.parameter} comparison={comparison} one={one} adjusted={adjusted} chart={chart} />
       ))}
+      {one.charts.length > 0 && (
+        <p class="faint">
+          Beyond the measured sizes, a curve is a prediction that{" "}
+          {isSum ? "adds up the call paths' predictions" : "weighs all likely formulas"}, so it need not follow its
+          formula below.
+        </p>
+      )}
       {one.charts.length > 0 &&
         formulas.map(([name, formula]) => (
           <p>

@@ -85,7 +85,7 @@ export function PathsView({ comparison }: { comparison: Comparison }): VNode {
   return (
     <>
       <div class="controls">
-        <Choice label="Expectation" name="expect" options={measured} describe={(key) => comparison.words[key].title} />
+        <Choice label="Metric" name="expect" options={measured} describe={(key) => comparison.words[key].title} />
         <Search />
         <span class="faint">
           {comparison.words[expectation].title}: each path's own values{hasPlots && `, at ${point(comparison.at)}`}

@@ -53,11 +53,11 @@ export function Summary({ comparison }: { comparison: Comparison }): VNode {
       {total.time?.measured === false && <p>That is predicted by the models, not measured.</p>}
       <Warnings list={comparison.warnings} />
       <Table
-        label="Expectations"
+        label="Totals"
         rows={totals}
         columns={[
           {
-            head: "Expectation",
+            head: "Metric",
             isText: true,
             cell: ({ expectation }) =>
               expectation === "efficiency" ? (
