@@ -128,3 +128,26 @@ test("a coefficient that rounds up is 1×10⁻⁴ and not 10×10⁻⁵", async (
   await page.goto(folder.url("round"));
   await expect(page.locator(".headline .formula")).toHaveText("1×10−4 · n");
 });
+
+test("a long formula is whole in the tree", async ({ page }) => {
+  const solve = ({ p, n }: Point) => 1.234e-5 + 2.345e-7 * p ** 1.5 * Math.log2(p) + 3.456e-9 * n * n * Math.log2(n);
+  model("long", grid({ p: doublings(2), n: doublings(8) }), { "main->solve": solve });
+  await page.goto(folder.url("long"));
+  const formula = page.getByRole("treegrid").locator(".formula");
+  await expect(formula).toContainText(/log.*log/);
+  for (const box of [formula, page.locator(".tree")])
+    expect(await box.evaluate((own) => own.scrollWidth - own.clientWidth)).toBe(0);
+});
+
+test("the whole run's figure stands under With callees", async ({ page }) => {
+  const laws: Laws = { "[run]": ({ n }) => 4 * n, force: ({ n }) => 3 * n, move: ({ n }) => n };
+  model("whole", grid({ n: doublings(10) }), laws, "--predict n=1000");
+  await page.goto(folder.url("whole"));
+  const tree = page.getByRole("treegrid");
+  await expect(await cell(tree, "[run]", "With callees")).toHaveText("4,000");
+  await expect(await cell(tree, "[run]", "Own")).toHaveText("");
+  await expect(await cell(tree, "force", "Own")).toHaveText("3,000");
+  await expect(figure(page, "time over n")).toContainText(
+    "spans its repetitions, from the smallest value to the largest",
+  );
+});

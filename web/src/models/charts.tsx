@@ -91,7 +91,7 @@ export function Curves({ models, model, place, parameter }: Props & { parameter:
   return (
     <Chart
       title={`${model.metric} over ${together.join(" and ")}`}
-      note={`Dots are the values fitted to${further.length > 0 ? `, at ${point(Object.fromEntries(further.map((key) => [key, held[key] ?? 0])))}` : ""}, with lines from the least repetition to the most. The band is the model's 90% interval.`}
+      note={`Dots are the measured values that the model was fitted to${further.length > 0 ? `, at ${point(Object.fromEntries(further.map((key) => [key, held[key] ?? 0])))}` : ""}. A dot's vertical line spans its repetitions, from the smallest value to the largest. The band is the model's 90% interval.`}
       legend={legend}
       plot={{
         height: 270,

@@ -7,7 +7,7 @@ import { Formula } from "../ui/formula";
 import { Frame, Warnings } from "../ui/frame";
 import { at } from "../ui/lists";
 import { PathLink } from "../ui/path_link";
-import { branchesOf, chosenSubtree, pathTree, type Subtree, withCallees } from "../ui/path_tree";
+import { branchesOf, chosenSubtree, pathTree, type Subtree, wholeRun, withCallees } from "../ui/path_tree";
 import { Prose } from "../ui/prose";
 import { choose, chosenOf } from "../ui/state";
 import { type TreeColumn, TreeTable } from "../ui/tree_table";
@@ -81,25 +81,34 @@ function Findings({ models, list }: { models: Models; list: Model[] }): VNode {
 function columnsOf(models: Models, root: Subtree<Model>, place: Place): TreeColumn<Subtree<Model>>[] {
   const format = inUnit(models.units[root.all[0]?.metric ?? ""]);
   const valueOf = (model: Model | undefined): number => (model && estimateAt(models, model, place)?.[0]) ?? 0;
-  const most = root.all.reduce((largest, model) => Math.max(largest, valueOf(model)), 0);
+  const figureOf = (model: Model): string => (estimateAt(models, model, place) ? format(valueOf(model)) : "unknown");
+  // The whole run's model includes all call paths, so nothing of it is its own.
+  const whole = root.all.find(({ callpath }) => callpath === wholeRun);
+  const paths = root.all.filter((model) => model !== whole);
+  const most = paths.reduce((largest, model) => Math.max(largest, valueOf(model)), 0);
   const [cost, lacking] = [costWithCallees({ models, place }), unpredicted({ models, place })];
+  const isSum = (tree: Subtree<Model>): boolean => tree.callees.length > 0 && hasSum(tree);
   const total: TreeColumn<Subtree<Model>> = {
     key: "total",
     label: "With callees",
     term: "with_callees",
-    size: cost,
-    cell: (tree) => tree.callees.length > 0 && hasSum(tree) && (lacking(tree) > 0 ? "≥ " : "") + format(cost(tree)),
+    size: (tree) => (tree.callpath === wholeRun ? valueOf(whole) : cost(tree)),
+    cell: (tree) =>
+      whole && tree.own === whole
+        ? figureOf(whole)
+        : isSum(tree) && (lacking(tree) > 0 ? "≥ " : "") + format(cost(tree)),
+  };
+  const value: TreeColumn<Subtree<Model>> = {
+    key: "value",
+    label: "Own",
+    term: "prediction",
+    size: withCallees(valueOf),
+    share: ({ own }) => (most > 0 && own !== whole ? valueOf(own) / most : 0),
+    cell: ({ own }) => own && own !== whole && figureOf(own),
   };
   return [
-    ...(root.callees.some((tree) => tree.callees.length > 0 && hasSum(tree)) ? [total] : []),
-    {
-      key: "value",
-      label: "Own",
-      term: "prediction",
-      size: withCallees(valueOf),
-      share: ({ own }) => (most > 0 ? valueOf(own) / most : 0),
-      cell: ({ own }) => own && (estimateAt(models, own, place) ? format(valueOf(own)) : "unknown"),
-    },
+    ...(whole || root.callees.some(isSum) ? [total] : []),
+    ...(paths.length > 0 ? [value] : []),
     {
       key: "model",
       label: "Model",

@@ -9,7 +9,7 @@ import { inUnit, point } from "../ui/format";
 import { at, largest, range } from "../ui/lists";
 import { LongTable } from "../ui/long_table";
 import { PathLink } from "../ui/path_link";
-import { tailOf } from "../ui/path_tree";
+import { tailOf, wholeRun } from "../ui/path_tree";
 import { Prose } from "../ui/prose";
 import { go } from "../ui/state";
 import type { Model, Models } from "./answer";
@@ -84,7 +84,7 @@ function mostMeasured({ fitted_to }: Model): number {
 }
 
 export function Ranking({ models, list: all, place }: Props): VNode {
-  const list = all.filter(({ callpath }) => callpath !== "[run]" || all.length === 1);
+  const list = all.filter(({ callpath }) => callpath !== wholeRun || all.length === 1);
   const unknown = list
     .filter((model) => estimateAt(models, model, place) === null)
     .sort((a, b) => mostMeasured(b) - mostMeasured(a));

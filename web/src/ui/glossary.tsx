@@ -56,7 +56,8 @@ const meanings = {
   latency: "The memory's latency is exposed if one load by each running thread cannot fill its bandwidth.",
   exposed: "The share of its time in which no kernel computes.",
   bus_bandwidth: "Bytes over the transfer time, times the factor that nccl-tests gives this collective.",
-  with_callees: "The sum of the predictions of a call path and all below it. With ≥, some of those are unknown.",
+  with_callees:
+    "The sum of the predictions of a call path and all below it, or the prediction for the whole run. With ≥, some of those are unknown.",
   model: "The likeliest formula for the measurements.",
   interval: "The true value lies in it with a probability of 90%.",
   fit: "How well the formula explains the measurements, given their noise.",

@@ -18,6 +18,9 @@ export interface Subtree<Item> extends OnPath {
   callees: Subtree<Item>[];
 }
 
+/** The series of the whole run, which stands beside the call paths. */
+export const wholeRun = "[run]";
+
 /** A tree with no more items than these starts all open. */
 const fewItems = 40;
 
