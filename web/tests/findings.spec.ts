@@ -56,6 +56,22 @@ test("one path leads from the verdict to a finding, its evidence, its source and
   await expect(page.locator(".headline")).toContainText("is bound by host work");
 });
 
+test("the evidence of a wait begins with the time that it waits, and says why its other costs are small", async ({
+  page,
+}) => {
+  folder.run("hetscope report $SOURCE/tests/fixtures/timed/early_wait --html wait.html");
+  await page.goto(folder.url("wait", "view=findings"));
+  const [, time] = /the host waits (\d+ ms)/.exec(await page.getByText("the host waits").innerText())!;
+  const note = page.getByRole("note", { name: "Waiting" });
+  await expect(note).toContainText(`this code waits for ${time}`);
+  await expect(note).toContainText(/"Critical path" is small below because.*"Device idle" is small below because/);
+  await expect(page.getByRole("main")).not.toContainText("the 1 call path");
+
+  await page.goto(folder.url("training", "view=findings"));
+  await page.locator("canvas").waitFor();
+  await expect(note).toHaveCount(0);
+});
+
 test("a bar and a row of the tree lead back to their finding", async ({ page }) => {
   await page.goto(folder.url("training", "view=timeline&search=load_batch"));
   await page.getByRole("searchbox").press("Enter");

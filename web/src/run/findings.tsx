@@ -17,7 +17,7 @@ import type { Finding, NodeId, Place, Run } from "./answer";
 import { TreeLink } from "./call_path";
 import { CallTree } from "./call_tree";
 import type { Calls } from "./calls";
-import { CostTable } from "./costs";
+import { Evidence } from "./evidence";
 import { titleOf } from "./finding_links";
 import { ofOneFinding, showFinding, showOnTimeline } from "./links";
 
@@ -190,11 +190,6 @@ export function FindingView({ run, calls }: { run: Run; calls: Calls }): VNode {
   const number = chosenOf("finding", numbers);
   const finding = findingOf(number);
   const marked = useMarked(calls, finding);
-  const nodes = calls.outermost(finding.nodes);
-  const scopes = [
-    { name: "Own", nodes, withCallees: false },
-    { name: "With callees", nodes, withCallees: true },
-  ];
   return (
     <div class="short">
       <div class="controls">
@@ -219,13 +214,7 @@ export function FindingView({ run, calls }: { run: Run; calls: Calls }): VNode {
       </p>
       <div class="columns">
         <div>
-          <h2>Evidence</h2>
-          <CostTable calls={calls} label="Evidence" scopes={scopes} />
-          <p class="faint">
-            These are all costs of the {plural(nodes.length, "call path")} that it concerns
-            {finding.loop && ", also outside the loop"}. A share is of the run's total of that cost. Time in which a
-            call waits lies on the critical path under the work that it waits for.
-          </p>
+          <Evidence run={run} calls={calls} finding={finding} />
           <h2>In the source</h2>
           <Places calls={calls} finding={finding} />
         </div>

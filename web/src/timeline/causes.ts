@@ -39,3 +39,22 @@ export function waitsOf(tracks: Tracks, row: number, span: Span): { kind: string
   const waits = byValues(tracks.get(tracks.row(row).waits), span);
   return waits.map(({ node, time }) => ({ kind: at(tracks.outline.wait_kinds, node), time }));
 }
+
+/** The time of these nodes' bars, and the part of it in which their rows wait. None of them may call another. */
+export function waitingIn(tracks: Tracks, nodes: NodeId[]): Record<"time" | "waiting", Nanoseconds> {
+  const wanted = new Set(nodes);
+  const sums = { time: 0, waiting: 0 };
+  for (const row of tracks.outline.rows) {
+    const waits = tracks.get(row.waits);
+    for (const lane of row.lanes.map((id) => tracks.get(id))) {
+      for (let bar = 0; bar < lane.length; bar++) {
+        if (!wanted.has(at(lane.first, bar))) continue;
+        const span = lane.span(bar);
+        const waiting = sum(waits.meeting(span).map((wait) => waits.overlap(wait, span)));
+        sums.time += lane.time(bar);
+        sums.waiting += Math.min(waiting, lane.time(bar)); // Waits may overlap.
+      }
+    }
+  }
+  return sums;
+}

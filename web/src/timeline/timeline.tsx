@@ -194,13 +194,17 @@ function Loaded({ run, tracks, calls, marked }: Props & { tracks: Tracks }): VNo
 
 let loading: Promise<Tracks> | undefined;
 
-/** Its tracks are unpacked when it is first shown, so that they do not delay the verdict. */
-export function Timeline(props: Props): VNode {
-  const outline = props.run.timeline;
+/** The tracks, or why there are none. They are unpacked when first needed, so that they do not delay the verdict. */
+export function useTracks({ timeline: outline }: Run): Tracks | string {
   const [state, setState] = useState<Tracks | string>("Unpacking the timeline…");
   useEffect(() => {
     loading ??= unpack("tracks").then((bytes) => new Tracks(outline, readTracks(bytes)));
     loading.then(setState, (error: unknown) => setState(`The timeline is damaged. ${String(error)}`));
   }, [outline]);
-  return typeof state === "string" ? <p class="faint">{state}</p> : <Loaded tracks={state} {...props} />;
+  return state;
+}
+
+export function Timeline(props: Props): VNode {
+  const tracks = useTracks(props.run);
+  return typeof tracks === "string" ? <p class="faint">{tracks}</p> : <Loaded tracks={tracks} {...props} />;
 }
