@@ -183,6 +183,29 @@ test.describe("on a page", () => {
     await expect.poll(() => page.locator(".timeline").evaluate(below)).toBeLessThan(2);
   });
 
+  /** How many of the canvas's pixels have just that colour, and are opaque. */
+  function pixelsOf(page: Page, colour: readonly number[]) {
+    return page.locator("canvas").evaluate((canvas: HTMLCanvasElement, [r, g, b]) => {
+      const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d")!;
+      copy.drawImage(canvas, 0, 0);
+      const pixels = new Uint32Array(copy.getImageData(0, 0, canvas.width, canvas.height).data.buffer);
+      return pixels.filter((pixel) => pixel === (r | (g << 8) | (b << 16) | (255 << 24)) >>> 0).length;
+    }, colour);
+  }
+
+  test("a finding's bars get a frame and the others keep the legend's colours, which only a search fades", async ({
+    page,
+  }) => {
+    const idle = [240, 150, 140];
+    const frame = [230, 0, 158];
+    await page.goto(folder.url("training", "view=timeline&mark=1&pick=none&time=0_55000000"));
+    await expect.poll(() => pixelsOf(page, idle)).toBeGreaterThan(5000);
+    await expect(page.getByText("the finding's code")).toBeVisible();
+    expect(await pixelsOf(page, frame)).toBeGreaterThan(1000);
+    await page.getByRole("searchbox").fill("load_");
+    await expect.poll(() => pixelsOf(page, idle)).toBe(0);
+  });
+
   test("arrows and patterns are drawn unless switched off", async ({ page }) => {
     await page.goto(folder.url("training", "view=timeline"));
     await inView(page).waitFor();

@@ -22,6 +22,8 @@ export interface Drawing {
   calls: Calls;
   /** The part of a band that stands out, if anything does. */
   matches: ((band: Band) => Track) | null;
+  /** Whether the rest fades. If not, the matches get a frame. */
+  fades: boolean;
   showsArrows: boolean;
   pick: Pick | undefined;
   causes: Cause[];
@@ -59,6 +61,22 @@ function labelOf(view: Viewport, calls: Calls, band: Band, track: Track, index: 
   return calls.label(at(track.first, index));
 }
 
+function matchesIn(band: Band, { matches }: Drawing): Track[] {
+  return matches ? (band.lanes ?? [band]).map(matches).filter(({ length }) => length > 0) : [];
+}
+
+/** The times that the tracks cover, to the pixel, so that their number depends on the width alone. */
+function coveredBy(tracks: Track[], view: Viewport): Span[] {
+  if (tracks.length === 0) return [];
+  const line = new Uint32Array(Math.max(view.width - view.gutter, 0));
+  for (const track of tracks) paintLine(line, track, view.span, { colour: () => 0, full: 255, least: 255 });
+  const pixels = [...line.keys()].filter((x) => line[x] !== 0).map((x) => view.gutter + x);
+  return joined(
+    pixels.map((x): Span => [view.time(x), view.time(x + 1)]),
+    3 / view.scale,
+  );
+}
+
 /** Paints one line of pixels for each band, and stretches it to the band's height. */
 function drawBands(context: CanvasRenderingContext2D, view: Viewport, bands: Band[], drawing: Drawing): Label[] {
   const width = view.width - view.gutter;
@@ -91,12 +109,9 @@ function drawBands(context: CanvasRenderingContext2D, view: Viewport, bands: Ban
           labels.push({ text, x, y, width: room, isDimmed: full < 255 });
         },
       });
-    if (drawing.matches && band.row + Number(holdsNodes(band)) > 0) {
-      paint(band.track, 60, 15);
-      for (const lane of band.lanes ?? [band]) paint(drawing.matches(lane), 255, 200);
-    } else {
-      paint(band.track, 255, band.kind === "gaps" || band.kind === "on_path" ? 10 : 70);
-    }
+    if (drawing.fades && band.row + Number(holdsNodes(band)) > 0) paint(band.track, 60, 15);
+    else paint(band.track, 255, band.kind === "gaps" || band.kind === "on_path" ? 10 : 70);
+    for (const track of matchesIn(band, drawing)) paint(track, 255, 200);
     all.push(...labels);
   }
   [lines.width, lines.height] = [pixels, bands.length];
@@ -194,9 +209,15 @@ export function draw(canvas: HTMLCanvasElement, view: Viewport, drawing: Drawing
       context.fillText(shortened(text, Math.floor(width / characterWidth)), x, y, width);
     }
     context.strokeStyle = colour("ink");
-    context.lineWidth = 2;
+    const frames = drawing.matches !== null && !drawing.fades;
+    // The selection must show around a match's frame.
+    context.lineWidth = frames ? 5 : 2;
     if (pick && bands.includes(pick.band.foldedIn ?? pick.band))
       frame(pick.band.track.span(pick.index), view.y(pick.band), pick.band.height - 1);
+    if (!frames) return;
+    [context.strokeStyle, context.lineWidth] = [colour("framed"), 2];
+    for (const band of bands.filter(({ kind }) => kind !== "on_path"))
+      for (const span of coveredBy(matchesIn(band, drawing), view)) frame(span, view.y(band), band.height - 1);
   };
 
   context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);

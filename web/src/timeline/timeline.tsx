@@ -117,9 +117,11 @@ function Loaded({ run, tracks, calls, marked }: Props & { tracks: Tracks }): VNo
   const sum = useMemo(() => <SearchSum calls={calls} keys={["host", "device", "critical"]} withCallees />, [search]);
   const causes = useMemo(() => (pick ? causesOf(tracks, pick) : []), [scene, pick && nameOf(pick)]);
   const showsArrows = isOn("arrows");
-  const dims = search !== "" || shown !== undefined || marked !== undefined;
+  // A finding is read together with what runs around it, so only a search fades the rest.
+  const fades = search !== "";
+  const frames = !fades && (shown !== undefined || marked !== undefined);
   const drawing = useMemo(
-    () => ({ calls, matches: dims ? matches : null, showsArrows, pick, causes }),
+    () => ({ calls, matches: fades || frames ? matches : null, fades, showsArrows, pick, causes }),
     [matches, showsArrows, causes, isDark()],
   );
   const hidesArrows = showsArrows && arrowTracks(scene).some((track) => arrowsIn(track, span) === null);
@@ -178,6 +180,12 @@ function Loaded({ run, tracks, calls, marked }: Props & { tracks: Tracks }): VNo
       />
       <div class="controls faint">
         <Legend calls={calls} scene={scene} />
+        {frames && (
+          <span class="swatch framed">
+            <i />
+            {shown === undefined ? "the finding's code" : shortened(calls.label(shown), 30)}
+          </span>
+        )}
         <span>{duration(span[1] - span[0])} in view</span>
         {hidesArrows && <span>Zoom in for the arrows.</span>}
       </div>
