@@ -148,3 +148,14 @@ test("a search in another view does not hide the finding", async ({ page }) => {
   await tab(page, "Findings");
   await expect(page.getByRole("row", { selected: true })).toContainText("load_batch");
 });
+
+test("the states of host and device have the words of the text", async ({ page }) => {
+  for (const name of ["python/straggler", "cuda_small_copies"]) {
+    const text = folder.run(`hetscope report $SOURCE/tests/fixtures/timed/${name} --html states.html`);
+    const words = [...text.matchAll(/ {2}[█▆×▓▚▒·▞░]([a-zA-Z ]+) \d+%/g)].map(([, word]) => word);
+    expect(words).toContain(name === "cuda_small_copies" ? "device API" : "waiting for peers");
+    await page.goto("about:blank");
+    await page.goto(folder.url("states"));
+    for (const word of words) await expect(figure(page, "Where the time goes")).toContainText(word);
+  }
+});

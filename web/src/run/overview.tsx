@@ -29,6 +29,18 @@ const colours = {
   idle: grey,
 };
 
+/** The text report's words, where they differ from the keys. */
+const words: Partial<typeof colours> = {
+  api: "device API",
+  peer_waiting: "waiting for peers",
+  communication_kernels: "communication",
+  copies: "transfers",
+};
+
+function wordFor(key: keyof typeof colours): string {
+  return words[key] ?? spaced(key);
+}
+
 const mostDevices = 8;
 
 /** Many make one, which has their mean times. */
@@ -68,7 +80,7 @@ function Shares({ run }: { run: Run }): VNode {
   );
   const bars = [{ name: run.ranks > 1 ? `${count(run.ranks)} ranks` : "Host", parts: host }, ...devices];
   const inWords = ({ name, parts }: (typeof bars)[number]): string =>
-    `${name}: ${parts.flatMap(([key, share]) => (share >= 0.005 ? `${spaced(key)} ${percent(share)}` : [])).join(", ")}. `;
+    `${name}: ${parts.flatMap(([key, share]) => (share >= 0.005 ? `${wordFor(key)} ${percent(share)}` : [])).join(", ")}. `;
   return (
     <StackedBars
       title="Where the time goes"
@@ -77,6 +89,7 @@ function Shares({ run }: { run: Run }): VNode {
       bars={bars}
       colours={colours}
       format={percent}
+      wordFor={wordFor}
     />
   );
 }

@@ -14,11 +14,13 @@ interface Props<Key extends string> {
   bars: { name: string; parts: readonly (readonly [Key, number])[] }[];
   colours: Record<Key, string>;
   format: Format;
+  wordFor?: (key: Key) => string;
 }
 
 const mostLabels = 40;
 
-export function StackedBars<Key extends string>({ bars, colours, format, label, ...figure }: Props<Key>): VNode {
+export function StackedBars<Key extends string>(props: Props<Key>): VNode {
+  const { bars, colours, format, label, wordFor = spaced, ...figure } = props;
   const parts = bars.flatMap(({ name, parts: own }, bar) =>
     own
       .filter(([, value]) => value !== 0)
@@ -26,7 +28,7 @@ export function StackedBars<Key extends string>({ bars, colours, format, label, 
         bar,
         key,
         value,
-        title: `${name}\n${spaced(key)}: ${format(value)}\n${meaningOf(key) ?? ""}`,
+        title: `${name}\n${wordFor(key)}: ${format(value)}\n${meaningOf(key) ?? ""}`,
       })),
   );
   const keys = (Object.keys(colours) as Key[]).filter((key) => parts.some((part) => part.key === key));
@@ -35,7 +37,7 @@ export function StackedBars<Key extends string>({ bars, colours, format, label, 
   return (
     <Chart
       {...figure}
-      legend={keys.map((key) => [spaced(key), colours[key]])}
+      legend={keys.map((key) => [wordFor(key), colours[key]])}
       plot={{
         height: 66 + Math.min(26 * bars.length, 20 * mostLabels),
         x: { label, labelArrow: "none", tickFormat: format, ticks: 6 },
