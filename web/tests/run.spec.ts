@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { deflateSync, inflateSync } from "node:zlib";
 
+import type { Run } from "../src/run/answer";
 import { cell, expect, figure, marks, markup, savedSvg, tab, test, visitAll } from "./support";
 import { Folder } from "./tools";
 import { writeTraining } from "./training";
@@ -12,6 +13,16 @@ test.beforeAll(() => {
   writeTraining(folder.path, [5000, 7000, 6000, 18000, 4000], markup);
   folder.run("hetscope report training.json --html training.html --sources .");
 });
+
+/** Writes a copy of the page with other data. */
+function writeAltered(name: string, alter: (run: Run) => void): void {
+  const text = readFileSync(`${folder.path}/training.html`, "utf8").replace(/(?<=id="answer">)[^<]*/, (packed) => {
+    const run = JSON.parse(inflateSync(Buffer.from(packed, "base64")).toString());
+    alter(run);
+    return deflateSync(JSON.stringify(run)).toString("base64");
+  });
+  writeFileSync(`${folder.path}/${name}.html`, text);
+}
 
 test("the verdict and the findings come first", async ({ page }) => {
   await page.goto(folder.url("training"));
@@ -119,12 +130,7 @@ test("a URL with choices that mean nothing shows the defaults", async ({ page })
 
 test("a page that keeps only part of the timeline says so", async ({ page }) => {
   // A run past the limit takes too long to make here; tests/output/html_test.cpp covers the cutting.
-  const cut = readFileSync(`${folder.path}/training.html`, "utf8").replace(/(?<=id="answer">)[^<]*/, (packed) => {
-    const run = JSON.parse(inflateSync(Buffer.from(packed, "base64")).toString());
-    run.timeline.kept = [run.timeline.typical];
-    return deflateSync(JSON.stringify(run)).toString("base64");
-  });
-  writeFileSync(`${folder.path}/part.html`, cut);
+  writeAltered("part", (run) => (run.timeline.kept = [run.timeline.typical]));
   await page.goto(folder.url("part", "view=timeline"));
   await page.getByRole("button", { name: "Whole run" }).click();
   await expect(page.locator(".warning")).toContainText("This run has at least 25 bars, too many for one page.");
@@ -158,4 +164,20 @@ test("the states of host and device have the words of the text", async ({ page }
     await page.goto(folder.url("states"));
     for (const word of words) await expect(figure(page, "Where the time goes")).toContainText(word);
   }
+});
+
+test("a cause has no template arguments, and a sentence keeps their last brackets together", async ({ page }) => {
+  const name = "sleep_for<double, ratio<1l, 1000000l> >";
+  writeAltered("template", (run) => {
+    Object.assign(run.causes.device_idle!.causes[0], {
+      remark: ` › ${name} (preempted)`,
+      place: `in ${name}, a.cpp:3`,
+    });
+    run.findings[0].advice = `It sleeps in ${name}.`;
+  });
+  await page.goto(folder.url("template"));
+  await expect(page.getByRole("table", { name: "What starves the device" })).toContainText(
+    "load_batch › sleep_for (preempted) in sleep_for, a.cpp:3",
+  );
+  await expect(page.getByText("> >", { exact: true })).toHaveCSS("white-space", "nowrap");
 });

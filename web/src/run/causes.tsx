@@ -2,7 +2,7 @@
 
 import type { VNode } from "preact";
 
-import { count, duration, percent, plural, spaced } from "../ui/format";
+import { count, duration, percent, plural, spaced, withoutTemplates } from "../ui/format";
 import { Explained, meaningOf, Term } from "../ui/glossary";
 import { sum } from "../ui/lists";
 import { choose, chosen } from "../ui/state";
@@ -39,7 +39,9 @@ function CauseTable(props: { calls: Calls; label: string; ranking: Ranking; cost
               ) : (
                 <>
                   <TreeLink calls={calls} node={cause.node} />
-                  {cause.remark} <span class="faint">{cause.place}</span>
+                  <span title={`${cause.remark} ${cause.place}`}>
+                    {withoutTemplates(cause.remark)} <span class="faint">{withoutTemplates(cause.place)}</span>
+                  </span>
                 </>
               ),
           },
@@ -111,7 +113,10 @@ export function Patterns({ run }: { run: Run }): VNode | null {
             isText: true,
             cell: ({ name, place }) => (
               <>
-                <Explained meaning={meaningOf(name)}>{spaced(name)}</Explained> <span class="faint">{place}</span>
+                <Explained meaning={meaningOf(name)}>{spaced(name)}</Explained>{" "}
+                <span class="faint" title={place}>
+                  {withoutTemplates(place ?? "")}
+                </span>
               </>
             ),
           },

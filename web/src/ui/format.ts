@@ -70,11 +70,17 @@ export function shortened(text: string, length: number): string {
 /** A function without its return type, template arguments and parameters, for where there is little room. */
 export function bare(name: string): string {
   const isSignature = /[\w>]\(.*\)( const)?$/.test(name);
-  if (!isSignature && !/^void |::/.test(name)) return name;
+  if (!isSignature && !/^void |::/.test(name)) return name.replace(/(?<=>) (?=>)/g, "");
   let rest = name.replace(/^void /, "").replaceAll("(anonymous namespace)::", "");
   for (let before = ""; before !== rest;)
     [before, rest] = [rest, rest.replace(/(?<=\S)(<[^<>]*>|\([^()]*\))|\([\w:]*\*+\)/g, "")];
   return isSignature ? rest.replace(/ const$/, "").replace(/^(?!operator )[\w:*&]+ (?=[\w:~]+$)/, "") : rest;
+}
+
+/** A text without the template arguments of the names in it. */
+export function withoutTemplates(text: string): string {
+  const rest = text.replace(/(?<=\w)<[^<>]*>/g, "");
+  return rest === text ? text : withoutTemplates(rest);
 }
 
 export function point(values: Record<string, number>): string {

@@ -9,9 +9,14 @@ function alternating(
   return parts.map((part, index) => (index % 2 === 1 ? wrap(part) : rest(part)));
 }
 
+/** No line begins with a name's last brackets, as in "ratio<1, 1000> >". */
+function withBrackets(text: string): ComponentChildren {
+  return alternating(text.split(/(>(?: >)+)/), (brackets) => <span class="brackets">{brackets}</span>);
+}
+
 /** A command's option is not broken after its dashes. */
 function withOptions(text: string): ComponentChildren {
-  return alternating(text.split(/(?<= )(--[a-z-]+)/), (option) => <code class="option">{option}</code>);
+  return alternating(text.split(/(?<= )(--[a-z-]+)/), (option) => <code class="option">{option}</code>, withBrackets);
 }
 
 /** Words of the analyser, in which backticks mark code. Those within a name, as in "`anonymous namespace'", stay. */
