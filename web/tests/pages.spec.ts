@@ -87,6 +87,21 @@ test("no page shows the backticks around a command", async ({ page }) => {
     await visitAll(page, folder.url(name), () => expect(page.getByRole("main")).not.toContainText("`"));
 });
 
+test("no table has a column that is empty in every row", async ({ page }) => {
+  const emptyColumns = () =>
+    page
+      .locator(".scrolls table")
+      .evaluateAll((tables: HTMLTableElement[]) =>
+        tables.flatMap(({ rows: [head, ...rows] }) =>
+          [...head.cells]
+            .filter((_, index) => rows.length > 0 && rows.every(({ cells }) => cells[index].textContent === ""))
+            .map(({ textContent }) => textContent),
+        ),
+      );
+  for (const name of pageNames)
+    await visitAll(page, folder.url(name), async () => expect(await emptyColumns(), name).toEqual([]));
+});
+
 test("a page's title says what it shows", async ({ page }) => {
   const titles = {
     models: "Models of base.jsonl",

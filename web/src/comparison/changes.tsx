@@ -28,7 +28,7 @@ function ChangeTable({ label, name, rows }: { label: string; name: string; rows:
           { head: "Base", cell: (row) => duration(row.base_ns) },
           { head: "Port", cell: (row) => duration(row.port_ns) },
           { head: <Term of="difference">Difference</Term>, cell: (row) => difference(row.difference_ns) },
-          rows.some((row) => row.error_ns !== null) && {
+          {
             head: <Term of="interval">Interval</Term>,
             cell: (row) => row.error_ns !== null && `${isNoise(row) ? "noise, " : ""}±${duration(row.error_ns)}`,
           },

@@ -90,7 +90,11 @@ export function Rooflines({ run, calls }: { run: Run; calls: Calls }): VNode {
             cell: ({ least_ns }) => least_ns !== null && duration(least_ns),
           },
           { head: <Term of="saving">Saving</Term>, cell: ({ saving_ns }) => saving_ns !== null && duration(saving_ns) },
-          { head: "What it means", isText: true, cell: ({ explanation }) => <Prose text={explanation} /> },
+          {
+            head: "What it means",
+            isText: true,
+            cell: ({ explanation }) => explanation && <Prose text={explanation} />,
+          },
         ]}
       />
     </>

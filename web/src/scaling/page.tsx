@@ -157,10 +157,10 @@ function LostCycles({ study }: { study: Study }): VNode {
             { head: "Class", isText: true, cell: (loss) => <Term of={loss} /> },
             { head: "Lost time", cell: (loss) => format(classes[loss].time) },
             { head: <Term of="overhead_ratio">Ratio</Term>, cell: (loss) => percent(classes[loss].ratio) },
-            losses.some((loss) => study.loss_formulas[loss] !== null) && {
+            {
               head: <Term of="model">Model</Term>,
               isText: true,
-              cell: (loss) => <Formula text={study.loss_formulas[loss] ?? ""} />,
+              cell: (loss) => study.loss_formulas[loss] && <Formula text={study.loss_formulas[loss]} />,
             },
             {
               head: "Main call paths",

@@ -7,8 +7,15 @@ export interface Column<Row> {
   isText?: boolean;
 }
 
+function isEmpty(cell: ComponentChildren): boolean {
+  return Array.isArray(cell) ? cell.every(isEmpty) : !cell && cell !== 0;
+}
+
+/** It leaves out a column that is empty in every row, since what is known depends on the input. */
 export function Table<Row>(props: { label: string; rows: Row[]; columns: (Column<Row> | false)[] }): VNode {
-  const columns = props.columns.filter((column) => column !== false);
+  const columns = props.columns
+    .filter((column) => column !== false)
+    .filter(({ cell }) => props.rows.length === 0 || props.rows.some((row) => !isEmpty(cell(row))));
   const classOf = (column: Column<Row>): string => (column.isText ? "text" : "");
   return (
     <div class="scrolls">

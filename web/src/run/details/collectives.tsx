@@ -6,7 +6,6 @@ import { LongTable } from "../../ui/long_table";
 import type { Run } from "../answer";
 import type { Calls } from "../calls";
 import { Heading, Notes } from "../sentences";
-import { filled } from "./columns";
 
 export function Collectives({ run: { collectives, sections }, calls }: { run: Run; calls: Calls }): VNode {
   return (
@@ -17,7 +16,7 @@ export function Collectives({ run: { collectives, sections }, calls }: { run: Ru
         label="Collectives"
         name="collectives"
         rows={collectives}
-        columns={filled(collectives, [
+        columns={[
           { head: "Collective", isText: true, cell: ({ name }) => <span title={name}>{calls.labelOf(name)}</span> },
           { head: "Group", isText: true, cell: (row) => row.group_name },
           { head: "Ranks", cell: (row) => ifKnown(row.group_size, count) },
@@ -36,7 +35,7 @@ export function Collectives({ run: { collectives, sections }, calls }: { run: Ru
             cell: (row) => ifKnown(row.bus_bandwidth, inUnit("B/s")),
           },
           { head: "Last rank", cell: (row) => row.last_rank },
-        ])}
+        ]}
       />
     </>
   );

@@ -11,7 +11,6 @@ import type { Run } from "../answer";
 import type { Calls } from "../calls";
 import { Heading, Notes } from "../sentences";
 import type { Details, Operator } from "./answer";
-import { filled } from "./columns";
 
 /** Without the arguments that are no tensors. */
 function argumentsOf({ shapes, types }: Operator): string {
@@ -106,7 +105,7 @@ export function Operators({ run: { operators, peaks, sections } }: { run: Run })
         label="Operators"
         name="operators"
         rows={rows}
-        columns={filled(rows, [
+        columns={[
           {
             head: "Operator",
             isText: true,
@@ -130,7 +129,7 @@ export function Operators({ run: { operators, peaks, sections } }: { run: Run })
           { head: "Bandwidth", cell: (row) => ifKnown(row.bytes_per_second, inUnit("B/s")) },
           { head: <Term of="roof">Share of the roof</Term>, cell: (row) => ifKnown(row.roof_share, percent) },
           { head: "Roof", cell: roofOf },
-        ])}
+        ]}
       />
     </>
   );
@@ -144,7 +143,7 @@ export function Modules({ run: { modules, sections } }: { run: Run }): VNode {
         label="Modules"
         name="modules"
         rows={modules}
-        columns={filled(modules, [
+        columns={[
           {
             head: "Module, with those in it",
             isText: true,
@@ -154,7 +153,7 @@ export function Modules({ run: { modules, sections } }: { run: Run }): VNode {
           { head: "Device, backward", cell: (row) => ifKnown(row.backward_ns, duration) },
           { head: "Host, forward", cell: (row) => duration(row.host_forward_ns) },
           { head: "Host, backward", cell: (row) => ifKnown(row.host_backward_ns, duration) },
-        ])}
+        ]}
       />
     </>
   );
@@ -170,7 +169,7 @@ export function Launches({ run: { launches, sections }, calls }: { run: Run; cal
         label="Launches"
         name="launches"
         rows={rows}
-        columns={filled(rows, [
+        columns={[
           { head: "Kernel", isText: true, cell: ({ name }) => <span title={name}>{calls.labelOf(name)}</span> },
           { head: "Launches", cell: (row) => count(row.count) },
           { head: "Time", cell: (row) => duration(row.time_ns) },
@@ -185,7 +184,7 @@ export function Launches({ run: { launches, sections }, calls }: { run: Run; cal
             isText: true,
             cell: ({ hides_latency }) => hides_latency !== null && (hides_latency ? "hidden" : "exposed"),
           },
-        ])}
+        ]}
       />
     </>
   );

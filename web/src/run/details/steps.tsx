@@ -7,7 +7,6 @@ import type { Run } from "../answer";
 import { showStep } from "../links";
 import { type Step, stepParts } from "./answer";
 import { markOf, StepStrip, stepWord } from "./step_strip";
-import { filled } from "./columns";
 
 export function Steps({ run }: { run: Run }): VNode {
   const { steps, step_count: total } = run;
@@ -24,7 +23,7 @@ export function Steps({ run }: { run: Run }): VNode {
         label="Steps"
         name="steps"
         rows={steps}
-        columns={filled(steps, [
+        columns={[
           {
             head: stepWord(run),
             cell: (step) => (
@@ -40,7 +39,7 @@ export function Steps({ run }: { run: Run }): VNode {
           })),
           { head: <Term of="step_bound">Bound</Term>, isText: true, cell: ({ bound }) => bound },
           { head: "Remark", isText: true, cell: markOf },
-        ])}
+        ]}
       />
     </>
   );
