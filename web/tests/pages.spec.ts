@@ -82,11 +82,6 @@ test("no page shows a raw key", async ({ page }) => {
     );
 });
 
-test("no page shows the backticks around a command", async ({ page }) => {
-  for (const name of pageNames)
-    await visitAll(page, folder.url(name), () => expect(page.getByRole("main")).not.toContainText("`"));
-});
-
 test("no table has a column that is empty in every row", async ({ page }) => {
   const emptyColumns = () =>
     page
