@@ -176,7 +176,7 @@ TEST_F(SampledTeam, AComparisonNamesTheRunThatARivalDisturbed) {
   sweep::save_profile(scratch / "quiet.json", Analysis{run.trace}.profile());
   const std::string said = scratch.run("hetscope compare quiet.json busy.json").err;
   EXPECT_THAT(said,
-              HasSubstr("busy.json lost 50% of its steady state in waiting for a core. Other processes"));
+              HasSubstr("busy.json` lost 50% of its steady state in waiting for a core. Other processes"));
   EXPECT_THAT(said, testing::Not(HasSubstr("quiet.json")));
 }
 

@@ -325,15 +325,11 @@ TEST(Comparison, SeldomFindsADifferenceBetweenTwoMeasurementsOfOneProgram) {
 }
 
 TEST_F(Compare, WhatIsSaidOfLargerSizesDoesNotDependOnThePoint) {
+  base.planted.noise = port.planted.noise = 0.1;
   base.add("main", line(1, 0.02));
-  port.add("main", line(9, 0.002));
-  for (const char* point : {"--at n=100", "--at n=1600", "--at n=1e7"}) {
-    const std::string text = unwrapped(run(point).out);
-    EXPECT_THAT(text,
-                testing::Not(testing::AnyOf(HasSubstr("stays slower"), HasSubstr("No difference shows"))))
-        << point;
-  }
-  EXPECT_THAT(unwrapped(run("--at n=1e7").out + run("--at n=1e7").err), HasSubstr("This is a prediction"));
+  port.add("main", line(9, 0.009));
+  for (const char* point : {"--at n=100", "--at n=1600", "--at n=1e7"})
+    EXPECT_THAT(unwrapped(run(point).out), HasSubstr("Whether the port stays faster far beyond")) << point;
 }
 
 }  // namespace

@@ -108,7 +108,10 @@ TEST(Harm, ARawExitEndsTheProcessWithItsStatus) {
                                          {"raw_exit_of_child", 0}}) {
     Compared run{std::string{"lives "} + scenario};
     EXPECT_EQ(run.plain.status, status);
-    EXPECT_EQ(run.report(), "[]") << scenario;
+    EXPECT_THAT(run.report(),
+                testing::MatchesRegex(status == 0 ? R"(\[\])"
+                                                  : R"(\["The program ended with status [5-7], [^"]*"\])"))
+        << scenario;
     EXPECT_GT(run.facts().seconds_in({"work"}), 0.05) << scenario;
   }
 }

@@ -8,7 +8,7 @@ const pictures = [
   { tutorial: "idle-gpu", view: "before.html#view=findings", height: 1000 },
   { tutorial: "pytorch-step", view: "change.html", height: 440 },
   { tutorial: "slow-rank", view: "before.html#view=ranks", height: 630 },
-  { tutorial: "port", view: "port.html", height: 740 },
+  { tutorial: "port", view: "port.html", height: 790 },
   { tutorial: "larger-run", view: "model.html", height: 700, click: "quadratic" },
   { tutorial: "regressions", view: "change.html", height: 400 },
 ];

@@ -5,6 +5,7 @@
 
 #include "analysis/index/trace_index.hpp"
 #include "analysis/steady/warm_up.hpp"
+#include "base/statistics.hpp"
 
 namespace hetscope::html {
 namespace {
@@ -79,16 +80,12 @@ RankTimes times_of(const Rank& rank, std::span<const Column> columns) {
 
 using ByRank = std::map<RankId, RankTimes>;
 
-/// Of an even number, the lower middle one, so that the slower of two ranks stands out by the whole
-/// difference.
 std::vector<Duration> median_own(const ByRank& ranks) {
   std::vector<Duration> result;
   for (std::size_t column = 0; column < ranks.begin()->second.own.size(); ++column) {
-    std::vector<Duration> values;
-    for (const auto& [id, times] : ranks) values.push_back(times.own[column]);
-    const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
-    std::ranges::nth_element(values, middle);
-    result.push_back(*middle);
+    std::vector<Duration::rep> values;
+    for (const auto& [id, times] : ranks) values.push_back(times.own[column].count());
+    result.emplace_back(median<Middle::mean>(std::move(values)));
   }
   return result;
 }

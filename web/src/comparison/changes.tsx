@@ -77,7 +77,7 @@ export function ChangesView({ comparison }: { comparison: Comparison }): VNode |
       </div>
       <ChangeTable label="What explains the difference" name="changes" rows={changes} />
       {tasks.length > 0 && (
-        <ChangeTable label="Device time, with the tasks that nothing waits for" name="tasks" rows={tasks} />
+        <ChangeTable label="Device time, including tasks that nothing waits for" name="tasks" rows={tasks} />
       )}
     </>
   );

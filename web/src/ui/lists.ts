@@ -11,12 +11,6 @@ export function sum(values: number[]): number {
   return values.reduce((total, value) => total + value, 0);
 }
 
-/** Of an even number of values, the mean of the middle two. */
-export function median(values: number[]): number {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (at(sorted, (sorted.length - 1) >> 1) + at(sorted, sorted.length >> 1)) / 2;
-}
-
 export function ascending(values: number[]): number[] {
   return [...new Set(values)].sort((a, b) => a - b);
 }

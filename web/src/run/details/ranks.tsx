@@ -5,7 +5,7 @@ import { blue, red } from "../../ui/colours";
 import { Choice } from "../../ui/controls";
 import { Chart, type Legend } from "../../ui/figure";
 import { count, duration, percent, signed } from "../../ui/format";
-import { at, largest, median, range, sum } from "../../ui/lists";
+import { at, largest, range, sum } from "../../ui/lists";
 import { LongTable } from "../../ui/long_table";
 import { chosenOf, isDark } from "../../ui/state";
 import type { Run } from "../answer";
@@ -36,11 +36,6 @@ function usualStep({ strip }: Run): number {
     strip,
     strip.map(({ time_ns }) => time_ns),
   );
-}
-
-/** For each column. The analyser's is the lower of two middle ranks, so it serves only if some ranks have no row. */
-function medianOwn(run: Run, { rows, median_own }: RankSteps): number[] {
-  return rows.length < run.ranks ? median_own : run.strip.map((_, x) => median(rows.map(({ own }) => at(own, x))));
 }
 
 function slowestOf(run: Run, rows: Row[]): Row {
@@ -133,8 +128,7 @@ function HeatMap({ run, rows, measure }: { run: Run; rows: Row[]; measure: Measu
 }
 
 export function Ranks({ run, steps }: { run: Run; steps: RankSteps }): VNode {
-  const medians = medianOwn(run, steps);
-  const rows = steps.rows.map((row) => ({ ...row, excess: row.own.map((own, x) => own - at(medians, x)) }));
+  const rows = steps.rows.map((row) => ({ ...row, excess: row.own.map((own, x) => own - at(steps.median_own, x)) }));
   const hasKernels = rows.some(({ kernels }) => kernels.some((time) => time > 0));
   const options: Measure[] = hasKernels ? ["excess", "waiting", "kernels"] : ["excess", "waiting"];
   const mean = (values: number[]): number => meanOf(run.strip, values);
