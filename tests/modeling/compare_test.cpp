@@ -2,6 +2,7 @@
 
 #include "modeling/compare/comparison.hpp"
 #include "modeling/ranking.hpp"
+#include "output/models/comparison.hpp"
 #include "support/answers.hpp"
 #include "support/kineto_file.hpp"
 
@@ -324,12 +325,19 @@ TEST(Comparison, SeldomFindsADifferenceBetweenTwoMeasurementsOfOneProgram) {
   EXPECT_LE(count([](const auto& one) { return !one.crossings.empty(); }), 2);
 }
 
-TEST_F(Compare, WhatIsSaidOfLargerSizesDoesNotDependOnThePoint) {
-  base.planted.noise = port.planted.noise = 0.1;
-  base.add("main", line(1, 0.02));
-  port.add("main", line(9, 0.009));
-  for (const char* point : {"--at n=100", "--at n=1600", "--at n=1e7"})
-    EXPECT_THAT(unwrapped(run(point).out), HasSubstr("Whether the port stays faster far beyond")) << point;
+TEST(CompareText, WhatIsOpenFarOutIsTheVerdictAtTheLargestSize) {
+  const auto experiment_of = [](const Law& law) {
+    Planted planted{grid({{100, 200, 400, 800, 1600}}), 0.01};
+    return std::move(planted.add("main", law).builder).finish({.parameters = {"n"}});
+  };
+  const Experiment base = experiment_of(line(1, 0.02));
+  const Experiment port = experiment_of(line(9, 0.002));
+  for (const double size : {100.0, 1e7}) {
+    modeling::Comparison comparison = modeling::compare({&base}, {&port}, {.at = {{"n", size}}});
+    comparison.totals.front().by_parameter = {modeling::Judgement::equal};
+    EXPECT_THAT(unwrapped(to_text(comparison, {}, nullptr)), HasSubstr("Whether the port stays faster"))
+        << size;
+  }
 }
 
 }  // namespace

@@ -5,11 +5,11 @@ import { expect, test } from "@playwright/test";
 import { source } from "../tests/tools";
 
 const pictures = [
-  { tutorial: "idle-gpu", view: "before.html#view=findings", height: 1000 },
+  { tutorial: "idle-gpu", view: "before.html#view=findings", height: 1085 },
   { tutorial: "pytorch-step", view: "change.html", height: 440 },
   { tutorial: "slow-rank", view: "before.html#view=ranks", height: 630 },
-  { tutorial: "port", view: "port.html", height: 790 },
-  { tutorial: "larger-run", view: "model.html", height: 700, click: "quadratic" },
+  { tutorial: "port", view: "port.html", height: 740 },
+  { tutorial: "larger-run", view: "model.html", height: 720, click: "quadratic" },
   { tutorial: "regressions", view: "change.html", height: 400 },
 ];
 

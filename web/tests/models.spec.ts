@@ -131,9 +131,10 @@ test("a coefficient that rounds up is 1×10⁻⁴ and not 10×10⁻⁵", async (
 
 test("a long formula is whole in the tree", async ({ page }) => {
   const solve = ({ p, n }: Point) => 1.234e-5 + 2.345e-7 * p ** 1.5 * Math.log2(p) + 3.456e-9 * n * n * Math.log2(n);
-  model("long", grid({ p: doublings(2), n: doublings(8) }), { "main->solve": solve });
+  model("long", grid({ p: doublings(2), n: doublings(8) }), { "main->step->solve": solve, "main->log": solve });
+  await page.setViewportSize({ width: 1200, height: 768 });
   await page.goto(folder.url("long"));
-  const formula = page.getByRole("treegrid").locator(".formula");
+  const formula = page.getByRole("treegrid").locator(".formula").first();
   await expect(formula).toContainText(/log.*log/);
   for (const box of [formula, page.locator(".tree")])
     expect(await box.evaluate((own) => own.scrollWidth - own.clientWidth)).toBe(0);

@@ -9,9 +9,9 @@ function alternating(
   return parts.map((part, index) => (index % 2 === 1 ? wrap(part) : rest(part)));
 }
 
-/** No line begins with a name's last brackets, as in "ratio<1, 1000> >". */
+/** No line begins with a name's last brackets, as in "ratio<1, 1000> >", or with half of a call path's arrow. */
 function withBrackets(text: string): ComponentChildren {
-  return alternating(text.split(/(>(?: >)+)/), (brackets) => <span class="brackets">{brackets}</span>);
+  return alternating(text.split(/(->|>(?: >)+)/), (brackets) => <span class="brackets">{brackets}</span>);
 }
 
 /** A command's option is not broken after its dashes. */
