@@ -106,7 +106,7 @@ TEST(OpenCl, MappingSharedMemoryIsAWaitAndNoCopy) {
 }
 
 TEST(OpenCl, SpinningOrPollingUntilAKernelEndsIsAWaitForIt) {
-  for (const std::string scenario : {"spinning", "sleeping"}) {
+  for (const std::string scenario : {"spinning", "sleeping", "working"}) {
     // Whether the wait is inferred depends on the times, so the fresh run need not be as the stored one.
     Recorded run = warmed_up("opencl_cases " + scenario);
     use_stored(run.scratch / "run", "opencl_cases/" + scenario);

@@ -137,6 +137,20 @@ void polling(const OpenCl& cl) {
   std::printf("unfinished %d\n", unfinished);
 }
 
+/// It fills the time between its queries with work.
+void working(const OpenCl& cl) {
+  cl_kernel kernel = slow(cl, "first");
+  for (int step = 0; step < 6; ++step) {
+    cl_event event = enqueue(cl.queue, kernel);
+    check(clFlush(cl.queue));
+    for (cl_int status = CL_QUEUED; status != CL_COMPLETE;) {
+      for (const auto end = std::chrono::steady_clock::now() + 1ms; std::chrono::steady_clock::now() < end;) {
+      }
+      check(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr));
+    }
+  }
+}
+
 void user_event(const OpenCl& cl) {
   cl_event gate = clCreateUserEvent(cl.context, nullptr);
   enqueue(cl.queue, cl.kernel("nothing"), gate);
@@ -320,6 +334,7 @@ int main(int /*argc*/, char** argv) {
                                                                   {"out_of_order", out_of_order},
                                                                   {"two_devices", two_devices},
                                                                   {"polling", polling},
+                                                                  {"working", working},
                                                                   {"without_loop", without_loop},
                                                                   {"declared_work", declared_work},
                                                                   {"precisions", precisions},

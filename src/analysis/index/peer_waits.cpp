@@ -3,46 +3,11 @@
 #include <tuple>
 
 #include "analysis/index/named_paths.hpp"
-#include "analysis/thresholds.hpp"
 #include "base/sort_runs.hpp"
 #include "vendors/frame_names.hpp"
 
 namespace hetscope {
 namespace {
-
-/// A thread's latest call, as a poll that the next may continue.
-class Poll {
- public:
-  Poll() = default;
-  Poll(const Call& call, Time begin, Duration spare) : call_(&call), begin_(begin), spare_(spare) {}
-
-  /// It continues this one if the thread did nothing between them, measured against the time that it slept in
-  /// or between them.
-  [[nodiscard]] Poll followed_by(const Call& next, const Timeline& timeline) const {
-    const Poll fresh{next, next.time.begin, {}};
-    if (call_ == nullptr || !call_->found_unfinished || call_->path != next.path) return fresh;
-    const Interval gap{call_->time.end, next.time.begin};
-    Duration asleep{};
-    for (const Slice& slice : slices_in(timeline, gap)) {
-      if (slice.state != ThreadState::running) asleep += slice.time.clip(gap).length();
-    }
-    const Duration work =
-        gap.length() - asleep - thresholds::poll_loop_work - asleep / thresholds::poll_sleep_part;
-    const Duration in_poll = call_->is_device_api() ? Duration{} : call_->time.length();
-    const Duration spare = spare_ + in_poll / thresholds::poll_call_part - std::max(work, Duration{});
-    if (spare < Duration{}) return fresh;
-    // A run of MPI's failed tests is one call, which an interrupt may end at any moment.
-    return {next, std::min(begin_, next.time.begin),
-            next.meaning == Meaning::communicate ? spare : Duration{}};
-  }
-
-  [[nodiscard]] Time begin() const { return begin_; }
-
- private:
-  const Call* call_ = nullptr;
-  Time begin_;        // of the first in its loop
-  Duration spare_{};  // what the earlier ones allow for work, and has not been used
-};
 
 /// Whether a thread that launches tasks is held up by its wait. A library's worker only has nothing to do,
 /// and PyTorch's forward and backward threads take turns.
@@ -94,18 +59,6 @@ void list_dependencies(const SyncPoints& sync_points, const RankDirectory& direc
 }
 
 }  // namespace
-
-Table<CallId, Time> find_wait_begins(const Rank& rank) {
-  Table<CallId, Time> begins;
-  begins.reserve(rank.shard->calls.size());
-  Table<ThreadId, Poll> polls(rank.shard->threads.size());
-  for (const Call& call : rank.shard->calls) {
-    Poll& poll = polls[call.thread];
-    poll = poll.followed_by(call, rank.timelines[call.thread]);
-    begins.add(poll.begin());
-  }
-  return begins;
-}
 
 void find_peer_waits(const SyncPoints& sync_points, const RankDirectory& directory, const CallTree& paths,
                      std::span<Rank> ranks) {

@@ -8,6 +8,7 @@
 #include "analysis/index/first_uses.hpp"
 #include "analysis/index/hand_overs.hpp"
 #include "analysis/index/peer_waits.hpp"
+#include "analysis/index/poll_loops.hpp"
 #include "analysis/index/sampled_time.hpp"
 #include "analysis/index/unexplained_waits.hpp"
 #include "analysis/index/unordered_waits.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <utility>
 
 #include "base/sort_runs.hpp"
 #include "importers/common/spin_calls.hpp"
@@ -13,12 +14,13 @@ namespace {
 
 /// The next task ends so many times as long after the awaited one as the loop may take to stop.
 constexpr int telling_factor = 2;
+constexpr std::size_t fewest_queries = 3;
 
-/// Two or more sleeps at one place, with no call and little work between them.
-struct SleepLoop {
+/// Of sleeps or of queries, at one place.
+struct PollingLoop {
   Interval time;
   PathId caller;
-  Duration period;  ///< from the end of the last sleep but one
+  Duration period;  ///< since it last looked in vain
 
   /// The flag may also be set some time after the task's end, as by a callback.
   [[nodiscard]] Duration longest_lag() const { return period + scaled(time.length(), suspicious_lag); }
@@ -30,24 +32,27 @@ struct Requests {
   std::vector<TaskId> tasks;  ///< by their ends
 };
 
-Table<ThreadId, Requests> requests_of_sleepers(const Sleeps& sleeps, const Shard& shard) {
+/// Of the threads that are keys of `wanted`.
+template <class Threads>
+Table<ThreadId, Requests> requests_of(const Threads& wanted, const Shard& shard) {
   Table<ThreadId, Requests> requests(shard.threads.size());
   for (const Call& call : shard.calls) {
-    if (sleeps.contains(call.thread)) requests[call.thread].calls.push_back(call.time.begin);
+    if (wanted.contains(call.thread)) requests[call.thread].calls.push_back(call.time.begin);
   }
   for (const TaskId id : shard.tasks.ids()) {
     const Task& task = shard.tasks[id];
     if (!task.launch || !task.is_work()) continue;
     const ThreadId thread = shard.calls[task.launch].thread;
-    if (sleeps.contains(thread)) requests[thread].tasks.push_back(id);
+    if (wanted.contains(thread)) requests[thread].tasks.push_back(id);
   }
   for (Requests& own : requests)
     sort_runs(own.tasks, {}, [&](TaskId id) { return shard.tasks[id].time.end; });
   return requests;
 }
 
-std::vector<SleepLoop> find_loops(std::span<const Span> sleeps, std::span<const Time> calls) {
-  std::vector<SleepLoop> loops;
+/// Two or more sleeps, with no call and little work between them.
+std::vector<PollingLoop> find_loops(std::span<const Span> sleeps, std::span<const Time> calls) {
+  std::vector<PollingLoop> loops;
   for (std::size_t index = 1; index < sleeps.size(); ++index) {
     const Interval last = sleeps[index - 1].time;
     const auto [time, caller] = sleeps[index];
@@ -63,6 +68,26 @@ std::vector<SleepLoop> find_loops(std::span<const Span> sleeps, std::span<const 
   return loops;
 }
 
+/// Each thread's runs of queries at one place whose results are unknown.
+std::map<ThreadId, std::vector<std::vector<CallId>>> find_runs_of_queries(const Shard& shard) {
+  std::map<ThreadId, std::vector<std::vector<CallId>>> runs;
+  Table<ThreadId, std::vector<CallId>> open(shard.threads.size());
+  const auto close = [&](ThreadId thread) {
+    if (open[thread].size() >= fewest_queries) runs[thread].push_back(open[thread]);
+    open[thread].clear();
+  };
+  for (const CallId id : shard.calls.ids()) {
+    const Call& call = shard.calls[id];
+    const bool is_unknown =
+        call.meaning == Meaning::test && !call.found_unfinished && shard.awaits[id].empty();
+    std::vector<CallId>& own = open[call.thread];
+    if (!own.empty() && (!is_unknown || shard.calls[own.back()].path != call.path)) close(call.thread);
+    if (is_unknown) own.push_back(id);
+  }
+  for (const ThreadId thread : shard.threads.ids()) close(thread);
+  return runs;
+}
+
 /// The loops at one place, while a task of their thread is unfinished.
 struct Place {
   Duration time{};
@@ -70,11 +95,11 @@ struct Place {
   std::vector<SpinWait> waits;
 };
 
-std::vector<SpinWait> find_waits(const Shard& shard, ThreadId thread, std::span<const SleepLoop> loops,
+std::vector<SpinWait> find_waits(const Shard& shard, ThreadId thread, std::span<const PollingLoop> loops,
                                  std::span<const TaskId> tasks) {
   const auto end_of = [&](TaskId task) { return shard.tasks[task].time.end; };
   std::map<PathId, Place> places;
-  for (const SleepLoop& loop : loops) {
+  for (const PollingLoop& loop : loops) {
     const auto later = std::ranges::upper_bound(tasks, loop.time.end + longest_head_start, {}, end_of);
     const bool one_ends = later != tasks.begin() && end_of(later[-1]) > loop.time.begin;
     const bool one_outlasts =
@@ -115,9 +140,38 @@ void cut_out(std::span<const SpinWait> waits, std::vector<Span>& spans) {
 
 }  // namespace
 
+void infer_results_of_queries(Shard& shard, Health& health) {
+  const auto runs = find_runs_of_queries(shard);
+  if (runs.empty()) return;
+  const Table<ThreadId, Requests> requests = requests_of(runs, shard);
+  std::map<CallId, TaskId> successes;
+  for (const auto& [thread, own] : runs) {
+    std::vector<PollingLoop> loops;
+    for (const std::vector<CallId>& run : own) {
+      const Call& last = shard.calls[run.back()];
+      loops.push_back({shard.calls[run.front()].time.hull(last.time), last.path,
+                       last.time.end - shard.calls[run.rbegin()[1]].time.begin});
+    }
+    for (const SpinWait& wait : find_waits(shard, thread, loops, requests[thread].tasks)) {
+      const auto loop = std::ranges::lower_bound(loops, wait.time.begin, {},
+                                                 [](const PollingLoop& one) { return one.time.begin; });
+      const std::vector<CallId>& run = own[static_cast<std::size_t>(loop - loops.begin())];
+      for (const CallId call : run) shard.calls[call].found_unfinished = call != run.back();
+      successes[run.back()] = wait.task;
+    }
+  }
+  if (successes.empty()) return;
+  health.count(Anomaly::inferred_wait, successes.size());
+  const Edges<CallId, TaskId> awaits = std::exchange(shard.awaits, {});
+  for (const CallId call : shard.calls.ids()) {
+    for (const TaskId task : awaits[call]) shard.awaits.add(call, task);
+    if (successes.contains(call)) shard.awaits.add(call, successes[call]);
+  }
+}
+
 void infer_polling_waits(const Sleeps& sleeps, Shard& shard, CallTree& paths, Health& health) {
   if (shard.tasks.empty() || sleeps.empty()) return;
-  const Table<ThreadId, Requests> requests = requests_of_sleepers(sleeps, shard);
+  const Table<ThreadId, Requests> requests = requests_of(sleeps, shard);
   std::vector<SpinWait> waits;
   for (const auto& [id, spans] : sleeps) {
     const std::vector<SpinWait> own =
