@@ -174,12 +174,13 @@ std::string_view step_for_framework(const Facts& facts) {
 
 /// The share of the cost that lies in the sleeps of functions which also poll a device.
 double share_between_polls(const Facts& facts) {
+  if (facts.evidence.polls.empty()) return 0;
   const CallTree& paths = facts.evidence.paths;
   const auto caller = [&](PathId path) { return paths.frame(programs_caller(paths, path)).function(); };
   std::set<Frame::Function> pollers;
   for (const PathId call : facts.evidence.polls) pollers.insert(caller(call));
   return facts.share_where([&](PathId path) {
-    while (path != CallTree::root && paths.frame(path).name.find("sleep") == std::string::npos)
+    while (path != CallTree::root && !frame_names::has_any(paths.frame(path).name, frame_names::any_sleep))
       path = paths.parent(path);
     return path != CallTree::root && pollers.contains(caller(paths.parent(path)));
   });

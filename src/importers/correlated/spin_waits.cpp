@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <ranges>
 #include <set>
 
@@ -9,6 +10,7 @@
 #include "importers/common/polling_waits.hpp"
 #include "importers/common/spin_calls.hpp"
 #include "importers/common/spin_evidence.hpp"
+#include "vendors/frame_names.hpp"
 
 namespace hetscope::correlated {
 namespace {
@@ -146,13 +148,14 @@ std::vector<Time> ends_of_waits(const Shard& shard) {
 
 /// Of a sleep inside another, as inside a wrapper, only the inner one.
 Sleeps find_sleeps(const Shard& shard, const CallTree& paths) {
-  Table<PathId, bool> is_sleep;
-  for (const PathId path : paths.ids())
-    is_sleep.add(paths.frame(path).name.find("sleep") != std::string::npos);
+  // The tree has the paths of all ranks, so only this one's are looked at.
+  Table<PathId, std::optional<bool>> is_sleep(paths.size());
   Sleeps sleeps;
   for (const ThreadId id : shard.threads.ids()) {
     for (const auto& [time, path] : shard.threads[id].spans) {
-      if (!is_sleep[path]) continue;
+      std::optional<bool>& sleeps_here = is_sleep[path];
+      if (!sleeps_here) sleeps_here = frame_names::has_any(paths.frame(path).name, frame_names::any_sleep);
+      if (!*sleeps_here) continue;
       std::vector<Span>& own = sleeps[id];
       if (!own.empty() && own.back().time.end > time.begin) own.pop_back();
       own.push_back({time, paths.parent(path)});

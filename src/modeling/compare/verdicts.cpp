@@ -96,7 +96,8 @@ class Judge {
     for (std::size_t i = 1; i < stretches.size(); ++i) {
       const Stretch& below = stretches[i - 1];
       const Stretch& above = stretches[i];
-      if (!(below.is_significant && above.matters()) && !(above.is_significant && below.matters())) continue;
+      if (!below.is_significant && !above.is_significant) continue;
+      if (!below.matters() || !above.matters()) continue;
       const bool wins_above = above.verdict == Judgement::faster;
       const auto root = [&](double Estimate::* figure) {
         return bisect(parameter, {below.range.high, above.range.low}, figure, wins_above);
@@ -180,8 +181,9 @@ class Judge {
         stretches.push_back({{value, value}, verdict});
       Stretch& stretch = stretches.back();
       stretch.range.high = value;
-      const double base = base_.predict(point, likely).value_or(Estimate{}).value;
-      stretch.is_large = stretch.is_large || std::abs(difference.value) > least_difference * base;
+      stretch.is_large =
+          stretch.is_large || std::abs(difference.value) >
+                                  least_difference * base_.predict(point, likely).value_or(Estimate{}).value;
       stretch.is_significant = stretch.is_significant || verdict_at(point) == verdict;
     }
     for (Stretch& stretch : stretches) {

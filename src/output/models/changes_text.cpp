@@ -88,12 +88,11 @@ void write_step_verdict(const changes::Changes& changes, const modeling::Differe
   if (is_same) amount = "as fast";
   const modeling::Estimate difference = time.difference.value_or(modeling::Estimate{});
   std::string_view doubt;
-  if (time.verdict == modeling::Judgement::undecided ||
-      (time.verdict == modeling::Judgement::equal && !is_same)) {
+  if (time.verdict == modeling::Judgement::equal && !is_same) doubt = " That is no significant difference.";
+  if (time.verdict == modeling::Judgement::undecided) {
     doubt = difference.low * difference.high > 0
                 ? " That is likely, but it takes more steps to be 99.9% sure."
                 : " The steps are too few or vary too much to be sure of that.";
-    if (time.verdict == modeling::Judgement::equal) doubt = " That is no significant difference.";
   }
   page.paragraph(fmt::format("A step of the port is {}: {} against {}.{}", amount, format_time(port.time),
                              format_time(base.time), doubt),
