@@ -57,6 +57,9 @@ inline constexpr int poll_sleep_part = 4;
 inline constexpr int poll_call_part = 10;
 /// A loop that tests a device until it succeeds has so many failed tests on average.
 inline constexpr std::size_t fewest_retries = 2;
+/// Its own tasks take at most this part of it, and its code runs for at most so many rounds outside it.
+inline constexpr int poll_task_part = 10;
+inline constexpr int most_rounds_outside = 2;
 /// A sleeping thread that holds others up so often is periodic, even if its loop is not known.
 inline constexpr std::size_t fewest_periods = 3;
 /// Its signals in this first and last part of its life only say that it starts or ends.

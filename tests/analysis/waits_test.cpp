@@ -149,6 +149,27 @@ TEST(Waits, AShortBreakInALongRunOfTestsDoesNotEndTheWait) {
   EXPECT_EQ(waiting_with_break(4000), 7999);
 }
 
+TEST(Waits, ALoopMayTestTwoRequestsInTurn) {
+  Sketch run;
+  Sketch::Lane tester = run.thread(0);
+  // The first request is null once its message has come, so its later tests succeed at once.
+  for (int now = 0; now < 2000; now += 10) {
+    for (const int peer : {1, 2}) {
+      const CallId test = tester.call(peer == 1 ? "MPI_Test" : "MPI_Testany", now + (5 * peer));
+      const int arrival = (1000 * peer) - 10;
+      tester.shard().calls[test].found_unfinished = now < arrival;
+      if (now == arrival)
+        tester.shard().messages.push_back({.posted = test, .completed = test, .peer = peer});
+    }
+  }
+  for (const int peer : {1, 2}) {
+    Sketch::Lane sender = run.thread(peer);
+    sender.work("compute", (1000 * peer) - 10);
+    sender.send((1000 * peer) - 9, 0);
+  }
+  EXPECT_EQ(run.report()["/patterns/late_sender/time_ns"], (990 + 995) * us);
+}
+
 using Stage = RemoteAccess::Stage;
 
 void access(Sketch::Lane& lane, Stage stage, int until, std::int64_t target, bool is_exclusive) {

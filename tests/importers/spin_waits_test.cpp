@@ -166,30 +166,6 @@ TEST(SpinWaits, OtherSleepsAreNoWait) {
   EXPECT_EQ(with_sleeps(6, 900, 10).sum("/callpaths", {"spin wait"}), 0);
 }
 
-/// The share of a kernel of 10 ms that a faster one saves. The host queries it after each `piece` of work, up
-/// to that time, and then launches the next.
-double saving_while_querying(std::int64_t piece, std::int64_t until) {
-  KinetoFile file;
-  file.kernel("solve", {0, 10}, {10, 10'010});
-  std::int64_t now = 10;
-  for (; now < until; now += piece + 1) {
-    file.op("work", {now, now + piece});
-    file.call("cudaStreamQuery", {now + piece, now + piece + 1});
-  }
-  file.kernel("next", {now, now + 10}, {now + 10, now + 20});
-  return static_cast<double>(file.report()["/verdict/savings/kernels_ns"]) / 1e7;
-}
-
-TEST(PollLoops, OneThatQueriesUntilTheKernelEndsWaitsForIt) {
-  EXPECT_GT(saving_while_querying(5, 10'011), 0.98);
-  EXPECT_GT(saving_while_querying(300, 10'011), 0.95);
-}
-
-TEST(PollLoops, OneThatGoesOnAfterwardsOrQueriesTwiceIsWork) {
-  EXPECT_LT(saving_while_querying(300, 12'000), 0.02);
-  EXPECT_LT(saving_while_querying(6000, 10'011), 0.02);
-}
-
 TEST(SpinWaits, AKernelBesideUntracedCodeIsNotCalledHidden) {
   Scratch scratch;
   scratch.write("trace.json", launch_and_fall_silent(varying_length, [](auto) { return 5000; }).json());

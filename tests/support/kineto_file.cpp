@@ -45,6 +45,11 @@ void KinetoFile::wait_for_stream(Times time, int stream) {
       fmt::format(R"("correlation":{})", call("cudaStreamSynchronize", time)));
 }
 
+void KinetoFile::query_stream(Times time, int stream) {
+  add("cuda_sync", "Stream Sync", time, stream,
+      fmt::format(R"("correlation":{})", call("cudaStreamQuery", time)));
+}
+
 void KinetoFile::order_streams(std::int64_t time, int stream, int other) {
   const int record = call("cudaEventRecord", {time, time + 1});
   add("cuda_sync", "Stream Wait Event", {time + 1, time + 2}, stream,

@@ -26,6 +26,7 @@ class KinetoFile {
   void copy(const std::string& call_name, const std::string& name, Times launch, Times time, int bytes,
             int stream = 1);
   void wait_for_stream(Times time, int stream);
+  void query_stream(Times time, int stream);
   /// Makes `stream` wait for all that `other` holds now.
   void order_streams(std::int64_t time, int stream, int other);
 

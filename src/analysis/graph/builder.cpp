@@ -338,18 +338,22 @@ class GraphBuilder {
       for (const ThreadId id : rank.shard->threads.ids()) {
         if (rank.leads(id)) all[rank.index].push_back(graph_.at_or_after(rank.index, id, Time::max()));
       }
-      // A migration follows from an access, so nothing waits for it; but the window may end with one.
+      // Nothing waits for a migration, which follows from an access, or for a poll's task; but the window may
+      // end with one.
       for (const TaskId id : rank.shard->tasks.ids()) {
         const Task& task = rank.shard->tasks[id];
-        if (!task.is_migration() || task.time.end == run_.window.end)
+        if ((!task.is_migration() && !rank.lies_in_poll_loop(task.launch)) ||
+            task.time.end == run_.window.end)
           all[rank.index].push_back(nodes.tasks[id].end);
       }
       for (const Step& step : steady_.steps[rank.index]) {
         if (step.thread) steady[rank.index].push_back(nodes.threads[step.thread].at_or_before(step.time.end));
       }
     }
-    for (const TaskRef& task : steady_.tasks)
-      steady[task.rank->index].push_back(graph_.end_of(task.rank->index, task.id));
+    for (const TaskRef& task : steady_.tasks) {
+      if (!task.rank->lies_in_poll_loop(task->launch))
+        steady[task.rank->index].push_back(graph_.end_of(task.rank->index, task.id));
+    }
     mark_holders(all, steady_.basis == Basis::window ? all : steady);
     graph_.end_ = add_end(all);
     graph_.steady_end_ = steady_.basis == Basis::window ? graph_.end_ : add_end(steady);

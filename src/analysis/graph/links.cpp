@@ -47,8 +47,10 @@ void Links::add_of_task(NodeId id, Site owner) {
     const ThreadNodes& thread = nodes.threads[rank.shard->calls[task.launch].thread];
     add(thread.at_or_before(plans_[owner.rank].submitted[owner.task]), id, Link::Kind::launch);
   }
-  for (const TaskId need : rank.shard->needs[owner.task])
-    add(nodes.tasks[need].end, id, task.is_work() ? Link::Kind::queue : Link::Kind::other);
+  for (const TaskId need : rank.shard->needs[owner.task]) {
+    if (!rank.lies_in_poll_loop(rank.shard->tasks[need].launch))
+      add(nodes.tasks[need].end, id, task.is_work() ? Link::Kind::queue : Link::Kind::other);
+  }
 }
 
 }  // namespace hetscope

@@ -64,10 +64,14 @@ class Planner {
   template <class Tasks>
   void add_stops(CallId call, Interval limits, const Tasks& tasks) {
     const Interval wait{limits.begin, std::clamp(last_end(tasks), limits.begin, limits.end)};
-    for (const TaskId task : tasks) of(call).stops.push_back({wait, task, {}, shard_.calls[call].path});
+    for (const TaskId task : tasks) {
+      if (!rank_.lies_in_poll_loop(shard_.tasks[task].launch))
+        of(call).stops.push_back({wait, task, {}, shard_.calls[call].path});
+    }
   }
 
   void add_device_waits(CallId id) {
+    if (shard_.awaits[id].empty() || rank_.lies_in_poll_loop(id)) return;
     const Interval call{rank_.wait_begins[id], shard_.calls[id].time.end};
     for (const TaskId task : shard_.awaits[id]) {
       if (shard_.tasks[task].launch == id && shard_.tasks[task].is_work())

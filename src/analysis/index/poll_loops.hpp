@@ -4,8 +4,8 @@
 
 namespace hetscope {
 
-/// For each call, when its thread began to wait for what it completes: at its own begin, or at the first of
-/// the failed tests in the loop that leads up to it.
-Table<CallId, Time> find_wait_begins(const Rank& rank);
+/// Sets the rank's `wait_begins` and `polling`. A thread begins to wait for what a call completes at the
+/// call's own begin, or at the first of the failed tests in the loop that leads up to it.
+void find_poll_loops(Rank& rank, const CallTree& paths);
 
 }  // namespace hetscope

@@ -11,7 +11,8 @@
 
 namespace hetscope {
 
-/// From the start of a blocking call until the last task that it awaits ends, at most the call's end.
+/// From the start of a blocking call, or of a loop of polls, until the last task that it awaits ends, at most
+/// the call's end.
 struct HostWait {
   Interval time;
   CallId call;
@@ -55,7 +56,8 @@ struct Rank {
   std::vector<HostWait> waits;
   IntervalSet profiler;
   std::unordered_set<PathId> standby_calls;
-  Table<CallId, Time> wait_begins;  ///< before the call's own begin if it ends a loop of polls
+  Table<CallId, Time> wait_begins;       ///< before the call's own begin if it ends a loop of polls
+  Table<ThreadId, IntervalSet> polling;  ///< for tasks, up to each loop's last test; empty if none failed
   std::vector<SyncDependency> dependencies;
   std::vector<PeerWait> peer_waits;
   Table<ThreadId, IntervalSet> waiting;  ///< for devices and for peers
@@ -67,6 +69,11 @@ struct Rank {
   [[nodiscard]] bool leads(ThreadId thread) const { return drives(thread) || shard->threads[thread].is_main; }
   /// Such as a watchdog.
   [[nodiscard]] bool is_bystander(ThreadId thread) const { return !leads(thread) && !is_awaited[thread]; }
+  /// Such a call is made as often as the loop's task leaves time for. So its tasks hold nothing up.
+  [[nodiscard]] bool lies_in_poll_loop(CallId call) const {
+    return call && !polling.empty() &&
+           !polling[shard->calls[call].thread].parts_in(shard->calls[call].time).empty();
+  }
   /// When the host had handed the task over. Unknown without a launch, so then its start.
   [[nodiscard]] Time submitted(TaskId task) const;
   /// The one of the task's predecessors that ends last, if it has any.

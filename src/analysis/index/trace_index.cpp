@@ -47,7 +47,8 @@ Interval find_window(const Rank& rank) {
   return window;
 }
 
-std::vector<HostWait> find_waits(const Shard& shard, Interval window) {
+std::vector<HostWait> find_waits(const Rank& rank, Interval window) {
+  const Shard& shard = *rank.shard;
   std::vector<HostWait> waits;
   for (const CallId call : shard.calls.ids()) {
     Interval pending{window.begin, Time::min()};
@@ -58,8 +59,9 @@ std::vector<HostWait> find_waits(const Shard& shard, Interval window) {
       if (shard.calls[call].meaning == Meaning::stand_by && task.launch)
         pending.begin = shard.calls[task.launch].time.begin;
     }
-    const Interval wait = shard.calls[call].time.clip(pending.clip(window));
-    if (!wait.empty()) waits.push_back({wait, call});
+    const Interval wait =
+        Interval{rank.wait_begins[call], shard.calls[call].time.end}.clip(pending.clip(window));
+    if (!wait.empty() && !rank.lies_in_poll_loop(call)) waits.push_back({wait, call});
   }
   return waits;
 }
@@ -199,9 +201,9 @@ TraceIndex::TraceIndex(Trace& source, RankDirectory all_ranks, SyncPoints matche
   add_timelines(*this, source.paths);
 
   for (Rank& rank : ranks) {
-    rank.waits = find_waits(*rank.shard, window);
+    find_poll_loops(rank, trace.paths);
+    rank.waits = find_waits(rank, window);
     rank.standby_calls = find_standby_calls(*rank.shard);
-    rank.wait_begins = find_wait_begins(rank);
     infer_hand_overs(rank, trace.paths, window, sync_points, source.health);
   }
   find_peer_waits(sync_points, directory, trace.paths, ranks);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/sort_runs.hpp"
+#include "importers/common/query_runs.hpp"
 #include "importers/common/spin_calls.hpp"
 #include "importers/common/spin_evidence.hpp"
 
@@ -14,7 +15,6 @@ namespace {
 
 /// The next task ends so many times as long after the awaited one as the loop may take to stop.
 constexpr int telling_factor = 2;
-constexpr std::size_t fewest_queries = 3;
 
 /// Of sleeps or of queries, at one place.
 struct PollingLoop {
@@ -66,26 +66,6 @@ std::vector<PollingLoop> find_loops(std::span<const Span> sleeps, std::span<cons
     loops.back().period = time.end - last.end;
   }
   return loops;
-}
-
-/// Each thread's runs of queries at one place whose results are unknown.
-std::map<ThreadId, std::vector<std::vector<CallId>>> find_runs_of_queries(const Shard& shard) {
-  std::map<ThreadId, std::vector<std::vector<CallId>>> runs;
-  Table<ThreadId, std::vector<CallId>> open(shard.threads.size());
-  const auto close = [&](ThreadId thread) {
-    if (open[thread].size() >= fewest_queries) runs[thread].push_back(open[thread]);
-    open[thread].clear();
-  };
-  for (const CallId id : shard.calls.ids()) {
-    const Call& call = shard.calls[id];
-    const bool is_unknown =
-        call.meaning == Meaning::test && !call.found_unfinished && shard.awaits[id].empty();
-    std::vector<CallId>& own = open[call.thread];
-    if (!own.empty() && (!is_unknown || shard.calls[own.back()].path != call.path)) close(call.thread);
-    if (is_unknown) own.push_back(id);
-  }
-  for (const ThreadId thread : shard.threads.ids()) close(thread);
-  return runs;
 }
 
 /// The loops at one place, while a task of their thread is unfinished.
@@ -141,23 +121,24 @@ void cut_out(std::span<const SpinWait> waits, std::vector<Span>& spans) {
 }  // namespace
 
 void infer_results_of_queries(Shard& shard, Health& health) {
-  const auto runs = find_runs_of_queries(shard);
+  const auto runs = find_query_runs(shard);
   if (runs.empty()) return;
-  const Table<ThreadId, Requests> requests = requests_of(runs, shard);
+  Table<ThreadId, Requests> requests = requests_of(runs, shard);
   std::map<CallId, TaskId> successes;
   for (const auto& [thread, own] : runs) {
     std::vector<PollingLoop> loops;
-    for (const std::vector<CallId>& run : own) {
-      const Call& last = shard.calls[run.back()];
-      loops.push_back({shard.calls[run.front()].time.hull(last.time), last.path,
-                       last.time.end - shard.calls[run.rbegin()[1]].time.begin});
-    }
-    for (const SpinWait& wait : find_waits(shard, thread, loops, requests[thread].tasks)) {
-      const auto loop = std::ranges::lower_bound(loops, wait.time.begin, {},
-                                                 [](const PollingLoop& one) { return one.time.begin; });
-      const std::vector<CallId>& run = own[static_cast<std::size_t>(loop - loops.begin())];
-      for (const CallId call : run) shard.calls[call].found_unfinished = call != run.back();
-      successes[run.back()] = wait.task;
+    for (const QueryRun& run : own)
+      loops.push_back({run.time, shard.calls[run.queries.back()].path, run.last_round});
+    const auto runs_during = [&own = own](Interval time) {
+      return overlapping(std::span{own}, time, &QueryRun::time);
+    };
+    std::vector<TaskId>& tasks = requests[thread].tasks;
+    std::erase_if(tasks,
+                  [&](TaskId id) { return !runs_during(shard.calls[shard.tasks[id].launch].time).empty(); });
+    for (const SpinWait& wait : find_waits(shard, thread, loops, tasks)) {
+      const std::vector<CallId>& queries = runs_during(wait.time).front().queries;
+      for (const CallId call : queries) shard.calls[call].found_unfinished = call != queries.back();
+      successes[queries.back()] = wait.task;
     }
   }
   if (successes.empty()) return;

@@ -1,0 +1,163 @@
+#include <gmock/gmock.h>
+
+#include <functional>
+#include <map>
+#include <utility>
+
+#include "support/kineto_file.hpp"
+
+namespace hetscope::test {
+namespace {
+
+/// Writes the trace of a program as it runs. The trace may or may not tell which stream a query is about.
+class Poller {
+ public:
+  explicit Poller(bool names_streams) : names_streams_(names_streams) {}
+
+  void work(const std::string& name, std::int64_t length) { file.op(name, take(length)); }
+
+  void launch(const std::string& name, int stream, std::int64_t length) {
+    const KinetoFile::Times call = take(5);
+    const std::int64_t begin = std::max(call.end, ends_[stream]);
+    ends_[stream] = begin + length;
+    file.kernel(name, call, {begin, ends_[stream]}, stream);
+  }
+
+  bool is_done(const std::string& place, int stream) {
+    const KinetoFile::Times time = take(3);
+    file.op(place, time);
+    const KinetoFile::Times call{time.begin + 1, time.end - 1};
+    names_streams_ ? file.query_stream(call, stream) : void(file.call("cudaStreamQuery", call));
+    return ends_[stream] <= call.end;
+  }
+
+  void read_progress() {
+    const KinetoFile::Times call = take(5);
+    file.copy("cudaMemcpyAsync", "Memcpy DtoH (Device -> Pinned)", call, {call.end + 2, call.end + 4}, 4, 9);
+    file.wait_for_stream(take(6), 9);
+  }
+
+  KinetoFile file;
+
+ private:
+  KinetoFile::Times take(std::int64_t length) {
+    now_ += length;
+    return {now_ - length, now_};
+  }
+
+  bool names_streams_;
+  std::int64_t now_ = 0;
+  std::map<int, std::int64_t> ends_;
+};
+
+using Loop = std::function<void(Poller&)>;
+
+/// Each of ten steps launches kernels of 10 ms on stream 1 and of 4 ms on stream 2, and then runs `loop`.
+Facts run_steps(const Loop& loop, bool names_streams = true) {
+  Poller poller{names_streams};
+  for (int step = 0; step < 10; ++step) {
+    poller.work("prepare", 200 + (10 * step));
+    poller.launch("solve", 1, 10'000 + (37 * step));
+    poller.launch("smooth", 2, 4000);
+    loop(poller);
+    poller.launch("reduce", 1, 10);
+  }
+  return poller.file.report();
+}
+
+double share_of(const Facts& facts, const std::string& key) {
+  return static_cast<double>(facts[key]) / static_cast<double>(facts["/verdict/steady_ns"]);
+}
+
+double kernels_saving(const Loop& loop, bool names_streams = true) {
+  return share_of(run_steps(loop, names_streams), "/verdict/savings/kernels_ns");
+}
+
+Loop until_both(const char* first, const char* second, std::int64_t pause, const Loop& also = {}) {
+  return [=](Poller& poller) {
+    while (true) {
+      const bool one = poller.is_done(first, 1);
+      if (poller.is_done(second, 2) && one) return;
+      poller.work("between", pause);
+      if (also) also(poller);
+    }
+  };
+}
+
+TEST(PollLoops, OneThatQueriesUntilTheKernelEndsWaitsForIt) {
+  for (const bool names_streams : {true, false}) {
+    for (const int pause : {5, 300}) {
+      const auto loop = [=](Poller& poller) {
+        while (!poller.is_done("poll", 1)) poller.work("between", pause);
+      };
+      EXPECT_GT(kernels_saving(loop, names_streams), 0.94) << names_streams << pause;
+    }
+  }
+}
+
+TEST(PollLoops, ItMayQuerySeveralStreamsInTurn) {
+  for (const bool names_streams : {true, false}) {
+    for (const int pause : {5, 300}) {
+      EXPECT_GT(kernels_saving(until_both("one", "other", pause), names_streams), 0.88) << pause;
+      EXPECT_GT(kernels_saving(until_both("any", "any", pause), names_streams), 0.88) << pause;
+    }
+  }
+}
+
+TEST(PollLoops, AFasterKernelSavesOnlyUntilTheOtherOneEnds) {
+  const Facts facts = run_steps(until_both("one", "other", 5));
+  EXPECT_EQ(facts.path("/findings/0").back(), "solve");
+  EXPECT_NEAR(share_of(facts, "/findings/0/saving_ns"), 0.59, 0.02);
+}
+
+TEST(PollLoops, ItsTimeIsBlamedOnTheKernels) {
+  const Facts facts = run_steps(until_both("one", "other", 5, &Poller::read_progress));
+  EXPECT_NEAR(facts["/blame/host_wait_ns"], 101e6, 1e6);
+  EXPECT_EQ(facts.sum("/blame/host_wait"), facts["/blame/host_wait_ns"]);
+  EXPECT_NEAR(facts.sum("/blame/host_wait", {"smooth"}), 40e6, 1e6);
+}
+
+TEST(PollLoops, ItsOwnSmallTasksHoldNothingUp) {
+  for (const bool names_streams : {true, false})
+    EXPECT_GT(kernels_saving(until_both("one", "other", 300, &Poller::read_progress), names_streams), 0.88);
+  EXPECT_GT(kernels_saving(until_both("one", "other", 300, [](Poller& own) { own.launch("tick", 3, 2); })),
+            0.88);
+}
+
+TEST(PollLoops, OneThatKeepsTheDeviceBusyIsWork) {
+  EXPECT_LT(kernels_saving(until_both("one", "other", 300, [](Poller& own) { own.launch("more", 3, 200); })),
+            0.02);
+}
+
+TEST(PollLoops, OneThatGoesOnAfterTheSuccessIsWork) {
+  const auto keeps_asking = [](Poller& poller) {
+    for (int piece = 0; piece < 40; ++piece) {
+      poller.work("piece", 300);
+      poller.is_done("one", 1);
+      poller.is_done("other", 2);
+    }
+  };
+  // As PyTorch's allocators do.
+  const auto stops_asking = [](Poller& poller) {
+    bool is_done = false;
+    for (int piece = 0; piece < 40; ++piece) {
+      poller.work("piece", 300);
+      is_done = is_done || poller.is_done("one", 1);
+    }
+  };
+  for (const bool names_streams : {true, false}) {
+    EXPECT_LT(kernels_saving(keeps_asking, names_streams), 0.02);
+    EXPECT_LT(kernels_saving(stops_asking, names_streams), 0.02);
+  }
+}
+
+TEST(PollLoops, OneRetryIsNoLoop) {
+  const auto loop = [](Poller& poller) {
+    do poller.work("piece", 6000);
+    while (!poller.is_done("poll", 1));
+  };
+  EXPECT_LT(kernels_saving(loop), 0.02);
+}
+
+}  // namespace
+}  // namespace hetscope::test
