@@ -153,7 +153,9 @@ Curve::Curve(const Grid& grid, const Series& series, const Parts& parts, Measure
     else
       summands_.push_back(std::move(curve));
   }
-  if (!irregular.empty()) summands_.emplace_back(grid, sum_of(irregular), Parts{}, measure, finds_segments);
+  if (!irregular.empty())
+    summands_.emplace_back(grid, sum_of(irregular), Parts{}, measure, finds_segments).is_of_irregular_parts_ =
+        true;
   for (const Series& part : parts.kernels)
     kernels_.emplace_back(grid, part, Parts{}, measure, finds_segments);
 }
@@ -209,8 +211,12 @@ Estimate Curve::add_up(std::span<const Curve> parts, const Estimate& own, const 
     if (outlook.estimate && (part.model_.quality == Quality::rough || part.model_.quality == Quality::poor)) {
       const double low = part.predict_alone(point, likely).estimate.value_or(term).low;
       term.value = std::min(term.value, std::max(share * own.value, reach_of_rough_parts * low));
-      term.low = std::min(term.low, term.value);
     }
+    // Stray samples at the last points add up to a steep curve, which a formula may well fit.
+    if (part.is_of_irregular_parts_)
+      term.value =
+          std::min(term.value, std::max(share * own.value, part.last_ * std::exp2(doublings_beyond(point))));
+    term.low = std::min(term.low, term.value);
     if (term.value > 0) terms.push_back(term);
   }
   return sum_of_terms(terms);

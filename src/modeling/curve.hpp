@@ -59,6 +59,7 @@ class Curve {
   std::optional<Trend> trend_;
   double last_ = 0;                           // the value at the last point
   std::vector<std::size_t> late_parameters_;  // along which it is zero but for one or two values
+  bool is_of_irregular_parts_ = false;        // it is the sum of those that cannot be predicted alone
   std::vector<Curve> summands_;
   std::vector<Curve> kernels_;
 };

@@ -325,6 +325,31 @@ TEST(Comparison, SeldomFindsADifferenceBetweenTwoMeasurementsOfOneProgram) {
   EXPECT_LE(count([](const auto& one) { return !one.crossings.empty(); }), 2);
 }
 
+Experiment swept(const Law& law) {
+  Planted planted{grid({{100, 200, 400, 800, 1600}}), 0.001};
+  Experiment experiment = std::move(planted.add("main", law).builder).finish({.parameters = {"n"}});
+  experiment.units["time"] = "s";
+  experiment.runs.resize(1);
+  return experiment;
+}
+
+modeling::Difference between_sweeps(const Law& base, const Law& port) {
+  const Experiment before = swept(base);
+  const Experiment after = swept(port);
+  return modeling::compare({&before}, {&after}, {}).totals.front();
+}
+
+TEST(Comparison, AMachinesDriftBetweenTwoSweepsIsNoDifference) {
+  EXPECT_EQ(between_sweeps(line(10, 0.01), line(10.1, 0.0101)).verdict, modeling::Judgement::equal);
+  EXPECT_EQ(between_sweeps(line(10, 0.01), line(10.4, 0.0104)).verdict, modeling::Judgement::slower);
+  EXPECT_EQ(between_sweeps(line(10, 0.01), line(9.6, 0.0104)).asymptotic, modeling::Judgement::equal);
+  EXPECT_EQ(between_sweeps(line(10, 0.01), line(8.4, 0.011)).asymptotic, modeling::Judgement::slower);
+  // The lines cross at 500, and that moves by 6.7 for each percent of drift between the two.
+  const modeling::Estimate crossing = between_sweeps(line(0, 0.02), line(7.5, 0.005)).crossings.at(0).place;
+  EXPECT_NEAR(crossing.low, 489, 2);
+  EXPECT_NEAR(crossing.high, 511, 2);
+}
+
 TEST(CompareText, WhatIsOpenFarOutIsTheVerdictAtTheLargestSize) {
   const auto experiment_of = [](const Law& law) {
     Planted planted{grid({{100, 200, 400, 800, 1600}}), 0.01};

@@ -180,5 +180,16 @@ TEST(Parts, NoiseInASmallPartDoesNotDwarfTheOthers) {
   EXPECT_NEAR(far_model(sweep_of(laws)).prediction.value_or(modeling::Estimate{}).value, 10, 1.5);
 }
 
+TEST(Parts, NorDoSmallPartsThatStartLate) {
+  const auto from = [](double size, double factor) {
+    return [=](const Point& x) { return x.back() == size ? factor * std::pow(size, 3) : 0; };
+  };
+  const auto early = [](const Point& x) { return x.back() < 1000 ? 1e-12 * std::pow(x.back(), 3) : 0; };
+  const Laws laws{{"linear", [](const Point& x) { return 1e-4 * x.back(); }},
+                  {"small", [&](const Point& x) { return early(x) + from(2048, 1e-12)(x); }},
+                  {"stray", from(1024, 1e-12)}};
+  EXPECT_NEAR(far_model(sweep_of(laws)).prediction.value_or(modeling::Estimate{}).value, 10, 1.5);
+}
+
 }  // namespace
 }  // namespace hetscope::test

@@ -247,9 +247,21 @@ class Comparer {
     return sum.measurements.empty() ? 0 : sum.measurements.back().statistics().mean;
   }
 
+  /// A machine's speed changes between two sweeps, which no repetition within one shows. Counts stay the
+  /// same.
+  [[nodiscard]] double drift_of(const Case& one) const {
+    constexpr double least_drift = 0.007;
+    const Experiment& base = *experiments_[base_side];
+    const auto unit = base.units.find(time_.of_paths[base_side]);
+    const bool is_timed =
+        one.expectation != Expectation::time || (unit != base.units.end() && unit->second == "s");
+    return is_timed && !base.runs.empty() ? least_drift : 0;
+  }
+
   [[nodiscard]] Difference settle(const Case& one) const {
     const Both<Quantity> sides{quantity(one, base_side), quantity(one, port_side)};
-    Difference result = judge(sides[base_side], sides[port_side], alignment_.at, alignment_.ranges);
+    Difference result =
+        judge(sides[base_side], sides[port_side], alignment_.at, alignment_.ranges, drift_of(one));
     if (is_rate(one.expectation)) prefer_more(result);
     if (options_.makes_charts) result.charts = make_charts(alignment_, sides, result.crossings);
     result.callpath = one.path->callpath;

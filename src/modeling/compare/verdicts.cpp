@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "modeling/noise/errors.hpp"
 
@@ -49,7 +50,8 @@ void test_equivalence(Difference& one, bool is_repeated) {
 
 class Judge {
  public:
-  Judge(const Quantity& base, const Quantity& port, const Point& at) : base_(base), port_(port), at_(at) {}
+  Judge(const Quantity& base, const Quantity& port, const Point& at, double drift)
+      : base_(base), port_(port), at_(at), drift_(drift) {}
 
   void at_the_point(Difference& result) const {
     const std::optional<Reading> base = base_.reading(at_);
@@ -59,7 +61,7 @@ class Judge {
     result.is_measured = base && port;
     result.base = base && port ? base->estimate(likely) : base_.predict(at_, likely);
     result.port = base && port ? port->estimate(likely) : port_.predict(at_, likely);
-    result.difference = base && port ? subtract(*port, *base, likely) : by_models(at_, likely);
+    result.difference = base && port ? by_readings(*port, *base, likely) : by_models(at_, likely);
     const auto is_estimated = [](const std::optional<Reading>& one) { return one && one->is_repeated; };
     test_equivalence(result, is_estimated(base) && is_estimated(port));
     if (result.verdict != Judgement::undecided) return;
@@ -73,7 +75,8 @@ class Judge {
     return verdict_at(moved(parameter, range.beyond(1)));
   }
 
-  /// The farthest significant difference decides, unless the reverse is likely beyond it.
+  /// The farthest significant difference decides, unless the reverse is likely beyond it. Beyond the
+  /// measurements it must also be large, since a small error in a part that grows would pass for one.
   [[nodiscard]] std::optional<Judgement> without_bound(std::size_t parameter, Range range) const {
     if (!by_models(moved(parameter, range.beyond(2)), likely)) return {};
     Judgement verdict = Judgement::equal;
@@ -81,8 +84,8 @@ class Judge {
       const Point point = moved(parameter, range.beyond(std::exp2(doublings)));
       const Judgement probable = verdict_of(by_models(point, likely).value_or(Estimate{}));
       if (probable != Judgement::equal && probable != verdict) verdict = Judgement::equal;
-      if (const Judgement here = verdict_at(point).value_or(Judgement::equal); here != Judgement::equal)
-        verdict = here;
+      const Judgement here = verdict_at(point).value_or(Judgement::equal);
+      if (here != Judgement::equal && (doublings == 0 || is_large_at(point))) verdict = here;
     }
     return verdict;
   }
@@ -135,7 +138,23 @@ class Judge {
   [[nodiscard]] std::optional<Estimate> by_models(const Point& point, Confidence confidence) const {
     const std::optional<Estimate> base = base_.predict(point, confidence);
     const std::optional<Estimate> port = port_.predict(point, confidence);
-    return base && port ? std::optional{subtract_estimates(*port, *base)} : std::nullopt;
+    if (!base || !port) return {};
+    return with_drift(subtract_estimates(*port, *base), std::hypot(port->value, base->value), confidence);
+  }
+
+  [[nodiscard]] Estimate by_readings(const Reading& port, const Reading& base, Confidence confidence) const {
+    return with_drift(subtract(port, base, confidence), std::hypot(port.value, base.value), confidence);
+  }
+
+  /// `size` is the hypotenuse of the two sides' values, since each drifts by itself.
+  [[nodiscard]] Estimate with_drift(const Estimate& difference, double size, Confidence confidence) const {
+    const double reach = confidence.z * drift_ * size;
+    return reach > 0 ? subtract_estimates(difference, {0, -reach, reach}) : difference;
+  }
+
+  [[nodiscard]] bool is_large_at(const Point& point) const {
+    return std::abs(by_models(point, likely).value_or(Estimate{}).value) >
+           least_difference * base_.predict(point, likely).value_or(Estimate{}).value;
   }
 
   /// Measurements at the point come first. The models know the other points too, and so may still see more.
@@ -144,10 +163,10 @@ class Judge {
     const std::optional<Reading> base = base_.reading(point);
     const std::optional<Reading> port = port_.reading(point);
     if (!base || !port) return modelled ? std::optional{verdict_of(*modelled)} : std::nullopt;
-    const Judgement measured = verdict_of(subtract(*port, *base, significant));
+    const Judgement measured = verdict_of(by_readings(*port, *base, significant));
     if (measured != Judgement::equal || !modelled) return measured;
-    return verdict_of(*modelled) == verdict_of(subtract(*port, *base, likely)) ? verdict_of(*modelled)
-                                                                               : Judgement::equal;
+    return verdict_of(*modelled) == verdict_of(by_readings(*port, *base, likely)) ? verdict_of(*modelled)
+                                                                                  : Judgement::equal;
   }
 
   /// By the paired t-test on the logarithms, if the point was measured and all that both have lean one way.
@@ -164,7 +183,8 @@ class Judge {
       return Judgement::equal;
     const Statistics all = Measurement{{}, ratios}.statistics();
     const auto freedom = static_cast<double>(all.count - 1);
-    return verdict_of(Reading{all.mean, all.deviation / std::sqrt(freedom), freedom}.estimate(significant));
+    const Reading ratio{all.mean, all.deviation / std::sqrt(freedom), freedom};
+    return verdict_of(with_drift(ratio.estimate(significant), std::numbers::sqrt2, significant));
   }
 
   [[nodiscard]] std::vector<Stretch> scan(std::size_t parameter, Range range) const {
@@ -174,16 +194,13 @@ class Judge {
     for (int step = 0; step <= steps; ++step) {
       const double value = first * std::exp2(step / steps_per_doubling);
       const Point point = moved(parameter, value);
-      const Estimate difference = by_models(point, likely).value_or(Estimate{});
-      const Judgement verdict = verdict_of(difference);
+      const Judgement verdict = verdict_of(by_models(point, likely).value_or(Estimate{}));
       if (verdict == Judgement::equal) continue;
       if (stretches.empty() || stretches.back().verdict != verdict)
         stretches.push_back({{value, value}, verdict});
       Stretch& stretch = stretches.back();
       stretch.range.high = value;
-      stretch.is_large =
-          stretch.is_large || std::abs(difference.value) >
-                                  least_difference * base_.predict(point, likely).value_or(Estimate{}).value;
+      stretch.is_large = stretch.is_large || is_large_at(point);
       stretch.is_significant = stretch.is_significant || verdict_at(point) == verdict;
     }
     for (Stretch& stretch : stretches) {
@@ -209,6 +226,7 @@ class Judge {
   const Quantity& base_;
   const Quantity& port_;
   const Point& at_;
+  double drift_;
 };
 
 std::optional<Judgement> over_all(std::span<const std::optional<Judgement>> verdicts) {
@@ -256,11 +274,11 @@ void prefer_more(Difference& one) {
 }
 
 Difference judge(const Quantity& base, const Quantity& port, const Point& at,
-                 std::span<const std::optional<Range>> ranges) {
+                 std::span<const std::optional<Range>> ranges, double drift) {
   Difference result{.base_formula = base.formula(),
                     .port_formula = port.formula(),
                     .has_segments = base.has_segments() || port.has_segments()};
-  const Judge judge{base, port, at};
+  const Judge judge{base, port, at, drift};
   judge.at_the_point(result);
   for (std::size_t parameter = 0; parameter < ranges.size(); ++parameter) {
     const std::optional<Range> range = ranges[parameter];

@@ -6,9 +6,9 @@
 namespace hetscope::modeling {
 
 /// Judges the port at `at`, and along each parameter that has a range: that of the values which either side
-/// has measured.
+/// has measured. `drift` is the standard error that all values of one side share, as a part of them.
 Difference judge(const Quantity& base, const Quantity& port, const Point& at,
-                 std::span<const std::optional<Range>> ranges);
+                 std::span<const std::optional<Range>> ranges, double drift);
 
 /// By Welch's test.
 Estimate subtract(const Reading& port, const Reading& base, Confidence confidence);

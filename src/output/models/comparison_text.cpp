@@ -98,7 +98,8 @@ class ComparisonText {
     if (time.verdict == Judgement::equal) {
       outcome = "within 5% of the base";
     } else if (speedup > 0) {
-      const std::string factor = format_number(std::max(speedup, 1 / speedup));
+      const double ratio = std::max(speedup, 1 / speedup);
+      const std::string factor = ratio < 1.01 ? "less than 1.01" : format_number(ratio);
       outcome = is_time(comparison_)
                     ? fmt::format("{} times as {}", factor, speedup > 1 ? "fast" : "slow")
                     : fmt::format("{} by a factor of {}", speedup > 1 ? "better" : "worse", factor);
