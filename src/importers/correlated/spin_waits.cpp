@@ -21,6 +21,8 @@ using namespace std::chrono_literals;
 constexpr Duration shortest_spin = 4us;
 /// The next task ends so many times as long after the awaited one as the thread goes on.
 constexpr int telling_factor = 10;
+/// With fewer, the samples cannot show that a function ends too promptly after a task for chance.
+constexpr int fewest_spinning_samples = 200;
 
 /// Calls `visit(time, inside, after)` for each stretch in which no span begins or ends, with the paths of the
 /// span around it and of the one that last began or ended.
@@ -43,6 +45,19 @@ void visit_silences(std::span<const Span> spans, const Visit& visit) {
     open.push_back(span);
   }
   close_until(Time::max());
+}
+
+/// Calls `visit(time, function)` for each long stretch of `silence` in which all samples find the same
+/// function, and after which they find another.
+template <class Visit>
+void visit_sampled_stretches(std::span<const Sample> samples, Interval silence, const Visit& visit) {
+  const auto end = std::ranges::lower_bound(samples, silence.end, {}, &Sample::time);
+  for (auto first = std::ranges::lower_bound(samples, silence.begin, {}, &Sample::time); first != end;) {
+    const auto other = std::find_if(first, end, [&](const Sample& own) { return own.path != first->path; });
+    if (other != end && other - first >= fewest_spinning_samples)
+      visit({first->time, other->time}, first->path);
+    first = other;
+  }
 }
 
 /// Goes through one thread's silences, in their order.
@@ -183,8 +198,13 @@ void infer_spin_waits(Shard& shard, CallTree& paths, Health& health) {
     SpinFinder finder{shard, id, launched[id], wait_ends};
     visit_silences(with_ranges.empty() ? thread.spans : with_ranges,
                    [&](Interval time, PathId inside, PathId after) {
-                     if (time.length() >= shortest_spin && is_user_code(paths.frame(inside).origin))
-                       finder.add(time, inside, after);
+                     if (time.length() < shortest_spin || !is_user_code(paths.frame(inside).origin)) return;
+                     // The samples tell a spin from the work that follows it.
+                     visit_sampled_stretches(thread.samples, time, [&](Interval stretch, PathId function) {
+                       finder.add(stretch, function, after);
+                       time.begin = stretch.end;
+                     });
+                     finder.add(time, inside, after);
                    });
     finder.finish(waits);
   }

@@ -18,13 +18,20 @@ constexpr Duration most_per_opencl_launch = 15us;
 }  // namespace
 
 Duration own_cost(const ProcessLog& log) {
-  std::size_t calls = log.calls.size();
+  Duration in_calls{};
+  // A loop of queries makes its calls faster than that, and about half of its time is ours.
+  for (std::unordered_map<Field, Time> lasts; const LoggedCall& call : log.calls) {
+    const auto [last, is_first] = lasts.try_emplace(call.thread, call.time().begin);
+    in_calls += is_first ? per_call : std::min(per_call, (call.time().begin - last->second) / 2);
+    last->second = call.time().begin;
+  }
+  std::size_t calls = 0;
   std::ptrdiff_t samples = 0;
   for (const auto& [number, thread] : log.threads) {
     calls += thread.waits.size() + thread.marks.size();
     samples += std::ranges::count_if(thread.samples, is_on_cpu);
   }
-  return log.writer_time + (static_cast<Duration::rep>(calls) * per_call) +
+  return log.writer_time + in_calls + (static_cast<Duration::rep>(calls) * per_call) +
          ((std::ssize(log.tasks) + std::ssize(log.activities)) * per_task) + (samples * per_sample);
 }
 
