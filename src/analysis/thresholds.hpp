@@ -244,6 +244,9 @@ inline constexpr double next_cause_share = 0.25;
 
 // Advice and hints
 
+/// The estimate of a profiler's cost may be so many times too high.
+inline constexpr double profiler_cost_error = 1.5;
+
 /// What has this share of a cost decides its advice.
 inline constexpr double telling_share = 0.4;
 /// The advice says "most of it" only above this share.

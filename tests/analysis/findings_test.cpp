@@ -241,6 +241,15 @@ TEST(Findings, NeitherTheBoundNorAFindingRestsOnTheProfilersCost) {
   EXPECT_EQ(facts.sum("/findings", {"aten::view"}, "saving_ns"), 0);
 }
 
+TEST(Findings, TheBoundDoesNotRestOnTheExactEstimateOfThatCost) {
+  const Facts facts = loop(1000, [](KinetoFile& file, std::int64_t t) {
+    file.kernel("k", {t, t + 2}, {t + 5, t + 305});
+    for (std::int64_t at = t + 2; at < t + 1000; at += 2) file.op("aten::view", {at, at + 2});
+  });
+  EXPECT_NEAR(facts["/verdict/profiler_overhead_ns"], step_count * 700 * us, step_count * 10 * us);
+  EXPECT_EQ(facts.text("/verdict/bound"), "host");
+}
+
 TEST(Findings, HintAtManagedMemoryOnlyIfItMigratesMuch) {
   const auto hints = [](std::int64_t migration_time) {
     Sketch run;

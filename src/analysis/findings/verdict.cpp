@@ -51,6 +51,11 @@ CostClass bound_of(const Savings& savings) {
   return static_cast<CostClass>(std::ranges::max_element(savings) - savings.begin());
 }
 
+CostClass bound_if_overestimated(const CallTree& paths, const Graph& graph, Change unprofiled) {
+  for (Change::Cut& cut : unprofiled.cuts) cut.share /= thresholds::profiler_cost_error;
+  return bound_of(run_trials(paths, graph, unprofiled).classes_without_profiler);
+}
+
 /// What a change takes off the host's work on the steady state's critical path.
 double share_of_critical_host_work(const TraceIndex& run, const Graph& graph, const Change& change) {
   Table<PathId, Duration> times(run.trace.paths.size());
@@ -99,7 +104,8 @@ Verdict find_verdict(const TraceIndex& run, const Graph& graph, const SteadyStat
   // Less host work cannot make the host the bound.
   if (verdict.bound == CostClass::host && verdict.profiler_overhead > Duration{}) {
     verdict.bound_without_profiler = bound_of(trials.classes_without_profiler);
-    if (share_of_critical_host_work(run, graph, unprofiled) > thresholds::majority)
+    if (share_of_critical_host_work(run, graph, unprofiled) > thresholds::majority &&
+        bound_if_overestimated(run.trace.paths, graph, unprofiled) == verdict.bound_without_profiler)
       verdict.bound = verdict.bound_without_profiler;
   }
   verdict.first_uses = std::min(trials.first_uses, verdict.steady);
