@@ -350,6 +350,15 @@ TEST(Comparison, AMachinesDriftBetweenTwoSweepsIsNoDifference) {
   EXPECT_NEAR(crossing.high, 511, 2);
 }
 
+TEST(CompareText, APredictedFactorHasItsInterval) {
+  const Experiment base = swept(line(0, 0.02));
+  const Experiment port = swept(line(7.5, 0.005));
+  modeling::Comparison comparison = modeling::compare({&base}, {&port}, {.at = {{"n", 1e4}}});
+  comparison.totals.front().base = {200, 100, 200};
+  comparison.totals.front().port = {50, 40, 50};
+  EXPECT_THAT(unwrapped(to_text(comparison, {}, nullptr)), HasSubstr("the factor lies between 2 and 5."));
+}
+
 TEST(CompareText, WhatIsOpenFarOutIsTheVerdictAtTheLargestSize) {
   const auto experiment_of = [](const Law& law) {
     Planted planted{grid({{100, 200, 400, 800, 1600}}), 0.01};

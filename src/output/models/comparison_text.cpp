@@ -85,6 +85,19 @@ class ComparisonText {
                                   : "At " + Experiment{comparison_.parameters}.describe(comparison_.at);
   }
 
+  /// Of the larger value over the smaller one. Their errors are independent, and add up as logarithms.
+  [[nodiscard]] std::string interval_of_factor() const {
+    const Difference& time = comparison_.totals.front();
+    if (!time.base || !time.port || time.verdict == Judgement::equal) return {};
+    const auto [small, large] = std::ranges::minmax(*time.base, *time.port, {}, &modeling::Estimate::value);
+    if (small.low <= 0 || large.low <= 0) return {};
+    const double factor = large.value / small.value;
+    const double down = std::hypot(std::log(large.value / large.low), std::log(small.high / small.value));
+    const double up = std::hypot(std::log(large.high / large.value), std::log(small.value / small.low));
+    return fmt::format("; with 90% confidence, the factor lies between {} and {}",
+                       format_number(factor / std::exp(down)), format_number(factor * std::exp(up)));
+  }
+
   void conclude() {
     const Difference& time = comparison_.totals.front();
     if (!comparison_.adds_up)
@@ -106,7 +119,8 @@ class ComparisonText {
     }
     if (!is_time(comparison_)) outcome += " in " + comparison_.metrics.front();
     const bool is_undecided = time.verdict == Judgement::undecided;
-    std::string caveat = time.is_measured ? "" : " This is a prediction.";
+    std::string caveat =
+        time.is_measured ? "" : fmt::format(" This is a prediction{}.", interval_of_factor());
     if (is_undecided)
       caveat += fmt::format(" {}; it takes {} to decide.",
                             time.is_measured ? "That may be noise" : "It is too uncertain for a verdict",

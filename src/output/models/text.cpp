@@ -109,7 +109,9 @@ class ModelText {
           "range.",
           Style::plain, detail_indent);
     if (!model.prediction) page_.paragraph(describe_obstacle(model.obstacle), Style::yellow, detail_indent);
-    if (model.will_dominate) page_.paragraph("It will come to dominate.", Style::red, detail_indent);
+    if (!model.will_dominate) return;
+    page_.paragraph(model.share_then > 0.5 ? "It will come to dominate." : "It will become a large part.",
+                    Style::red, detail_indent);
   }
 
  private:

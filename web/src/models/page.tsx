@@ -69,7 +69,8 @@ function Findings({ models, list }: { models: Models; list: Model[] }): VNode {
         .filter((model) => model.will_dominate)
         .map(({ callpath, share_now, share_then }) => (
           <p>
-            <PathLink callpath={callpath} view="models" /> <b>will come to dominate</b>: its share grows from{" "}
+            <PathLink callpath={callpath} view="models" />{" "}
+            <b>will {(share_then ?? 0) > 0.5 ? "come to dominate" : "become a large part"}</b>: its share grows from{" "}
             {percent(share_now ?? 0)} to {percent(share_then ?? 0)} there.
           </p>
         ))}
