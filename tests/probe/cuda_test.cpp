@@ -138,6 +138,20 @@ TEST_F(Cuda, CountsQueriesThatFindWorkUnfinished) {
   EXPECT_EQ(run.facts["/patterns/early_test/count"], run.printed("unfinished"));
 }
 
+TEST_F(Cuda, ALoopThatQueriesTwoStreamsInTurnWaitsForBoth) {
+  const auto run = simulated<Stored>("cuda_cases polling_in_turn");
+  EXPECT_THAT(blame(run, "second"), within_15_percent_of(20 * 7));
+  EXPECT_EQ(run.facts.path("/findings/0").back(), "first");
+  EXPECT_THAT(run.facts["/findings/0/saving_ns"] / 1e6, within_15_percent_of(20 * (16 - 7)));
+  EXPECT_THAT(run.facts.text("/findings"), HasSubstr("sleeps between its polls"));
+}
+
+TEST_F(Cuda, WorkThatOnlyQueriesInPassingDoesNotWait) {
+  const auto run = simulated<Stored>("cuda_cases querying_in_passing");
+  EXPECT_EQ(run.facts["/blame/host_wait_ns"], 0);
+  EXPECT_EQ(run.facts.text("/verdict/bound"), "host");
+}
+
 TEST_F(Cuda, AGraphsKernelsBelongToItsLaunchAndCapturedOnesAreNotMissed) {
   const auto run = simulated<Stored>("cuda_cases graph");
   EXPECT_EQ(run.facts.sum("/callpaths", {"graph", "cudaGraphLaunch", "second"}, "visits"), 10);

@@ -38,12 +38,14 @@ std::map<PathId, Duration> sum_host_waits(const TraceIndex& run, const SteadySta
 std::set<PathId> find_polls(const TraceIndex& run) {
   std::set<PathId> polls;
   for (const Rank& rank : run.ranks) {
-    for (const CallId id : rank.shard->calls.ids()) {
-      const Call& call = rank.shard->calls[id];
-      if (rank.shard->awaits[id].empty()) continue;
-      if (rank.wait_begins[id] < call.time.begin ||
+    for (const HostWait& wait : rank.waits) {
+      const Call& call = rank.shard->calls[wait.call];
+      if (wait.time.begin < call.time.begin ||
           run.trace.paths.frame(call.path).name == frame_names::spin_wait)
         polls.insert(call.path);
+      for (const Slice& slice : slices_in(rank.timelines[call.thread], {wait.time.end, call.time.begin})) {
+        if (slice.state != ThreadState::running) polls.insert(slice.path);
+      }
     }
   }
   run.group.sum(polls);

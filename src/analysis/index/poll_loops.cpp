@@ -1,6 +1,8 @@
 #include "analysis/index/poll_loops.hpp"
 
+#include <optional>
 #include <set>
+#include <utility>
 
 #include "analysis/index/query_loops.hpp"
 #include "analysis/thresholds.hpp"
@@ -49,6 +51,33 @@ class IdleLoop {
   Duration spare_{};  // what the earlier tests allow for work, and has not been used
 };
 
+/// A loop over several tasks goes on when one of them has finished. So the wait for the next begins where
+/// that task ends, and only the last one is followed by the rest of a round.
+class LoopSequence {
+ public:
+  void add(const Call& call, TestResult result) {
+    if (asked_in_vain_) round_ = std::max(round_, call.time.begin - *asked_in_vain_);
+    const bool is_in_vain = result == TestResult::unfinished || result == TestResult::known;
+    asked_in_vain_ = is_in_vain ? std::optional{call.time.begin} : std::nullopt;
+    if (!is_in_vain && !(result == TestResult::finished && call.meaning == Meaning::test))
+      next_begin_ = std::min(next_begin_, call.time.begin);
+  }
+
+  /// Returns when its wait begins.
+  Time add_loop(Interval loop, Time task_end) {
+    const Time begin = loop.begin < next_begin_ ? last_end_ : loop.begin;
+    last_end_ = std::clamp(task_end, begin, loop.end);
+    next_begin_ = loop.end + (thresholds::most_rounds_outside * std::exchange(round_, {}));
+    return begin;
+  }
+
+ private:
+  std::optional<Time> asked_in_vain_;  // in its last call
+  Duration round_{};                   // the longest since the last loop
+  Time last_end_;                      // of that loop's wait
+  Time next_begin_ = Time::min();      // by which a loop must begin to continue it
+};
+
 }  // namespace
 
 void find_poll_loops(Rank& rank, const CallTree& paths) {
@@ -61,14 +90,20 @@ void find_poll_loops(Rank& rank, const CallTree& paths) {
   for (const auto& [time, success] : find_loops_until_success(rank, results, paths))
     rank.wait_begins[success] = time.begin;
   Table<ThreadId, IdleLoop> idle(shard.threads.size());
+  Table<ThreadId, LoopSequence> sequences(shard.threads.size());
   Table<ThreadId, std::vector<Interval>> loops(shard.threads.size());
   for (const CallId id : shard.calls.ids()) {
     const Call& call = shard.calls[id];
     const Time idle_since = idle[call.thread].add(call, results[id], rank.timelines[call.thread]);
+    sequences[call.thread].add(call, results[id]);
     if (call.is_device_api() && results[id] != TestResult::finished) continue;
     Time& begin = rank.wait_begins[id];
     begin = std::min(begin, idle_since);
-    if (call.is_device_api()) loops[call.thread].push_back({begin, call.time.begin});
+    if (!call.is_device_api() || begin == call.time.begin) continue;
+    loops[call.thread].push_back({begin, call.time.begin});
+    Time task_end = begin;
+    for (const TaskId task : shard.awaits[id]) task_end = std::max(task_end, shard.tasks[task].time.end);
+    begin = sequences[call.thread].add_loop({begin, call.time.end}, task_end);
   }
   for (std::vector<Interval>& own : loops) rank.polling.add(IntervalSet{std::move(own)});
 }

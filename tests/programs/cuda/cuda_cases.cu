@@ -134,6 +134,43 @@ OPAQUE void polling() {
   std::printf("unfinished %d\n", unfinished);
 }
 
+OPAQUE void back_off() {
+  usleep(3000);
+  NO_TAIL_CALL();
+}
+
+OPAQUE void polling_in_turn() {
+  cudaStream_t one = new_stream();
+  cudaStream_t other = new_stream();
+  for (int step = 0; step < 20; ++step) {
+    first<<<1, 32, 0, one>>>(lasting(16ms));
+    second<<<1, 32, 0, other>>>(lasting(7ms));
+    while (true) {
+      const bool is_done = cudaStreamQuery(one) == cudaSuccess;
+      if (cudaStreamQuery(other) == cudaSuccess && is_done) break;
+      back_off();
+    }
+  }
+}
+
+OPAQUE void work_a_little() {
+  for (const auto end = std::chrono::steady_clock::now() + 1ms; std::chrono::steady_clock::now() < end;) {
+  }
+}
+
+/// The work takes as long with a faster kernel.
+OPAQUE void querying_in_passing() {
+  cudaStream_t stream = new_stream();
+  for (int step = 0; step < 20; ++step) {
+    first<<<1, 32, 0, stream>>>(lasting(10ms));
+    bool is_done = false;
+    for (int piece = 0; piece < 20; ++piece) {
+      work_a_little();
+      is_done = is_done || cudaStreamQuery(stream) == cudaSuccess;
+    }
+  }
+}
+
 OPAQUE void graph() {
   cudaStream_t stream = new_stream();
   cudaStream_t branch = new_stream();
@@ -354,6 +391,8 @@ int main(int argc, char** argv) {
   SCENARIO(legacy_stream);
   SCENARIO(per_thread_streams);
   SCENARIO(polling);
+  SCENARIO(polling_in_turn);
+  SCENARIO(querying_in_passing);
   SCENARIO(graph);
   SCENARIO(graph_edges);
   SCENARIO(green_stream);

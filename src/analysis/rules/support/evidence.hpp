@@ -62,7 +62,7 @@ struct Evidence : RuleInput {
   std::map<PathId, Cost> migrating;
   Table<PathId, Meaning> meanings;        ///< `other` where the path is no call
   std::map<PathId, Duration> host_waits;  ///< by each call that awaits a task
-  std::set<PathId> polls;                 ///< the calls that end a loop of polls for a task
+  std::set<PathId> polls;                 ///< the last calls and sleeps of loops that poll for a task
 };
 
 }  // namespace hetscope::rules
