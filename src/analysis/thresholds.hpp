@@ -60,6 +60,8 @@ inline constexpr std::size_t fewest_retries = 2;
 /// Its own tasks take at most this part of it, and its code runs for at most so many rounds outside it.
 inline constexpr int poll_task_part = 10;
 inline constexpr int most_rounds_outside = 2;
+/// It goes on after a success if it asks again within so many rounds.
+inline constexpr double most_rounds_between = 1.5;
 /// A sleeping thread that holds others up so often is periodic, even if its loop is not known.
 inline constexpr std::size_t fewest_periods = 3;
 /// Its signals in this first and last part of its life only say that it starts or ends.

@@ -32,4 +32,18 @@ inline Duration quartile(std::span<Duration> times, int number) {
   return *at;
 }
 
+/// The longest gap that recurs among the latest of the sorted `moments`, so that one stall does not count.
+inline Duration recurring_gap(std::span<const Time> moments) {
+  constexpr std::size_t most_moments = 128;
+  moments = moments.last(std::min(moments.size(), most_moments));
+  const auto longest = [](std::span<const Time> part) {
+    Duration gap{};
+    for (std::size_t at = 1; at < part.size(); ++at) gap = std::max(gap, part[at] - part[at - 1]);
+    return gap;
+  };
+  if (moments.size() <= 2) return longest(moments);
+  const std::size_t middle = moments.size() / 2;
+  return std::min(longest(moments.first(middle + 1)), longest(moments.subspan(middle)));
+}
+
 }  // namespace hetscope

@@ -37,6 +37,14 @@ class Poller {
     file.wait_for_stream(take(6), 9);
   }
 
+  void wait_for(int stream) {
+    file.wait_for_stream(take(std::max<std::int64_t>(ends_[stream] - now_, 0) + 3), stream);
+  }
+
+  void poll(const std::string& place, int stream) {
+    while (!is_done(place, stream)) work("between", 100);
+  }
+
   KinetoFile file;
 
  private:
@@ -149,6 +157,69 @@ TEST(PollLoops, OneThatGoesOnAfterTheSuccessIsWork) {
     EXPECT_LT(kernels_saving(keeps_asking, names_streams), 0.02);
     EXPECT_LT(kernels_saving(stops_asking, names_streams), 0.02);
   }
+}
+
+TEST(PollLoops, WhatItsTasksAreQueuedBehindStillHoldsTheThreadUp) {
+  for (const bool launches_after : {false, true}) {
+    const Facts facts = run_steps([=](Poller& poller) {
+      while (!poller.is_done("poll", 2)) {
+        poller.launch("tick", 1, 2);
+        poller.work("between", 200);
+      }
+      if (launches_after) poller.launch("finish", 1, 5);
+      poller.wait_for(1);
+    });
+    EXPECT_EQ(facts.path("/findings/0").back(), "solve");
+    EXPECT_NEAR(share_of(facts, "/findings/0/saving_ns"), 0.56, 0.03);
+  }
+}
+
+TEST(PollLoops, ItMayLaunchOnTheStreamThatItQueries) {
+  const auto loop = [](Poller& poller) {
+    while (!poller.is_done("poll", 1)) {
+      poller.launch("tick", 1, 2);
+      poller.work("between", 200);
+    }
+  };
+  EXPECT_GT(kernels_saving(loop), 0.9);
+}
+
+TEST(PollLoops, ABlockingWaitForAnotherKernelIsNoPartOfIt) {
+  const Facts facts = run_steps([](Poller& poller) {
+    poller.is_done("poll", 1);
+    poller.work("between", 100);
+    poller.is_done("poll", 1);
+    poller.wait_for(2);
+    poller.poll("poll", 1);
+  });
+  EXPECT_EQ(facts.path("/findings/0").back(), "solve");
+  EXPECT_NEAR(share_of(facts, "/findings/0/saving_ns"), 0.58, 0.03);
+}
+
+TEST(PollLoops, WorkBetweenTwoOfThemStaysWork) {
+  for (const bool names_streams : {true, false}) {
+    for (const int stall : {0, 2000}) {
+      const auto loop = [=](Poller& poller) {
+        for (int round = 0; !poller.is_done("poll", 2); ++round)
+          poller.work("between", round == 5 ? 100 + stall : 100);
+        poller.work("post", 3000);
+        poller.poll("poll", 1);
+      };
+      EXPECT_NEAR(kernels_saving(loop, names_streams), 0.67, 0.03) << names_streams << stall;
+    }
+  }
+}
+
+TEST(PollLoops, OneThatGivesUpAndBlocksIsWork) {
+  const auto loop = [](Poller& poller) {
+    for (int piece = 0; piece < 30; ++piece) {
+      poller.work("piece", 200);
+      poller.is_done("poll", 1);
+    }
+    poller.wait_for(1);
+    poller.is_done("poll", 1);
+  };
+  for (const bool names_streams : {true, false}) EXPECT_NEAR(kernels_saving(loop, names_streams), 0.39, 0.03);
 }
 
 TEST(PollLoops, OneRetryIsNoLoop) {

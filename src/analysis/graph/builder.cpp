@@ -277,7 +277,9 @@ class GraphBuilder {
   void infer_queue_links(const DeviceLoad& device) {
     const auto ends = [](const TaskRef& task) { return task->time.end; };
     std::vector<TaskRef> by_end = device.tasks;
-    std::erase_if(by_end, [](const TaskRef& task) { return task->time.empty() || task->is_migration(); });
+    std::erase_if(by_end, [](const TaskRef& task) {
+      return task->time.empty() || task->is_migration() || task.rank->lies_in_poll_loop(task->launch);
+    });
     sort_runs(by_end, {}, ends);
     for (const TaskRef& task : device.tasks) {
       if (task->is_migration()) continue;

@@ -47,10 +47,9 @@ void Links::add_of_task(NodeId id, Site owner) {
     const ThreadNodes& thread = nodes.threads[rank.shard->calls[task.launch].thread];
     add(thread.at_or_before(plans_[owner.rank].submitted[owner.task]), id, Link::Kind::launch);
   }
-  for (const TaskId need : rank.shard->needs[owner.task]) {
-    if (!rank.lies_in_poll_loop(rank.shard->tasks[need].launch))
-      add(nodes.tasks[need].end, id, task.is_work() ? Link::Kind::queue : Link::Kind::other);
-  }
+  const Link::Kind kind = task.is_work() ? Link::Kind::queue : Link::Kind::other;
+  for (const TaskId need : rank.shard->needs[owner.task])
+    rank.visit_holders(need, [&](TaskId holder) { add(nodes.tasks[holder].end, id, kind); });
 }
 
 }  // namespace hetscope

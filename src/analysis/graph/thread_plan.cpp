@@ -64,10 +64,10 @@ class Planner {
   template <class Tasks>
   void add_stops(CallId call, Interval limits, const Tasks& tasks) {
     const Interval wait{limits.begin, std::clamp(last_end(tasks), limits.begin, limits.end)};
-    for (const TaskId task : tasks) {
-      if (!rank_.lies_in_poll_loop(shard_.tasks[task].launch))
-        of(call).stops.push_back({wait, task, {}, shard_.calls[call].path});
-    }
+    const auto add = [&](TaskId task) {
+      of(call).stops.push_back({wait, task, {}, shard_.calls[call].path});
+    };
+    for (const TaskId task : tasks) rank_.visit_holders(task, add);
   }
 
   void add_device_waits(CallId id) {

@@ -1,11 +1,11 @@
 #include "analysis/index/poll_loops.hpp"
 
-#include <optional>
 #include <set>
 #include <utility>
 
 #include "analysis/index/query_loops.hpp"
 #include "analysis/thresholds.hpp"
+#include "base/statistics.hpp"
 
 namespace hetscope {
 namespace {
@@ -56,9 +56,8 @@ class IdleLoop {
 class LoopSequence {
  public:
   void add(const Call& call, TestResult result) {
-    if (asked_in_vain_) round_ = std::max(round_, call.time.begin - *asked_in_vain_);
+    if (result != TestResult::no_test && call.is_device_api()) tests_.push_back(call.time.begin);
     const bool is_in_vain = result == TestResult::unfinished || result == TestResult::known;
-    asked_in_vain_ = is_in_vain ? std::optional{call.time.begin} : std::nullopt;
     if (!is_in_vain && !(result == TestResult::finished && call.meaning == Meaning::test))
       next_begin_ = std::min(next_begin_, call.time.begin);
   }
@@ -66,17 +65,42 @@ class LoopSequence {
   /// Returns when its wait begins.
   Time add_loop(Interval loop, Time task_end) {
     const Time begin = loop.begin < next_begin_ ? last_end_ : loop.begin;
+    const Duration round = recurring_gap({std::ranges::lower_bound(tests_, loop.begin), tests_.end()});
+    tests_.clear();
     last_end_ = std::clamp(task_end, begin, loop.end);
-    next_begin_ = loop.end + (thresholds::most_rounds_outside * std::exchange(round_, {}));
+    next_begin_ = loop.end + scaled(round, thresholds::most_rounds_between);
     return begin;
   }
 
  private:
-  std::optional<Time> asked_in_vain_;  // in its last call
-  Duration round_{};                   // the longest since the last loop
-  Time last_end_;                      // of that loop's wait
-  Time next_begin_ = Time::min();      // by which a loop must begin to continue it
+  std::vector<Time> tests_;        // since the last loop
+  Time last_end_;                  // of that loop's wait
+  Time next_begin_ = Time::min();  // by which a loop must begin to continue it
 };
+
+/// Of each stream, only the last task is kept, which stands for those before it.
+void find_tasks_behind_polls(Rank& rank) {
+  const Shard& shard = *rank.shard;
+  std::vector<TaskId> polled;
+  std::ranges::copy_if(shard.tasks.ids(), std::back_inserter(polled),
+                       [&](TaskId id) { return rank.lies_in_poll_loop(shard.tasks[id].launch); });
+  std::ranges::stable_sort(polled, {}, [&](TaskId id) { return shard.tasks[id].time.begin; });
+  for (const TaskId id : polled) {
+    std::vector<TaskId> holders;
+    const auto add = [&](TaskId holder) {
+      const Task& task = shard.tasks[holder];
+      const auto same = std::ranges::find_if(holders, [&](TaskId other) {
+        return shard.tasks[other].device == task.device && shard.tasks[other].stream == task.stream;
+      });
+      if (same == holders.end())
+        holders.push_back(holder);
+      else if (shard.tasks[*same].time.end < task.time.end)
+        *same = holder;
+    };
+    for (const TaskId need : shard.needs[id]) rank.visit_holders(need, add);
+    rank.behind_polls[id] = std::move(holders);
+  }
+}
 
 }  // namespace
 
@@ -106,6 +130,7 @@ void find_poll_loops(Rank& rank, const CallTree& paths) {
     begin = sequences[call.thread].add_loop({begin, call.time.end}, task_end);
   }
   for (std::vector<Interval>& own : loops) rank.polling.add(IntervalSet{std::move(own)});
+  find_tasks_behind_polls(rank);
 }
 
 }  // namespace hetscope

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/thresholds.hpp"
+#include "base/statistics.hpp"
 #include "vendors/frame_names.hpp"
 
 namespace hetscope {
@@ -14,7 +15,7 @@ struct LoopSite {
   std::size_t loops = 0;
   std::size_t failures = 0;
   Duration time{};
-  Duration rounds{};                ///< the sum of each loop's longest
+  Duration rounds{};                ///< the sum of one of each loop
   Duration in_tasks{};              ///< of those that the loops launch
   std::map<PathId, Duration> body;  ///< what the thread runs in them
   bool asks_again = false;          ///< about finished work, though it waits for nothing else
@@ -23,17 +24,16 @@ struct LoopSite {
 /// Is given one thread's calls in their order, and then its tasks.
 class LoopFinder {
  public:
-  LoopFinder(const Shard& shard, const CallTree& paths) : shard_(&shard), paths_(&paths) {}
+  LoopFinder(const Rank& rank, const CallTree& paths) : rank_(&rank), shard_(rank.shard), paths_(&paths) {}
 
   void add_call(CallId id, TestResult result) {
     const Call& call = shard_->calls[id];
-    if (result == TestResult::known) return add_repeated_test(id);
     if (result == TestResult::no_test) {
-      // Others depend on what it does with them. The GIL is no edge.
-      if (!call.is_device_api() && !failures_.empty() && paths_->frame(call.path).name != frame_names::gil)
-        failures_.clear();
+      if (!failures_.empty() && ends_loop(id)) failures_.clear();
       return;
     }
+    last_test_ = call.time.begin;
+    if (result == TestResult::known) return add_repeated_test(id);
     repeated_.clear();
     if (result == TestResult::unfinished) {
       if (call.is_device_api()) failures_[call.path].push_back(call.time.begin);
@@ -69,6 +69,32 @@ class LoopFinder {
  private:
   LoopSite& site_of(const QueryLoop& loop) { return sites_[shard_->calls[loop.success].path]; }
 
+  /// A replay has to keep such a call's edges. The GIL is none, and nor is a look at a kernel's progress.
+  [[nodiscard]] bool ends_loop(CallId id) const {
+    const Call& call = shard_->calls[id];
+    if (!call.is_device_api()) return paths_->frame(call.path).name != frame_names::gil;
+    for (TaskId task : shard_->awaits[id]) {
+      for (; task && shard_->tasks[task].time.end > call.time.begin; task = rank_->last_needed(task)) {
+        const Task& own = shard_->tasks[task];
+        if (own.is_work() && (own.kind != TaskKind::copy || rank_->submitted(task) < last_test_)) return true;
+      }
+    }
+    return false;
+  }
+
+  /// Those from before the task's launch asked about something else, unless it was queued behind that.
+  [[nodiscard]] std::span<const Time> failures_for(TaskId task, std::span<const Time> failures) const {
+    auto first = failures.end();
+    for (bool is_queued = true; task && is_queued; task = rank_->last_needed(task)) {
+      const Task& own = shard_->tasks[task];
+      if (!own.is_work()) continue;
+      if (!own.launch) return failures;
+      first = std::lower_bound(failures.begin(), first, shard_->calls[own.launch].time.begin);
+      is_queued = first != failures.begin() && rank_->unblocked(task) > first[-1];
+    }
+    return {first, failures.end()};
+  }
+
   /// A loop over several events may ask again about some, while it waits for the rest.
   void add_repeated_test(CallId id) {
     const Call& call = shard_->calls[id];
@@ -78,22 +104,15 @@ class LoopFinder {
   }
 
   void add_loop(CallId success, std::span<const Time> failures) {
-    // Those before the task's launch asked about something else.
-    for (const TaskId task : shard_->awaits[success]) {
-      if (const CallId launch = shard_->tasks[task].launch)
-        failures = {std::ranges::lower_bound(failures, shard_->calls[launch].time.begin), failures.end()};
-    }
+    for (const TaskId task : shard_->awaits[success]) failures = failures_for(task, failures);
     if (failures.empty()) return;
     const QueryLoop& loop =
         loops_.emplace_back(Interval{failures.front(), shard_->calls[success].time.end}, success);
-    Duration round{};
-    for (Time last = failures.front(); const Time failure : failures)
-      round = std::max(round, failure - std::exchange(last, failure));
     LoopSite& site = site_of(loop);
     ++site.loops;
     site.failures += failures.size();
     site.time += loop.time.length();
-    site.rounds += round;
+    site.rounds += recurring_gap(failures);
   }
 
   /// Work that has to be done anyway keeps a device busy, or goes on after the success.
@@ -105,10 +124,12 @@ class LoopFinder {
            elsewhere <= thresholds::most_rounds_outside * site.rounds;
   }
 
+  const Rank* rank_;
   const Shard* shard_;
   const CallTree* paths_;
   std::map<PathId, std::vector<Time>> failures_;  // since the thread last learned something
   std::set<std::pair<PathId, TaskId>> repeated_;  // since its last other test
+  Time last_test_;
   std::vector<QueryLoop> loops_;
   std::map<PathId, LoopSite> sites_;
 };
@@ -118,7 +139,7 @@ class LoopFinder {
 std::vector<QueryLoop> find_loops_until_success(const Rank& rank, const Table<CallId, TestResult>& results,
                                                 const CallTree& paths) {
   const Shard& shard = *rank.shard;
-  std::vector finders(shard.threads.size(), LoopFinder{shard, paths});
+  std::vector finders(shard.threads.size(), LoopFinder{rank, paths});
   for (const CallId id : results.ids()) finders[shard.calls[id].thread.index()].add_call(id, results[id]);
   for (const Task& task : shard.tasks) {
     if (task.launch) finders[shard.calls[task.launch].thread.index()].add_task(task);

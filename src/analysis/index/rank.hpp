@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <unordered_set>
 #include <vector>
 
@@ -58,6 +59,7 @@ struct Rank {
   std::unordered_set<PathId> standby_calls;
   Table<CallId, Time> wait_begins;       ///< before the call's own begin if it ends a loop of polls
   Table<ThreadId, IntervalSet> polling;  ///< for tasks, up to each loop's last test; empty if none failed
+  std::map<TaskId, std::vector<TaskId>> behind_polls;  ///< what each task of those loops is queued behind
   std::vector<SyncDependency> dependencies;
   std::vector<PeerWait> peer_waits;
   Table<ThreadId, IntervalSet> waiting;  ///< for devices and for peers
@@ -73,6 +75,13 @@ struct Rank {
   [[nodiscard]] bool lies_in_poll_loop(CallId call) const {
     return call && !polling.empty() &&
            !polling[shard->calls[call].thread].parts_in(shard->calls[call].time).empty();
+  }
+  /// Those that hold up what follows `task`: itself, or what it is queued behind if a loop of polls launched
+  /// it.
+  template <class Visit>
+  void visit_holders(TaskId task, const Visit& visit) const {
+    const auto behind = behind_polls.find(task);
+    behind == behind_polls.end() ? visit(task) : void(std::ranges::for_each(behind->second, visit));
   }
   /// When the host had handed the task over. Unknown without a launch, so then its start.
   [[nodiscard]] Time submitted(TaskId task) const;

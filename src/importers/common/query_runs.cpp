@@ -4,22 +4,72 @@
 #include <set>
 #include <utility>
 
+#include "base/sort_runs.hpp"
+#include "base/statistics.hpp"
+#include "importers/common/spin_evidence.hpp"
+
 namespace hetscope {
 namespace {
 
 constexpr std::size_t fewest_repeats = 2;
 /// The copies between two queries take at most this part of the time.
 constexpr int copy_part = 10;
+/// A pause of so many rounds after a task's end is work that its success led to.
+constexpr int least_rounds_of_work = 3;
+/// Below this, a pause may be an interrupt.
+constexpr Duration least_work = std::chrono::microseconds{50};
+
+struct Queries {
+  std::span<const CallId> calls;
+  std::span<const Time> begins;
+};
 
 /// The queries of one round follow each other much sooner than the rounds do.
-QueryRun run_of(std::vector<CallId> queries, const Shard& shard) {
-  const Interval time = shard.calls[queries.front()].time.hull(shard.calls[queries.back()].time);
-  const Duration least_pause = time.length() / static_cast<int>(2 * queries.size());
-  const auto pause = std::adjacent_find(queries.rbegin(), queries.rend() - 2, [&](CallId one, CallId before) {
-    return shard.calls[one].time.begin - shard.calls[before].time.begin >= least_pause;
-  });
-  const Duration last_round = time.end - shard.calls[pause[1]].time.begin;
-  return {std::move(queries), time, last_round};
+QueryRun run_of(Queries queries, const Shard& shard) {
+  const Interval time = shard.calls[queries.calls.front()].time.hull(shard.calls[queries.calls.back()].time);
+  const Duration least_pause = recurring_gap(queries.begins) / 2;
+  const auto pause = std::adjacent_find(queries.begins.rbegin(), queries.begins.rend() - 2,
+                                        [&](Time one, Time before) { return one - before >= least_pause; });
+  return {{queries.calls.begin(), queries.calls.end()}, time, time.end - pause[1]};
+}
+
+/// How many of the queries belong to a loop that stops with the task that ends at `end`; none if it goes on.
+/// That cannot be told if the next task ends soon after.
+std::size_t queries_until(Time end, Time next_end, std::span<const Time> begins) {
+  const auto after = std::ranges::lower_bound(begins, end - longest_head_start);
+  const Duration round = recurring_gap({begins.begin(), after});
+  const Duration work = std::max(least_work, least_rounds_of_work * round);
+  if (after - begins.begin() < 2 || next_end < end + work) return 0;
+  const auto last = std::adjacent_find(
+      after, begins.end(), [&](Time one, Time next) { return one > end + (2 * round) || next - one > work; });
+  if (last == begins.end() || *last > end + (2 * round)) return 0;
+  return static_cast<std::size_t>(last + 1 - begins.begin());
+}
+
+/// Two loops may follow each other at one place. `tasks` are sorted by their ends.
+std::vector<QueryRun> split_at_work(std::span<const CallId> calls, std::span<const TaskId> tasks,
+                                    const Shard& shard) {
+  std::vector<Time> begins;
+  for (const CallId call : calls) begins.push_back(shard.calls[call].time.begin);
+  const auto end_of = [&](TaskId task) { return shard.tasks[task].time.end; };
+  std::vector<Time> ends;
+  for (auto task = std::ranges::lower_bound(tasks, begins.front(), {}, end_of);
+       task != tasks.end() && end_of(*task) < begins.back(); ++task) {
+    if (shard.calls[shard.tasks[*task].launch].time.begin < begins.front()) ends.push_back(end_of(*task));
+  }
+  ends.push_back(Time::max());
+
+  std::vector<QueryRun> runs;
+  Queries rest{calls, begins};
+  const auto take = [&](std::size_t count) {
+    if (count > fewest_repeats)
+      runs.push_back(run_of({rest.calls.first(count), rest.begins.first(count)}, shard));
+    rest = {rest.calls.subspan(count), rest.begins.subspan(count)};
+  };
+  for (std::size_t at = 1; at < ends.size(); ++at) take(queries_until(ends[at - 1], ends[at], rest.begins));
+  take(rest.calls.size());
+  std::erase_if(runs, [](const QueryRun& run) { return run.time.empty(); });
+  return runs;
 }
 
 struct OpenRun {
@@ -43,16 +93,22 @@ std::map<ThreadId, std::vector<QueryRun>> find_query_runs(const Shard& shard) {
   };
   if (std::ranges::none_of(shard.calls.ids(), is_unknown)) return {};
   Table<CallId, Duration> copies(shard.calls.size());
-  for (const Task& task : shard.tasks) {
-    if (task.launch && task.kind == TaskKind::copy) copies[task.launch] += task.time.length();
+  Table<ThreadId, std::vector<TaskId>> tasks(shard.threads.size());
+  for (const TaskId id : shard.tasks.ids()) {
+    const Task& task = shard.tasks[id];
+    if (!task.launch || !task.is_work()) continue;
+    tasks[shard.calls[task.launch].thread].push_back(id);
+    if (task.kind == TaskKind::copy) copies[task.launch] += task.time.length();
   }
+  for (std::vector<TaskId>& own : tasks)
+    sort_runs(own, {}, [&](TaskId id) { return shard.tasks[id].time.end; });
 
   std::map<ThreadId, std::vector<QueryRun>> runs;
   Table<ThreadId, OpenRun> open(shard.threads.size());
   const auto close = [&](ThreadId thread) {
-    OpenRun run = std::exchange(open[thread], {});
+    const OpenRun run = std::exchange(open[thread], {});
     if (run.queries.size() < run.places.size() + fewest_repeats) return;
-    if (QueryRun own = run_of(std::move(run.queries), shard); !own.time.empty())
+    for (QueryRun& own : split_at_work(run.queries, tasks[thread], shard))
       runs[thread].push_back(std::move(own));
   };
   for (const CallId id : shard.calls.ids()) {

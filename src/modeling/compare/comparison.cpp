@@ -251,11 +251,13 @@ class Comparer {
   /// same.
   [[nodiscard]] double drift_of(const Case& one) const {
     constexpr double least_drift = 0.007;
-    const Experiment& base = *experiments_[base_side];
-    const auto unit = base.units.find(time_.of_paths[base_side]);
-    const bool is_timed =
-        one.expectation != Expectation::time || (unit != base.units.end() && unit->second == "s");
-    return is_timed && !base.runs.empty() ? least_drift : 0;
+    const auto drifts = [&](auto side) {
+      const Experiment& own = *experiments_[side];
+      const auto unit = own.units.find(time_.of_paths[side]);
+      return !own.runs.empty() &&
+             (one.expectation != Expectation::time || (unit != own.units.end() && unit->second == "s"));
+    };
+    return drifts(base_side) || drifts(port_side) ? least_drift : 0;
   }
 
   [[nodiscard]] Difference settle(const Case& one) const {
