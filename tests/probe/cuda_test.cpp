@@ -146,8 +146,15 @@ TEST_F(Cuda, ALoopThatQueriesTwoStreamsInTurnWaitsForBoth) {
   EXPECT_THAT(run.facts.text("/findings"), HasSubstr("sleeps between its polls"));
 }
 
+TEST_F(Cuda, AThreadThatPollsUntilItsKernelEndsHoldsUpItsJoin) {
+  const auto run = simulated<Stored>("cuda_cases polling_thread");
+  EXPECT_THAT(run.facts["/verdict/savings/kernels_ns"] / 1e6, within_15_percent_of(10 * (100 + 1.5 - 80)));
+  EXPECT_THAT(run.facts.text("/notes"), Not(HasSubstr("told to stop")));
+}
+
 TEST_F(Cuda, WorkThatOnlyQueriesInPassingDoesNotWait) {
   const auto run = simulated<Stored>("cuda_cases querying_in_passing");
+  EXPECT_LT(run.facts["/verdict/savings/kernels_ns"] / 1e6, 1);
   EXPECT_EQ(run.facts["/blame/host_wait_ns"], 0);
   EXPECT_EQ(run.facts.text("/verdict/bound"), "host");
 }

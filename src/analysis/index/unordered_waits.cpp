@@ -34,6 +34,8 @@ class Pacing {
       if (!is_for_gil(call)) last_standby[call.thread] = id;
       if (call.found_unfinished) timed_[call.thread].push_back(call.time);
     }
+    for (const HostWait& wait : rank.waits)
+      last_device_waits_[shard_.calls[wait.call].thread] = shard_.calls[wait.call].time.end;
     for (SyncDependency& dependency : rank.dependencies) {
       const Participant& waiter = dependency.participant;
       const SyncPoint& sync_point = sync_points[dependency.sync_point];
@@ -153,13 +155,25 @@ class Pacing {
     }
   }
 
+  /// It polls a device, and ends when that has finished.
+  [[nodiscard]] bool ends_with_task(ThreadId thread) const {
+    const auto last = last_device_waits_.find(thread);
+    if (last == last_device_waits_.end()) return false;
+    const Interval life = shard_.threads[thread].life;
+    const Interval rest{last->second, life.end};
+    return rest.length() < life.length() / thresholds::start_or_exit_part &&
+           std::ranges::none_of(
+               slices_in(rank_.timelines[thread], rest),
+               [&](const Slice& slice) { return slice.time.begin >= rest.begin && sleeps(slice); });
+  }
+
   /// No recording shows a flag that stops a thread, but then that ends about when it is joined.
   bool is_stopped_by(ThreadId thread, const WokenCall& join, Health& health) const {
     const auto signal = last_signals_.find(thread);
     if (signal != last_signals_.end() && signal->second == join.call->thread) return true;
     const Interval life = shard_.threads[thread].life;
     const auto is_asleep = [&](const Slice& slice) { return sleeps(slice); };
-    if (join.time.length() > life.length() / thresholds::last_period_part ||
+    if (ends_with_task(thread) || join.time.length() > life.length() / thresholds::last_period_part ||
         join.time.begin - life.end > life.length() / thresholds::stopped_before_join_part ||
         share_of_life(join.call->thread, is_asleep) > thresholds::majority)
       return false;
@@ -222,8 +236,9 @@ class Pacing {
   const Shard& shard_;
   Table<ThreadId, std::vector<Interval>> timed_;  // the waits that ran out of time
   std::map<ThreadId, std::vector<WokenCall>> woken_by_;
-  std::map<ThreadId, ThreadId> last_signals_;  // who ended a thread's last wait for a signal
-  std::map<ThreadId, double> listening_;       // the share of its life
+  std::map<ThreadId, ThreadId> last_signals_;   // who ended a thread's last wait for a signal
+  std::map<ThreadId, Time> last_device_waits_;  // when their calls returned
+  std::map<ThreadId, double> listening_;        // the share of its life
 };
 
 }  // namespace

@@ -171,6 +171,20 @@ OPAQUE void querying_in_passing() {
   }
 }
 
+/// The join begins in the last quarter of the polling thread's life, as it would for one that is told to
+/// stop.
+OPAQUE void polling_thread() {
+  cudaStream_t stream = new_stream();
+  for (int step = 0; step < 10; ++step) {
+    first<<<1, 32, 0, stream>>>(lasting(100ms));
+    std::thread poller{[&] {
+      while (cudaStreamQuery(stream) != cudaSuccess) back_off();
+    }};
+    for (int piece = 0; piece < 80; ++piece) work_a_little();
+    poller.join();
+  }
+}
+
 OPAQUE void graph() {
   cudaStream_t stream = new_stream();
   cudaStream_t branch = new_stream();
@@ -393,6 +407,7 @@ int main(int argc, char** argv) {
   SCENARIO(polling);
   SCENARIO(polling_in_turn);
   SCENARIO(querying_in_passing);
+  SCENARIO(polling_thread);
   SCENARIO(graph);
   SCENARIO(graph_edges);
   SCENARIO(green_stream);
