@@ -94,8 +94,10 @@ class ComparisonText {
     const double factor = large.value / small.value;
     const double down = std::hypot(std::log(large.value / large.low), std::log(small.high / small.value));
     const double up = std::hypot(std::log(large.high / large.value), std::log(small.value / small.low));
-    return fmt::format("; with 90% confidence, the factor lies between {} and {}",
-                       format_number(factor / std::exp(down)), format_number(factor * std::exp(up)));
+    const std::string low = format_number(factor / std::exp(down));
+    const std::string high = format_number(factor * std::exp(up));
+    return low == high ? ""
+                       : fmt::format("; with 90% confidence, the factor lies between {} and {}", low, high);
   }
 
   void conclude() {
