@@ -132,6 +132,14 @@ TEST(PollLoops, ItsOwnSmallTasksHoldNothingUp) {
             0.88);
 }
 
+TEST(PollLoops, ItMayBlockForItsOwnSmallKernels) {
+  const auto check = [](Poller& poller) {
+    poller.launch("check", 3, 2);
+    poller.wait_for(3);
+  };
+  EXPECT_GT(kernels_saving(until_both("one", "other", 300, check)), 0.88);
+}
+
 TEST(PollLoops, OneThatKeepsTheDeviceBusyIsWork) {
   EXPECT_LT(kernels_saving(until_both("one", "other", 300, [](Poller& own) { own.launch("more", 3, 200); })),
             0.02);

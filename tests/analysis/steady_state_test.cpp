@@ -321,6 +321,28 @@ TEST(EarlierWork, CannotPrecedeAProgramsFirstAllocation) {
   EXPECT_EQ(run.report()["/phases/earlier_work_ns"], 0);
 }
 
+TEST(LastRepetition, HasItsHostWorkLikeTheOthers) {
+  TimelineWriter run;
+  run.steps(4, false, [&](int) {
+    run.launch("solve", 10'000);
+    run.work("assemble", 8000);
+    run.wait();
+  });
+  EXPECT_NEAR(run.report()["/verdict/savings/kernels_ns"], 4 * 2000 * us, 100 * us);
+}
+
+TEST(LastRepetition, LacksTheWorkAfterTheLoop) {
+  TimelineWriter run;
+  run.steps(4, false, [&](int) {
+    run.work("prepare", 1000);
+    run.wait();
+    run.launch("solve", 10'000);
+  });
+  run.work("save", 20'000);
+  run.wait();
+  EXPECT_NEAR(run.report()["/verdict/savings/kernels_ns"], (40'000 - 3000) * us, 100 * us);
+}
+
 TEST(Ranks, WhoseProfilersStartApartAreNotLate) {
   Scratch scratch;
   for (const int rank : {0, 1}) {

@@ -69,14 +69,14 @@ class LoopFinder {
  private:
   LoopSite& site_of(const QueryLoop& loop) { return sites_[shard_->calls[loop.success].path]; }
 
-  /// A replay has to keep such a call's edges. The GIL is none, and nor is a look at a kernel's progress.
+  /// A replay has to keep such a call's edges. The GIL is none, and nor is a wait for the round's own tasks.
   [[nodiscard]] bool ends_loop(CallId id) const {
     const Call& call = shard_->calls[id];
     if (!call.is_device_api()) return paths_->frame(call.path).name != frame_names::gil;
     for (TaskId task : shard_->awaits[id]) {
       for (; task && shard_->tasks[task].time.end > call.time.begin; task = rank_->last_needed(task)) {
         const Task& own = shard_->tasks[task];
-        if (own.is_work() && (own.kind != TaskKind::copy || rank_->submitted(task) < last_test_)) return true;
+        if (own.is_work() && rank_->submitted(task) < last_test_) return true;
       }
     }
     return false;

@@ -20,4 +20,8 @@ namespace hetscope {
 /// then on, and no other kernels take a comparable time.
 std::vector<Step> find_repetitions(const Rank& rank, const CallTree& paths, std::span<const Launch> sequence);
 
+/// Launches do not show where the host's work in the last repetition ends. It goes on while the thread runs
+/// the code of the other repetitions, but no longer than those last, nor than the tasks.
+void extend_last_repetition(const Rank& rank, const CallTree& paths, std::span<Step> steps, Time tasks_end);
+
 }  // namespace hetscope

@@ -10,7 +10,6 @@
 #include "analysis/steady/warm_up.hpp"
 #include "analysis/thresholds.hpp"
 #include "base/sort_runs.hpp"
-#include "base/statistics.hpp"
 #include "base/text.hpp"
 
 namespace hetscope {
@@ -91,16 +90,6 @@ Time common_begin(const TraceIndex& run, const std::vector<Interval>& own) {
   return common.empty() ? Time::min() : common.begin;
 }
 
-/// Launches do not show where the host's work in the last repetition ends. It lasts as in the others, but no
-/// longer than the tasks.
-void extend_last_repetition(std::span<Step> steps, Time tasks_end) {
-  if (steps.size() < 2) return;
-  std::vector<Duration> lengths;
-  for (const Step& step : steps.first(steps.size() - 1)) lengths.push_back(step.time.length());
-  Interval& last = steps.back().time;
-  last.end = std::max(last.end, std::min(tasks_end, last.begin + median(std::move(lengths))));
-}
-
 /// Adds the tasks that the steps launch, and returns the times of both.
 std::vector<Interval> add_steps(const Rank& rank, std::span<const Step> steps, SteadyState& steady) {
   std::vector<Interval> times;
@@ -142,7 +131,7 @@ bool take_steps(const TraceIndex& run, Basis basis, const FindSteps& find_steps,
     Time end = Time::min();
     for (const Interval time : add_steps(rank, own.steady(), steady))
       end = std::max(end, times.emplace_back(time).end);
-    if (basis == Basis::repetitions) extend_last_repetition(steady.steps.back(), end);
+    if (basis == Basis::repetitions) extend_last_repetition(rank, run.trace.paths, steady.steps.back(), end);
     if (own.steps.empty() || basis == Basis::region) continue;
     steady.first_step = std::min(steady.first_step, own.steps.front().time.begin);
     settled.push_back({own.settled(rank, basis), end});
