@@ -126,23 +126,30 @@ TEST(PollLoops, ItsTimeIsBlamedOnTheKernels) {
 }
 
 TEST(PollLoops, ItsOwnSmallTasksHoldNothingUp) {
-  for (const bool names_streams : {true, false})
-    EXPECT_GT(kernels_saving(until_both("one", "other", 300, &Poller::read_progress), names_streams), 0.88);
-  EXPECT_GT(kernels_saving(until_both("one", "other", 300, [](Poller& own) { own.launch("tick", 3, 2); })),
-            0.88);
-}
-
-TEST(PollLoops, ItMayBlockForItsOwnSmallKernels) {
-  const auto check = [](Poller& poller) {
-    poller.launch("check", 3, 2);
+  const auto tick = [](Poller& poller) { poller.launch("tick", 3, 2); };
+  const auto check = [&](Poller& poller) {
+    tick(poller);
     poller.wait_for(3);
   };
-  EXPECT_GT(kernels_saving(until_both("one", "other", 300, check)), 0.88);
+  for (const bool names_streams : {true, false}) {
+    for (const Loop& also : {Loop{&Poller::read_progress}, Loop{tick}, Loop{check}})
+      EXPECT_GT(kernels_saving(until_both("one", "other", 300, also), names_streams), 0.88) << names_streams;
+  }
+}
+
+TEST(PollLoops, OneTaskMayOutlastSeveralRounds) {
+  const auto loop = [](Poller& poller) {
+    for (int round = 0; !poller.is_done("poll", 1); ++round) {
+      poller.work("between", 100);
+      if (round == 20) poller.launch("prefetch", 3, 600);
+    }
+  };
+  for (const bool names_streams : {true, false}) EXPECT_GT(kernels_saving(loop, names_streams), 0.88);
 }
 
 TEST(PollLoops, OneThatKeepsTheDeviceBusyIsWork) {
-  EXPECT_LT(kernels_saving(until_both("one", "other", 300, [](Poller& own) { own.launch("more", 3, 200); })),
-            0.02);
+  const Loop loop = until_both("one", "other", 300, [](Poller& own) { own.launch("more", 3, 200); });
+  for (const bool names_streams : {true, false}) EXPECT_LT(kernels_saving(loop, names_streams), 0.02);
 }
 
 TEST(PollLoops, OneThatGoesOnAfterTheSuccessIsWork) {
@@ -228,6 +235,14 @@ TEST(PollLoops, OneThatGivesUpAndBlocksIsWork) {
     poller.is_done("poll", 1);
   };
   for (const bool names_streams : {true, false}) EXPECT_NEAR(kernels_saving(loop, names_streams), 0.39, 0.03);
+}
+
+TEST(PollLoops, AnAllocatorsQueriesKeepTheirUnknownResults) {
+  const auto early_tests = [](const char* place) {
+    return run_steps([=](Poller& poller) { poller.poll(place, 1); }, false)["/patterns/early_test/count"];
+  };
+  EXPECT_GT(early_tests("poll"), 900);
+  EXPECT_EQ(early_tests("aten::empty_strided"), 0);
 }
 
 TEST(PollLoops, OneRetryIsNoLoop) {

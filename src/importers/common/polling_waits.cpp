@@ -120,8 +120,8 @@ void cut_out(std::span<const SpinWait> waits, std::vector<Span>& spans) {
 
 }  // namespace
 
-void infer_results_of_queries(Shard& shard, Health& health) {
-  const auto runs = find_query_runs(shard);
+void infer_results_of_queries(Shard& shard, const CallTree& paths, Health& health) {
+  const auto runs = find_query_runs(shard, paths);
   if (runs.empty()) return;
   Table<ThreadId, Requests> requests = requests_of(runs, shard);
   std::map<CallId, TaskId> successes;

@@ -17,6 +17,6 @@ void infer_polling_waits(const Sleeps& sleeps, Shard& shard, CallTree& paths, He
 
 /// A trace may not say what a query asked about, nor its answer. Where the queries at one place keep stopping
 /// once a task has ended, the last one found that task finished, and the others did not.
-void infer_results_of_queries(Shard& shard, Health& health);
+void infer_results_of_queries(Shard& shard, const CallTree& paths, Health& health);
 
 }  // namespace hetscope

@@ -7,13 +7,14 @@
 #include "base/sort_runs.hpp"
 #include "base/statistics.hpp"
 #include "importers/common/spin_evidence.hpp"
+#include "vendors/frame_names.hpp"
 
 namespace hetscope {
 namespace {
 
 constexpr std::size_t fewest_repeats = 2;
-/// The copies between two queries take at most this part of the time.
-constexpr int copy_part = 10;
+/// The tasks that a loop launches take at most this part of its time.
+constexpr int task_part = 10;
 /// A pause of so many rounds after a task's end is work that its success led to.
 constexpr int least_rounds_of_work = 3;
 /// Below this, a pause may be an interrupt.
@@ -72,39 +73,60 @@ std::vector<QueryRun> split_at_work(std::span<const CallId> calls, std::span<con
   return runs;
 }
 
+/// There, PyTorch's allocators ask about each of their events in turn, and wait for none.
+bool is_in_operator(PathId query, const CallTree& paths) {
+  for (PathId path = query; path != CallTree::root; path = paths.parent(path)) {
+    if (paths.frame(path).name.starts_with(frame_names::operator_prefix)) return true;
+  }
+  return false;
+}
+
 struct OpenRun {
   std::vector<CallId> queries;
   std::set<PathId> places;
-  Duration copying{};  ///< since the last query
+  Interval pending;     ///< from its first query until the tasks launched before that have ended
+  Duration in_tasks{};  ///< of those that it has launched
+  Duration in_round{};  ///< the part of that since the last query
 
   /// Once it has come back to a place, a new place belongs to another loop.
   [[nodiscard]] bool goes_on_with(const Call& query, const Shard& shard) const {
-    return copying <= (query.time.begin - shard.calls[queries.back()].time.begin) / copy_part &&
-           (queries.size() == places.size() || places.contains(query.path));
+    const Duration round = query.time.begin - shard.calls[queries.back()].time.begin;
+    const bool launches_little = in_round <= round / task_part || (pending.contains(query.time.begin) &&
+                                                                   in_tasks <= pending.length() / task_part);
+    return launches_little && (queries.size() == places.size() || places.contains(query.path));
   }
+};
+
+/// The tasks of one call.
+struct Launched {
+  Duration time{};
+  Time end = Time::min();
 };
 
 }  // namespace
 
-std::map<ThreadId, std::vector<QueryRun>> find_query_runs(const Shard& shard) {
+std::map<ThreadId, std::vector<QueryRun>> find_query_runs(const Shard& shard, const CallTree& paths) {
   const auto is_unknown = [&](CallId id) {
     const Call& call = shard.calls[id];
-    return call.meaning == Meaning::test && !call.found_unfinished && shard.awaits[id].empty();
+    return call.meaning == Meaning::test && !call.found_unfinished && shard.awaits[id].empty() &&
+           !is_in_operator(call.path, paths);
   };
   if (std::ranges::none_of(shard.calls.ids(), is_unknown)) return {};
-  Table<CallId, Duration> copies(shard.calls.size());
+  Table<CallId, Launched> launched(shard.calls.size());
   Table<ThreadId, std::vector<TaskId>> tasks(shard.threads.size());
   for (const TaskId id : shard.tasks.ids()) {
     const Task& task = shard.tasks[id];
     if (!task.launch || !task.is_work()) continue;
     tasks[shard.calls[task.launch].thread].push_back(id);
-    if (task.kind == TaskKind::copy) copies[task.launch] += task.time.length();
+    Launched& own = launched[task.launch];
+    own = {own.time + task.time.length(), std::max(own.end, task.time.end)};
   }
   for (std::vector<TaskId>& own : tasks)
     sort_runs(own, {}, [&](TaskId id) { return shard.tasks[id].time.end; });
 
   std::map<ThreadId, std::vector<QueryRun>> runs;
   Table<ThreadId, OpenRun> open(shard.threads.size());
+  Table<ThreadId, Time> last_ends(shard.threads.size());
   const auto close = [&](ThreadId thread) {
     const OpenRun run = std::exchange(open[thread], {});
     if (run.queries.size() < run.places.size() + fewest_repeats) return;
@@ -116,11 +138,16 @@ std::map<ThreadId, std::vector<QueryRun>> find_query_runs(const Shard& shard) {
     OpenRun& run = open[call.thread];
     if (is_unknown(id)) {
       if (!run.queries.empty() && !run.goes_on_with(call, shard)) close(call.thread);
+      if (run.queries.empty()) run.pending = {call.time.begin, last_ends[call.thread]};
       run.queries.push_back(id);
       run.places.insert(call.path);
-      run.copying = {};
-    } else if (call.meaning == Meaning::other || call.meaning == Meaning::wait || copies[id] > Duration{}) {
-      run.copying += copies[id];
+      run.in_round = {};
+    } else if (call.meaning == Meaning::other || call.meaning == Meaning::wait ||
+               launched[id].time > Duration{}) {
+      last_ends[call.thread] = std::max(last_ends[call.thread], launched[id].end);
+      if (run.queries.empty()) continue;
+      run.in_tasks += launched[id].time;
+      run.in_round += launched[id].time;
     } else if (!run.queries.empty()) {
       close(call.thread);
     }

@@ -7,8 +7,8 @@
 
 namespace hetscope {
 
-/// Queries of unknown result that may be one loop. It may take turns among several places, and read its
-/// task's progress with small copies.
+/// Queries of unknown result that may be one loop. It may take turns among several places, and launch small
+/// tasks, as to read its kernel's progress.
 struct QueryRun {
   std::vector<CallId> queries;
   Interval time;
@@ -16,6 +16,6 @@ struct QueryRun {
 };
 
 /// Of each thread that has any, in their order.
-std::map<ThreadId, std::vector<QueryRun>> find_query_runs(const Shard& shard);
+std::map<ThreadId, std::vector<QueryRun>> find_query_runs(const Shard& shard, const CallTree& paths);
 
 }  // namespace hetscope

@@ -182,7 +182,7 @@ Sleeps find_sleeps(const Shard& shard, const CallTree& paths) {
 }  // namespace
 
 void infer_spin_waits(Shard& shard, CallTree& paths, Health& health) {
-  infer_results_of_queries(shard, health);
+  infer_results_of_queries(shard, paths, health);
   infer_polling_waits(find_sleeps(shard, paths), shard, paths, health);
   const Table<ThreadId, std::vector<TaskId>> launched = tasks_by_launcher(shard);
   const std::vector<Time> wait_ends = ends_of_waits(shard);
