@@ -328,7 +328,7 @@ TEST(LastRepetition, HasItsHostWorkLikeTheOthers) {
     run.work("assemble", 8000);
     run.wait();
   });
-  EXPECT_NEAR(run.report()["/verdict/savings/kernels_ns"], 4 * 2000 * us, 100 * us);
+  EXPECT_NEAR(run.report()["/verdict/savings/kernels_ns"], 4 * (2000 * us), 100 * us);
 }
 
 TEST(LastRepetition, LacksTheWorkAfterTheLoop) {

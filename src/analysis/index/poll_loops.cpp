@@ -58,8 +58,8 @@ class LoopSequence {
   void add(const Call& call, TestResult result) {
     if (result != TestResult::no_test && call.is_device_api()) tests_.push_back(call.time.begin);
     const bool is_in_vain = result == TestResult::unfinished || result == TestResult::known;
-    if (!is_in_vain && !(result == TestResult::finished && call.meaning == Meaning::test))
-      next_begin_ = std::min(next_begin_, call.time.begin);
+    const bool is_success = result == TestResult::finished && call.meaning == Meaning::test;
+    if (!is_in_vain && !is_success) next_begin_ = std::min(next_begin_, call.time.begin);
   }
 
   /// Returns when its wait begins.

@@ -136,7 +136,8 @@ void infer_results_of_queries(Shard& shard, const CallTree& paths, Health& healt
     std::erase_if(tasks,
                   [&](TaskId id) { return !runs_during(shard.calls[shard.tasks[id].launch].time).empty(); });
     for (const SpinWait& wait : find_waits(shard, thread, loops, tasks)) {
-      const std::vector<CallId>& queries = runs_during(wait.time).front().queries;
+      const std::span<const QueryRun> met = runs_during(wait.time);
+      const std::vector<CallId>& queries = met.front().queries;
       for (const CallId call : queries) shard.calls[call].found_unfinished = call != queries.back();
       successes[queries.back()] = wait.task;
     }

@@ -103,6 +103,53 @@ struct Launched {
   Time end = Time::min();
 };
 
+/// Is given one thread's tasks, and then its calls in their order.
+class RunFinder {
+ public:
+  explicit RunFinder(const Shard& shard) : shard_(&shard) {}
+
+  void add_task(TaskId id) { tasks_.push_back(id); }
+
+  void add_query(CallId id) {
+    const Call& call = shard_->calls[id];
+    if (!open_.queries.empty() && !open_.goes_on_with(call, *shard_)) close();
+    if (open_.queries.empty()) open_ = {.pending = {call.time.begin, last_end_}};
+    open_.queries.push_back(id);
+    open_.places.insert(call.path);
+    open_.in_round = {};
+  }
+
+  void add_other(const Call& call, Launched launched) {
+    last_end_ = std::max(last_end_, launched.end);
+    open_.in_tasks += launched.time;
+    open_.in_round += launched.time;
+    const bool may_lie_in_loop =
+        call.meaning == Meaning::other || call.meaning == Meaning::wait || launched.time > Duration{};
+    if (!may_lie_in_loop) close();
+  }
+
+  std::vector<QueryRun> finish() {
+    close();
+    sort_runs(tasks_, {}, [&](TaskId id) { return shard_->tasks[id].time.end; });
+    std::vector<QueryRun> runs;
+    for (const std::vector<CallId>& queries : closed_)
+      std::ranges::move(split_at_work(queries, tasks_, *shard_), std::back_inserter(runs));
+    return runs;
+  }
+
+ private:
+  void close() {
+    OpenRun run = std::exchange(open_, {});
+    if (run.queries.size() >= run.places.size() + fewest_repeats) closed_.push_back(std::move(run.queries));
+  }
+
+  const Shard* shard_;
+  std::vector<TaskId> tasks_;
+  Time last_end_ = Time::min();  // of the tasks launched so far
+  OpenRun open_;
+  std::vector<std::vector<CallId>> closed_;
+};
+
 }  // namespace
 
 std::map<ThreadId, std::vector<QueryRun>> find_query_runs(const Shard& shard, const CallTree& paths) {
@@ -112,47 +159,24 @@ std::map<ThreadId, std::vector<QueryRun>> find_query_runs(const Shard& shard, co
            !is_in_operator(call.path, paths);
   };
   if (std::ranges::none_of(shard.calls.ids(), is_unknown)) return {};
+  std::vector finders(shard.threads.size(), RunFinder{shard});
   Table<CallId, Launched> launched(shard.calls.size());
-  Table<ThreadId, std::vector<TaskId>> tasks(shard.threads.size());
   for (const TaskId id : shard.tasks.ids()) {
     const Task& task = shard.tasks[id];
     if (!task.launch || !task.is_work()) continue;
-    tasks[shard.calls[task.launch].thread].push_back(id);
+    finders[shard.calls[task.launch].thread.index()].add_task(id);
     Launched& own = launched[task.launch];
     own = {own.time + task.time.length(), std::max(own.end, task.time.end)};
   }
-  for (std::vector<TaskId>& own : tasks)
-    sort_runs(own, {}, [&](TaskId id) { return shard.tasks[id].time.end; });
-
-  std::map<ThreadId, std::vector<QueryRun>> runs;
-  Table<ThreadId, OpenRun> open(shard.threads.size());
-  Table<ThreadId, Time> last_ends(shard.threads.size());
-  const auto close = [&](ThreadId thread) {
-    const OpenRun run = std::exchange(open[thread], {});
-    if (run.queries.size() < run.places.size() + fewest_repeats) return;
-    for (QueryRun& own : split_at_work(run.queries, tasks[thread], shard))
-      runs[thread].push_back(std::move(own));
-  };
   for (const CallId id : shard.calls.ids()) {
-    const Call& call = shard.calls[id];
-    OpenRun& run = open[call.thread];
-    if (is_unknown(id)) {
-      if (!run.queries.empty() && !run.goes_on_with(call, shard)) close(call.thread);
-      if (run.queries.empty()) run.pending = {call.time.begin, last_ends[call.thread]};
-      run.queries.push_back(id);
-      run.places.insert(call.path);
-      run.in_round = {};
-    } else if (call.meaning == Meaning::other || call.meaning == Meaning::wait ||
-               launched[id].time > Duration{}) {
-      last_ends[call.thread] = std::max(last_ends[call.thread], launched[id].end);
-      if (run.queries.empty()) continue;
-      run.in_tasks += launched[id].time;
-      run.in_round += launched[id].time;
-    } else if (!run.queries.empty()) {
-      close(call.thread);
-    }
+    RunFinder& finder = finders[shard.calls[id].thread.index()];
+    is_unknown(id) ? finder.add_query(id) : finder.add_other(shard.calls[id], launched[id]);
   }
-  for (const ThreadId thread : shard.threads.ids()) close(thread);
+  std::map<ThreadId, std::vector<QueryRun>> runs;
+  for (const ThreadId thread : shard.threads.ids()) {
+    if (std::vector<QueryRun> own = finders[thread.index()].finish(); !own.empty())
+      runs[thread] = std::move(own);
+  }
   return runs;
 }
 

@@ -88,8 +88,10 @@ class ComparisonText {
   /// Of the larger value over the smaller one. Their errors are independent, and add up as logarithms.
   [[nodiscard]] std::string interval_of_factor() const {
     const Difference& time = comparison_.totals.front();
-    if (!time.base || !time.port || time.verdict == Judgement::equal) return {};
-    const auto [small, large] = std::ranges::minmax(*time.base, *time.port, {}, &modeling::Estimate::value);
+    if (time.verdict == Judgement::equal) return {};
+    modeling::Estimate small = time.base.value_or(modeling::Estimate{});
+    modeling::Estimate large = time.port.value_or(modeling::Estimate{});
+    if (large.value < small.value) std::swap(small, large);
     if (small.low <= 0 || large.low <= 0) return {};
     const double factor = large.value / small.value;
     const double down = std::hypot(std::log(large.value / large.low), std::log(small.high / small.value));
