@@ -6,6 +6,7 @@
 #include "base/cpp_names.hpp"
 #include "report/causes.hpp"
 #include "report/python_spots.hpp"
+#include "trace/operator_paths.hpp"
 #include "vendors/cuda_calls.hpp"
 #include "vendors/frame_names.hpp"
 

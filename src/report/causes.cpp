@@ -68,18 +68,6 @@ PathId programs_caller(const CallTree& paths, PathId path) {
   return own != CallTree::root ? own : own_code(paths, path);
 }
 
-PathId operator_on(const CallTree& paths, PathId path) {
-  PathId outermost;
-  for (; path != CallTree::root; path = paths.parent(path)) {
-    if (paths.frame(path).name.starts_with(frame_names::operator_prefix)) {
-      outermost = path;
-    } else if (outermost) {
-      break;
-    }
-  }
-  return outermost;
-}
-
 PathId without_wrappers(const CallTree& paths, PathId path) {
   for (;; path = paths.parent(path)) {
     const Frame& frame = paths.frame(path);

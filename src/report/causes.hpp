@@ -21,9 +21,6 @@ const Frame* source_of(const CallTree& paths, PathId path);
 /// The path up to the program's own innermost function; failing that, as `own_code`.
 PathId programs_caller(const CallTree& paths, PathId path);
 
-/// The outermost of PyTorch's operators that call each other at the end of the path; none if it has none.
-PathId operator_on(const CallTree& paths, PathId path);
-
 /// The path without the functions at its end that are inlined from other files and have no loop.
 PathId without_wrappers(const CallTree& paths, PathId path);
 

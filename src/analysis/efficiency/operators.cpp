@@ -4,6 +4,7 @@
 
 #include "analysis/thresholds.hpp"
 #include "report/causes.hpp"
+#include "trace/operator_paths.hpp"
 #include "vendors/frame_names.hpp"
 
 namespace hetscope {

@@ -4,6 +4,7 @@
 #include "analysis/thresholds.hpp"
 #include "base/cpp_names.hpp"
 #include "report/causes.hpp"
+#include "trace/operator_paths.hpp"
 
 namespace hetscope {
 namespace {

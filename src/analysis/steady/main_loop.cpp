@@ -346,20 +346,21 @@ std::vector<Step> find_repetitions(const Rank& rank, const CallTree& paths,
 }
 
 void extend_last_repetition(const Rank& rank, const CallTree& paths, std::span<Step> steps, Time tasks_end) {
-  if (steps.size() < 2 || !steps.back().thread || tasks_end <= steps.back().time.end) return;
+  if (steps.size() < 2 || !steps.back().thread) return;
+  Interval& last = steps.back().time;
+  std::vector<Duration> lengths;
+  for (const Step& step : steps.first(steps.size() - 1)) lengths.push_back(step.time.length());
+  const Interval rest{last.end, std::min(tasks_end, last.begin + median(std::move(lengths)))};
+  if (rest.empty()) return;
+
   const Timeline& timeline = rank.timelines[steps.back().thread];
   // Samples seldom hit the same place of a library twice.
   const auto code_of = [&](const Slice& slice) {
     return slice.is_sampled ? paths.in_program(slice.path) : slice.path;
   };
-  Interval& last = steps.back().time;
   std::unordered_set<PathId> known;
   for (const Slice& slice : slices_in(timeline, {steps.front().time.begin, last.begin}))
     known.insert(code_of(slice));
-  std::vector<Duration> lengths;
-  for (const Step& step : steps.first(steps.size() - 1)) lengths.push_back(step.time.length());
-  const Interval rest{last.end, std::min(tasks_end, last.begin + median(std::move(lengths)))};
-  if (rest.empty()) return;
   for (const Slice& slice : slices_in(timeline, rest)) {
     if (!known.contains(code_of(slice))) return;
     last.end = std::min(slice.time.end, rest.end);

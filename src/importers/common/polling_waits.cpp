@@ -121,18 +121,21 @@ void cut_out(std::span<const SpinWait> waits, std::vector<Span>& spans) {
 }  // namespace
 
 void infer_results_of_queries(Shard& shard, const CallTree& paths, Health& health) {
-  const auto runs = find_query_runs(shard, paths);
-  if (runs.empty()) return;
-  Table<ThreadId, Requests> requests = requests_of(runs, shard);
+  const auto all_series = find_query_series(shard, paths);
+  if (all_series.empty()) return;
+  Table<ThreadId, Requests> requests = requests_of(all_series, shard);
   std::map<CallId, TaskId> successes;
-  for (const auto& [thread, own] : runs) {
-    std::vector<PollingLoop> loops;
-    for (const QueryRun& run : own)
-      loops.push_back({run.time, shard.calls[run.queries.back()].path, run.last_round});
-    const auto runs_during = [&own = own](Interval time) {
-      return overlapping(std::span{own}, time, &QueryRun::time);
-    };
+  for (const auto& [thread, own] : all_series) {
     std::vector<TaskId>& tasks = requests[thread].tasks;
+    std::vector<QueryRun> runs;
+    for (const QuerySeries& series : own)
+      std::ranges::move(split_at_work(series, tasks, shard), std::back_inserter(runs));
+    std::vector<PollingLoop> loops;
+    for (const QueryRun& run : runs)
+      loops.push_back({run.time, shard.calls[run.queries.back()].path, run.last_round});
+    const auto runs_during = [&](Interval time) {
+      return overlapping(std::span<const QueryRun>{runs}, time, &QueryRun::time);
+    };
     std::erase_if(tasks,
                   [&](TaskId id) { return !runs_during(shard.calls[shard.tasks[id].launch].time).empty(); });
     for (const SpinWait& wait : find_waits(shard, thread, loops, tasks)) {

@@ -4,10 +4,9 @@
 #include <set>
 #include <utility>
 
-#include "base/sort_runs.hpp"
 #include "base/statistics.hpp"
 #include "importers/common/spin_evidence.hpp"
-#include "vendors/frame_names.hpp"
+#include "trace/operator_paths.hpp"
 
 namespace hetscope {
 namespace {
@@ -47,7 +46,98 @@ std::size_t queries_until(Time end, Time next_end, std::span<const Time> begins)
   return static_cast<std::size_t>(last + 1 - begins.begin());
 }
 
-/// Two loops may follow each other at one place. `tasks` are sorted by their ends.
+struct OpenSeries {
+  std::vector<CallId> queries;
+  std::set<PathId> places;
+  Interval pending;     ///< from its first query until the tasks launched before that have ended
+  Duration in_tasks{};  ///< of those that it has launched
+  Duration in_round{};  ///< the part of that since the last query
+
+  /// Once it has come back to a place, a new place belongs to another loop.
+  [[nodiscard]] bool goes_on_with(const Call& query, const Shard& shard) const {
+    const Duration round = query.time.begin - shard.calls[queries.back()].time.begin;
+    const bool launches_little = in_round <= round / task_part || (pending.contains(query.time.begin) &&
+                                                                   in_tasks <= pending.length() / task_part);
+    return launches_little && (queries.size() == places.size() || places.contains(query.path));
+  }
+};
+
+/// The tasks of one call.
+struct Launched {
+  Duration time{};
+  Time end = Time::min();
+};
+
+/// Is given one thread's calls in their order.
+class SeriesFinder {
+ public:
+  explicit SeriesFinder(const Shard& shard) : shard_(&shard) {}
+
+  void add_query(CallId id) {
+    const Call& call = shard_->calls[id];
+    if (!open_.queries.empty() && !open_.goes_on_with(call, *shard_)) close();
+    if (open_.queries.empty()) open_ = {.pending = {call.time.begin, last_end_}};
+    open_.queries.push_back(id);
+    open_.places.insert(call.path);
+    open_.in_round = {};
+  }
+
+  void add_other(const Call& call, Launched launched) {
+    last_end_ = std::max(last_end_, launched.end);
+    open_.in_tasks += launched.time;
+    open_.in_round += launched.time;
+    const bool may_lie_in_loop =
+        call.meaning == Meaning::other || call.meaning == Meaning::wait || launched.time > Duration{};
+    if (!may_lie_in_loop) close();
+  }
+
+  std::vector<QuerySeries> finish() {
+    close();
+    return std::move(closed_);
+  }
+
+ private:
+  void close() {
+    OpenSeries series = std::exchange(open_, {});
+    if (series.queries.size() >= series.places.size() + fewest_repeats)
+      closed_.push_back(std::move(series.queries));
+  }
+
+  const Shard* shard_;
+  Time last_end_ = Time::min();  // of the tasks launched so far
+  OpenSeries open_;
+  std::vector<QuerySeries> closed_;
+};
+
+}  // namespace
+
+std::map<ThreadId, std::vector<QuerySeries>> find_query_series(const Shard& shard, const CallTree& paths) {
+  // Inside an operator, PyTorch's allocators ask about each of their events in turn, and wait for none.
+  const auto is_unknown = [&](CallId id) {
+    const Call& call = shard.calls[id];
+    return call.meaning == Meaning::test && !call.found_unfinished && shard.awaits[id].empty() &&
+           !operator_on(paths, call.path);
+  };
+  if (std::ranges::none_of(shard.calls.ids(), is_unknown)) return {};
+  std::vector finders(shard.threads.size(), SeriesFinder{shard});
+  Table<CallId, Launched> launched(shard.calls.size());
+  for (const Task& task : shard.tasks) {
+    if (!task.launch || !task.is_work()) continue;
+    Launched& own = launched[task.launch];
+    own = {own.time + task.time.length(), std::max(own.end, task.time.end)};
+  }
+  for (const CallId id : shard.calls.ids()) {
+    SeriesFinder& finder = finders[shard.calls[id].thread.index()];
+    is_unknown(id) ? finder.add_query(id) : finder.add_other(shard.calls[id], launched[id]);
+  }
+  std::map<ThreadId, std::vector<QuerySeries>> series;
+  for (const ThreadId thread : shard.threads.ids()) {
+    if (std::vector<QuerySeries> own = finders[thread.index()].finish(); !own.empty())
+      series[thread] = std::move(own);
+  }
+  return series;
+}
+
 std::vector<QueryRun> split_at_work(std::span<const CallId> calls, std::span<const TaskId> tasks,
                                     const Shard& shard) {
   std::vector<Time> begins;
@@ -70,113 +160,6 @@ std::vector<QueryRun> split_at_work(std::span<const CallId> calls, std::span<con
   for (std::size_t at = 1; at < ends.size(); ++at) take(queries_until(ends[at - 1], ends[at], rest.begins));
   take(rest.calls.size());
   std::erase_if(runs, [](const QueryRun& run) { return run.time.empty(); });
-  return runs;
-}
-
-/// There, PyTorch's allocators ask about each of their events in turn, and wait for none.
-bool is_in_operator(PathId query, const CallTree& paths) {
-  for (PathId path = query; path != CallTree::root; path = paths.parent(path)) {
-    if (paths.frame(path).name.starts_with(frame_names::operator_prefix)) return true;
-  }
-  return false;
-}
-
-struct OpenRun {
-  std::vector<CallId> queries;
-  std::set<PathId> places;
-  Interval pending;     ///< from its first query until the tasks launched before that have ended
-  Duration in_tasks{};  ///< of those that it has launched
-  Duration in_round{};  ///< the part of that since the last query
-
-  /// Once it has come back to a place, a new place belongs to another loop.
-  [[nodiscard]] bool goes_on_with(const Call& query, const Shard& shard) const {
-    const Duration round = query.time.begin - shard.calls[queries.back()].time.begin;
-    const bool launches_little = in_round <= round / task_part || (pending.contains(query.time.begin) &&
-                                                                   in_tasks <= pending.length() / task_part);
-    return launches_little && (queries.size() == places.size() || places.contains(query.path));
-  }
-};
-
-/// The tasks of one call.
-struct Launched {
-  Duration time{};
-  Time end = Time::min();
-};
-
-/// Is given one thread's tasks, and then its calls in their order.
-class RunFinder {
- public:
-  explicit RunFinder(const Shard& shard) : shard_(&shard) {}
-
-  void add_task(TaskId id) { tasks_.push_back(id); }
-
-  void add_query(CallId id) {
-    const Call& call = shard_->calls[id];
-    if (!open_.queries.empty() && !open_.goes_on_with(call, *shard_)) close();
-    if (open_.queries.empty()) open_ = {.pending = {call.time.begin, last_end_}};
-    open_.queries.push_back(id);
-    open_.places.insert(call.path);
-    open_.in_round = {};
-  }
-
-  void add_other(const Call& call, Launched launched) {
-    last_end_ = std::max(last_end_, launched.end);
-    open_.in_tasks += launched.time;
-    open_.in_round += launched.time;
-    const bool may_lie_in_loop =
-        call.meaning == Meaning::other || call.meaning == Meaning::wait || launched.time > Duration{};
-    if (!may_lie_in_loop) close();
-  }
-
-  std::vector<QueryRun> finish() {
-    close();
-    sort_runs(tasks_, {}, [&](TaskId id) { return shard_->tasks[id].time.end; });
-    std::vector<QueryRun> runs;
-    for (const std::vector<CallId>& queries : closed_)
-      std::ranges::move(split_at_work(queries, tasks_, *shard_), std::back_inserter(runs));
-    return runs;
-  }
-
- private:
-  void close() {
-    OpenRun run = std::exchange(open_, {});
-    if (run.queries.size() >= run.places.size() + fewest_repeats) closed_.push_back(std::move(run.queries));
-  }
-
-  const Shard* shard_;
-  std::vector<TaskId> tasks_;
-  Time last_end_ = Time::min();  // of the tasks launched so far
-  OpenRun open_;
-  std::vector<std::vector<CallId>> closed_;
-};
-
-}  // namespace
-
-std::map<ThreadId, std::vector<QueryRun>> find_query_runs(const Shard& shard, const CallTree& paths) {
-  const auto is_unknown = [&](CallId id) {
-    const Call& call = shard.calls[id];
-    return call.meaning == Meaning::test && !call.found_unfinished && shard.awaits[id].empty() &&
-           !is_in_operator(call.path, paths);
-  };
-  if (std::ranges::none_of(shard.calls.ids(), is_unknown)) return {};
-  std::vector finders(shard.threads.size(), RunFinder{shard});
-  Table<CallId, Launched> launched(shard.calls.size());
-  for (const TaskId id : shard.tasks.ids()) {
-    const Task& task = shard.tasks[id];
-    if (!task.launch || !task.is_work()) continue;
-    finders[shard.calls[task.launch].thread.index()].add_task(id);
-    Launched& own = launched[task.launch];
-    own = {own.time + task.time.length(), std::max(own.end, task.time.end)};
-  }
-  for (const CallId id : shard.calls.ids()) {
-    RunFinder& finder = finders[shard.calls[id].thread.index()];
-    is_unknown(id) ? finder.add_query(id) : finder.add_other(shard.calls[id], launched[id]);
-  }
-  std::map<ThreadId, std::vector<QueryRun>> runs;
-  for (const ThreadId thread : shard.threads.ids()) {
-    if (std::vector<QueryRun> own = finders[thread.index()].finish(); !own.empty())
-      runs[thread] = std::move(own);
-  }
   return runs;
 }
 

@@ -7,6 +7,7 @@
 #include "output/text/wording.hpp"
 #include "report/causes.hpp"
 #include "report/units.hpp"
+#include "trace/operator_paths.hpp"
 #include "vendors/frame_names.hpp"
 
 // The tables that `report --show` chooses.
