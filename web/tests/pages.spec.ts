@@ -173,6 +173,19 @@ test("the keyboard reaches a plot's values, and a model from the ranking", async
   await expect(page.getByRole("region", { name: "Model" })).toContainText("At p = 1, n = 5,000,000:");
 });
 
+test("Enter takes the keyboard's mark after its plot has been drawn again", async ({ page }) => {
+  await page.goto(folder.url("models", "view=ranking"));
+  const plot = page.getByRole("group", { name: "Plot" });
+  await plot.press("Home");
+  const first = (await marks(page.getByRole("figure"), "y-axis tick label").first().textContent())!;
+  await expect(page.locator('[aria-label="tip"]')).toContainText(first);
+  const width = (await plot.locator("svg").getAttribute("width"))!;
+  await page.setViewportSize({ width: 1000, height: 700 });
+  await expect(plot.locator("svg")).not.toHaveAttribute("width", width);
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("region", { name: "Model" })).toContainText(first);
+});
+
 test("Back restores a tree's open rows and the scrolling", async ({ page }) => {
   await page.goto(folder.url("models"));
   await page.locator('[aria-expanded="false"] .twist').first().click();

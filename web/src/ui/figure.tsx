@@ -166,7 +166,11 @@ export function Chart(props: ChartProps): VNode {
   };
   const onKey = (event: KeyboardEvent): void => {
     const [svg, move] = [drawing(), moves[event.key]];
-    if (event.key === "Enter") pick();
+    if (event.key === "Enter") {
+      // A new drawing has lost the tip, and Plot shows one only in the next frame.
+      if (svg && !svg.value && cursor.current >= 0) pointAt(svg, cursor.current);
+      requestAnimationFrame(pick);
+    }
     if (!svg || move === undefined) return;
     event.preventDefault();
     cursor.current = pointAt(svg, cursor.current + move);
