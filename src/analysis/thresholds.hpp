@@ -60,8 +60,14 @@ inline constexpr std::size_t fewest_retries = 2;
 /// Its own tasks take at most this part of it, and its code runs for at most so many rounds outside it.
 inline constexpr int poll_task_part = 10;
 inline constexpr int most_rounds_outside = 2;
+/// With less between its queries on average, it runs only its own code.
+inline constexpr Duration least_work_between_polls = 5us;
 /// It goes on after a success if it asks again within so many rounds.
 inline constexpr double most_rounds_between = 1.5;
+/// A thread that makes no call for less time than this is not suspected of spinning.
+inline constexpr Duration shortest_possible_spin = 100us;
+/// A saving under another assumption is stated if it differs by this share of the steady state.
+inline constexpr double notable_doubt = 0.05;
 /// A sleeping thread that holds others up so often is periodic, even if its loop is not known.
 inline constexpr std::size_t fewest_periods = 3;
 /// Its signals in this first and last part of its life only say that it starts or ends.

@@ -8,6 +8,7 @@
 #include "analysis/efficiency/rank_summary.hpp"
 #include "analysis/efficiency/rooflines.hpp"
 #include "analysis/efficiency/step_profile.hpp"
+#include "analysis/findings/alternatives.hpp"
 #include "analysis/findings/contention.hpp"
 #include "analysis/findings/findings.hpp"
 #include "analysis/findings/patterns.hpp"
@@ -76,16 +77,18 @@ class Analysis::Steps {
                           report_.patterns =
                               find_patterns(index(), report_.hardware.profile(), report_.health);
                         }});
+    const std::vector<Alternative> alternatives = find_alternatives(index(), steady());
     const Change unprofiled = without_profiler(index(), graph(), steady());
-    group_.in_parallel({[&] {
-                          add_blame();
-                          rate_regions(index(), graph(), report_);
-                        },
-                        [&] { report_.verdict = find_verdict(index(), graph(), steady(), unprofiled); },
-                        [&] { report_.phases = find_phases(index(), graph(), steady()); },
-                        [&] { add_cycles(); }, [&] { add_tables(); }});
+    group_.in_parallel(
+        {[&] {
+           add_blame();
+           rate_regions(index(), graph(), report_);
+         },
+         [&] { report_.verdict = find_verdict(index(), graph(), steady(), unprofiled, alternatives); },
+         [&] { report_.phases = find_phases(index(), graph(), steady()); }, [&] { add_cycles(); },
+         [&] { add_tables(); }});
     report_.rooflines = find_rooflines(index(), graph(), steady(), report_.hardware);
-    price_findings(index(), graph(), steady(), unprofiled, options_.with_curves, report_);
+    price_findings(index(), graph(), steady(), unprofiled, alternatives, options_.with_curves, report_);
     describe_run();
     has_report_ = true;
     return report_;
@@ -195,8 +198,10 @@ StepProfile Analysis::step_profile() {
   return profile_steps(index(), graph, steady_state(), find_phases(index(), graph, steady_state()));
 }
 
-Prediction Analysis::predict(std::vector<Speedup> speedups) {
-  return hetscope::predict(index(), steps_->graph(), steady_state(), std::move(speedups));
+Prediction Analysis::predict(const std::vector<Speedup>& speedups) {
+  const Graph& graph = steps_->graph();
+  return hetscope::predict(index(), graph, steady_state(), find_alternatives(index(), steady_state()),
+                           speedups);
 }
 
 }  // namespace hetscope

@@ -68,7 +68,7 @@ class Analysis {
   /// For a lone process.
   StepProfile step_profile();
   /// Throws std::runtime_error if a name is unknown.
-  Prediction predict(std::vector<Speedup> speedups);
+  Prediction predict(const std::vector<Speedup>& speedups);
 
  private:
   Analysis(TraceCache::Loaded loaded, AnalysisOptions options, const AnalysisGroup& group);

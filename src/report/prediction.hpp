@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/time.hpp"
+#include "report/assumptions.hpp"
 #include "trace/health.hpp"
 
 namespace hetscope {
@@ -15,6 +16,13 @@ struct Speedup {
   Duration on_path{};  ///< the part of it on the critical path
 };
 
+/// The predicted lengths under an assumption.
+struct OtherPrediction {
+  Assumption assumption;
+  Duration predicted{};
+  Duration steady_predicted{};
+};
+
 struct Prediction {
   Health health;
   std::vector<Speedup> speedups;
@@ -22,6 +30,7 @@ struct Prediction {
   Duration predicted{};
   Duration steady_baseline{};
   Duration steady_predicted{};
+  std::vector<OtherPrediction> alternatives;
 };
 
 }  // namespace hetscope

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/cycles.hpp"
+#include "report/assumptions.hpp"
 #include "report/collectives.hpp"
 #include "report/details.hpp"
 #include "report/launches.hpp"
@@ -124,6 +125,13 @@ inline std::string_view key_of(Basis basis) {
       .at(static_cast<std::size_t>(basis));
 }
 
+/// The savings of the classes under an assumption.
+struct OtherSavings {
+  Assumption assumption;
+  PathId path;  ///< of the call that is in doubt
+  std::array<Duration, cost_classes.size()> savings{};
+};
+
 struct Verdict {
   CostClass bound = CostClass::host;
   Basis basis = Basis::window;
@@ -136,9 +144,14 @@ struct Verdict {
   Duration first_uses{};    ///< the part of `steady` that the run would be shorter without them
   Duration host_spare{};    ///< a rank's mean wait for its devices
   Duration device_spare{};  ///< a device's mean idle time
+  std::vector<OtherSavings> alternatives;  ///< that differ notably
+  bool may_spin = false;                   ///< for a notable time, whether or not that changes a saving here
 
   /// What savings are shares of.
   [[nodiscard]] Duration undisturbed() const { return steady - preemption; }
+  [[nodiscard]] bool depends_on(Assumption assumption) const {
+    return std::ranges::count(alternatives, assumption, &OtherSavings::assumption) > 0;
+  }
 };
 
 struct Stall {

@@ -22,6 +22,8 @@
 namespace hetscope {
 
 using ThreadId = Id<struct ThreadTag>;
+/// The same for the tests that ask about the same task.
+using SubjectId = Id<struct SubjectTag>;
 using CallId = Id<struct CallTag>;
 using TaskId = Id<struct TaskTag>;
 using DeviceId = Id<struct DeviceTag>;
@@ -132,6 +134,7 @@ struct Call {
   PathId path;
   Meaning meaning = Meaning::other;
   bool found_unfinished = false;  ///< for a test of a task or of a message
+  SubjectId subject;              ///< none if it is unknown, or no test of a device
 
   [[nodiscard]] bool is_device_api() const {
     return meaning != Meaning::communicate && meaning != Meaning::synchronise && meaning != Meaning::stand_by;

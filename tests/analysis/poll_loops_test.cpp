@@ -4,7 +4,9 @@
 #include <map>
 #include <utility>
 
+#include "support/answers.hpp"
 #include "support/kineto_file.hpp"
+#include "support/scratch.hpp"
 
 namespace hetscope::test {
 namespace {
@@ -15,6 +17,8 @@ class Poller {
   explicit Poller(bool names_streams) : names_streams_(names_streams) {}
 
   void work(const std::string& name, std::int64_t length) { file.op(name, take(length)); }
+
+  void pass(std::int64_t length) { take(length); }
 
   void launch(const std::string& name, int stream, std::int64_t length) {
     const KinetoFile::Times call = take(5);
@@ -45,6 +49,8 @@ class Poller {
     while (!is_done(place, stream)) work("between", 100);
   }
 
+  [[nodiscard]] std::int64_t now() const { return now_; }
+
   KinetoFile file;
 
  private:
@@ -61,17 +67,43 @@ class Poller {
 using Loop = std::function<void(Poller&)>;
 
 /// Each of ten steps launches kernels of 10 ms on stream 1 and of 4 ms on stream 2, and then runs `loop`.
-Facts run_steps(const Loop& loop, bool names_streams = true) {
+Poller simulate_steps(const Loop& loop, bool names_streams, int speedup = 1) {
   Poller poller{names_streams};
   for (int step = 0; step < 10; ++step) {
     poller.work("prepare", 200 + (10 * step));
-    poller.launch("solve", 1, 10'000 + (37 * step));
+    poller.launch("solve", 1, (10'000 + (37 * step)) / speedup);
     poller.launch("smooth", 2, 4000);
     loop(poller);
     poller.launch("reduce", 1, 10);
   }
-  return poller.file.report();
+  return poller;
 }
+
+Facts run_steps(const Loop& loop, bool names_streams = true) {
+  return simulate_steps(loop, names_streams).file.report();
+}
+
+std::string output_of(const std::string& command, const Loop& loop, bool names_streams = true) {
+  Scratch scratch;
+  scratch.write("trace.json", simulate_steps(loop, names_streams).file.json());
+  return unwrapped(scratch.run("hetscope " + command + " trace.json").out);
+}
+
+/// A prediction for a `solve` that is four times as fast, beside a simulation of that.
+struct Trial {
+  Trial(const Loop& loop, bool names_streams)
+      : answer(output_of("whatif --speedup solve=4 --json", loop, names_streams)),
+        truth(static_cast<double>(simulate_steps(loop, names_streams, 4).now() * us)) {}
+
+  /// As a share of the run.
+  [[nodiscard]] double error(const std::string& place = "") const {
+    return (static_cast<double>(answer[place + "/predicted_ns"]) - truth) /
+           static_cast<double>(answer["/baseline_ns"]);
+  }
+
+  Facts answer;
+  double truth;
+};
 
 double share_of(const Facts& facts, const std::string& key) {
   return static_cast<double>(facts[key]) / static_cast<double>(facts["/verdict/steady_ns"]);
@@ -243,6 +275,110 @@ TEST(PollLoops, AnAllocatorsQueriesKeepTheirUnknownResults) {
   };
   EXPECT_GT(early_tests("poll"), 900);
   EXPECT_EQ(early_tests("aten::empty_strided"), 0);
+}
+
+void handle_in_turn(Poller& poller) {
+  poller.launch("third", 3, 6000);
+  for (std::vector<int> pending{1, 2, 3}; !pending.empty();) {
+    const auto done =
+        std::ranges::find_if(pending, [&](int stream) { return poller.is_done("poll", stream); });
+    poller.work(done == pending.end() ? "between" : "handle", done == pending.end() ? 2 : 1500);
+    if (done != pending.end()) pending.erase(done);
+  }
+}
+
+void handle_in_fixed_order(Poller& poller) {
+  poller.launch("third", 3, 6000);
+  for (const int stream : {2, 3, 1}) {
+    while (!poller.is_done("poll", stream)) poller.work("between", 2);
+    poller.work("handle", 1500);
+  }
+}
+
+TEST(PollLoops, AFasterTaskIsHandledEarlierOnlyIfTheLoopQueriesInTurn) {
+  for (const Loop& loop : {Loop{handle_in_turn}, Loop{handle_in_fixed_order}}) {
+    const Trial trial{loop, true};
+    EXPECT_NEAR(trial.error(), 0, 0.01);
+    EXPECT_EQ(trial.answer.size("/alternatives"), 0);
+    const Facts same{output_of("whatif --speedup solve=1 --json", loop)};
+    EXPECT_EQ(same["/predicted_ns"], same["/baseline_ns"]);
+  }
+}
+
+TEST(PollLoops, BothOrdersAreStatedIfTheQueriesDoNotNameTheirTasks) {
+  EXPECT_NEAR(Trial(handle_in_fixed_order, false).error(), 0, 0.01);
+  const Trial trial{handle_in_turn, false};
+  EXPECT_EQ(trial.answer.text("/alternatives/0/assumption"), "any_order");
+  EXPECT_NEAR(trial.error("/alternatives/0"), 0, 0.01);
+  EXPECT_THAT(run_steps(handle_in_turn, false).text("/findings"),
+              testing::HasSubstr("If the loop handles each task as soon as it ends, this saves up to"));
+}
+
+TEST(PollLoops, TheOrderSurvivesAnExport) {
+  Scratch scratch;
+  scratch.write("trace.json", simulate_steps(handle_in_turn, true).file.json());
+  const Facts answer{scratch
+                         .run("hetscope export trace.json --to otf2 -o out >&2; hetscope whatif out "
+                              "--speedup solve=4 --json")
+                         .out};
+  EXPECT_NEAR(answer["/predicted_ns"], Trial(handle_in_turn, true).answer["/predicted_ns"], 1e6);
+}
+
+TEST(PollLoops, OneThatKeepsTheDeviceBusyAlsoGetsTheSavingOfAWait) {
+  const auto loop = [](Poller& poller) {
+    while (!poller.is_done("poll", 1)) {
+      poller.launch("more", 3, 60);
+      poller.work("between", 100);
+    }
+    poller.wait_for(2);
+  };
+  for (const bool names_streams : {true, false}) {
+    const Trial trial{loop, names_streams};
+    EXPECT_EQ(trial.answer.text("/alternatives/0/assumption"), "work_is_optional");
+    EXPECT_NEAR(trial.error("/alternatives/0"), 0, 0.02);
+    EXPECT_THAT(output_of("report", loop, names_streams),
+                testing::ContainsRegex(
+                    "If the loop only fills the time until its query succeeds, .*kernels is 9.% instead of"));
+  }
+}
+
+TEST(PollLoops, OneThatWorksAlsoGetsTheSavingOfNeededWork) {
+  const auto loop = [](Poller& poller) { poller.poll("poll", 1); };
+  const Facts facts = run_steps(loop);
+  EXPECT_EQ(facts.text("/verdict/alternatives/0/assumption"), "work_is_needed");
+  EXPECT_LT(share_of(facts, "/verdict/alternatives/0/savings/kernels_ns"), 0.01);
+  EXPECT_THAT(facts.text("/findings/0/advice"),
+              testing::EndsWith("has to be done anyway, this saves nothing."));
+  EXPECT_THAT(output_of("whatif --speedup solve=2", loop),
+              testing::HasSubstr("has to be done anyway, the run would still take"));
+  EXPECT_EQ(run_steps(until_both("one", "other", 1)).size("/verdict/alternatives"), 0);
+}
+
+TEST(PollLoops, SmallPiecesOfWorkThatGoOnAfterTheSuccessAreWork) {
+  for (const bool keeps_asking : {true, false}) {
+    const auto loop = [=](Poller& poller) {
+      bool is_done = false;
+      for (int piece = 0; piece < 1200; ++piece) {
+        poller.work("piece", 10);
+        if (keeps_asking || !is_done) is_done = poller.is_done("poll", 1);
+      }
+    };
+    for (const bool names_streams : {true, false}) {
+      const Facts facts = run_steps(loop, names_streams);
+      EXPECT_LT(share_of(facts, "/verdict/savings/kernels_ns"), 0.02) << keeps_asking << names_streams;
+      EXPECT_EQ(facts.size("/verdict/alternatives"), 0);
+    }
+  }
+}
+
+TEST(PollLoops, ARangeAroundItIsNoSignOfWork) {
+  const auto loop = [](Poller& poller) {
+    const std::int64_t begin = poller.now();
+    while (!poller.is_done("poll", 1)) poller.pass(100);
+    poller.pass(2000);
+    poller.file.op("range", {begin, poller.now()});
+  };
+  EXPECT_NEAR(kernels_saving(loop), 0.81, 0.03);
 }
 
 TEST(PollLoops, OneRetryIsNoLoop) {

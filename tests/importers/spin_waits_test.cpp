@@ -170,8 +170,36 @@ TEST(SpinWaits, AKernelBesideUntracedCodeIsNotCalledHidden) {
   Scratch scratch;
   scratch.write("trace.json", launch_and_fall_silent(varying_length, [](auto) { return 5000; }).json());
   const std::string text = scratch.run("COLUMNS=400 hetscope report trace.json").out;
-  EXPECT_THAT(text, testing::HasSubstr("runs beside host code that the trace does not"));
+  EXPECT_THAT(text, testing::HasSubstr("for kernels is 20% instead of 1%."));
   EXPECT_THAT(text, testing::Not(testing::HasSubstr("hidden behind")));
+}
+
+TEST(SpinWaits, NorIsOneThatHasTheNextQueuedBehindIt) {
+  KinetoFile file;
+  for (std::int64_t round = 0; round < spin_rounds; ++round)
+    file.kernel("solve", {1000 * round, (1000 * round) + 10}, {(1000 * round) + 500, (1000 * round) + 1400});
+  file.op("finish", {21'000, 21'010});
+  Scratch scratch;
+  scratch.write("trace.json", file.json());
+  EXPECT_THAT(scratch.run("COLUMNS=400 hetscope report trace.json").out,
+              testing::HasSubstr("runs beside host code that the trace does not"));
+}
+
+TEST(SpinWaits, ASingleSilenceThatOutlastsItsKernelGetsBothSavings) {
+  const auto report = [](const std::string& around, std::int64_t call) {
+    KinetoFile file;
+    file.kernel("solve", {0, 10}, {10, 6000});
+    file.op(around, {10, 10'000});
+    if (call != 0) file.call("cudaGetDevice", {call, call + 1});
+    file.kernel("reduce", {10'000, 10'010}, {10'010, 10'020});
+    return file.report();
+  };
+  const Facts facts = report("step", 0);
+  EXPECT_LT(facts["/verdict/savings/kernels_ns"], 20e3);
+  EXPECT_EQ(facts.text("/verdict/alternatives/0/assumption"), "host_spins");
+  EXPECT_NEAR(facts["/verdict/alternatives/0/savings/kernels_ns"], 6e6, 20e3);
+  EXPECT_NEAR(report("step", 4000)["/verdict/alternatives/0/savings/kernels_ns"], 2e6, 20e3);
+  EXPECT_EQ(report("aten::mm", 0).size("/verdict/alternatives"), 0);
 }
 
 TEST(SpinWaits, OnADeviceFullOfShortKernelsOneAlwaysEndsJustThen) {

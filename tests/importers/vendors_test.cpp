@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "support/answers.hpp"
 #include "support/vendor_files.hpp"
 
 namespace hetscope::test {
@@ -171,22 +172,39 @@ TEST(Nsight, NamesCallersFromChainsSamplesAndSystemCalls) {
   EXPECT_THAT(facts.text("/callpaths"), AllOf(Not(HasSubstr("ioctl")), Not(HasSubstr("poll"))));
 }
 
-TEST(Nsight, SamplesTellASpinFromTheWorkThatFollowsIt) {
-  // A kernel runs for 400 ms, while the host has a sample in each millisecond and makes no call for a second.
-  const auto spinning = [](int samples_in_first_function) {
-    return nsight(content_of(vendor_fixture("nsight-stacks.sql")) + fmt::format(R"(
+/// A kernel runs for 400 ms, while the host has a sample in each millisecond and makes no call for a second.
+std::string sampled_silence(int samples_in_first_function) {
+  return content_of(vendor_fixture("nsight-stacks.sql")) + fmt::format(R"(
     INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (5001000000, 5001010000, 117440519, 60, 1, 0, NULL),
       (6001000000, 6001010000, 117440519, 70, 3, 0, NULL);
     INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (5001020000, 5401020000, 0, 7, 60, 117440512, 4, 8, 64);
     WITH RECURSIVE ms(n) AS (SELECT 0 UNION SELECT n + 1 FROM ms WHERE n < 998)
       INSERT INTO COMPOSITE_EVENTS SELECT IIF(n < {}, 1, 9), 5001500000 + n * 1000000, 117440519, 1 FROM ms;
     INSERT INTO SAMPLING_CALLCHAINS VALUES (9, 0, 15, 10), (9, 1, 14, 10);)",
-                                                                                samples_in_first_function))
-        .sum("/callpaths", {"check", "spin wait"});
+                                                                       samples_in_first_function);
+}
+
+TEST(Nsight, SamplesTellASpinFromTheWorkThatFollowsIt) {
+  const auto spinning = [](int samples) {
+    return nsight(sampled_silence(samples)).sum("/callpaths", {"check", "spin wait"});
   };
   EXPECT_NEAR(spinning(400), 400e6, 1e6);
   EXPECT_EQ(spinning(380), 0);
   EXPECT_EQ(spinning(420), 0);
+}
+
+TEST(Nsight, ASpinMayShareItsFunctionWithTheWorkThatFollowsIt) {
+  const auto output = [](const std::string& command, int samples) {
+    Scratch scratch;
+    const std::string database = make_database(scratch, "nsight.sql", sampled_silence(samples));
+    return unwrapped(scratch.run("hetscope " + command + " " + database).out);
+  };
+  const Facts answer{output("whatif --speedup solve=2 --json", 900)};
+  EXPECT_NEAR(answer["/predicted_ns"], 1000e6, 2e6);
+  EXPECT_NEAR(answer["/alternatives/0/predicted_ns"], 800e6, 2e6);
+  EXPECT_THAT(output("report", 900), HasSubstr("if that code spins until it ends"));
+  // The function in which the kernel ends has only just begun.
+  EXPECT_THAT(output("report", 390), HasSubstr("hidden behind host work"));
 }
 
 TEST(Nsight, TheSleepOfAHelperThreadIsNoHotSpot) {

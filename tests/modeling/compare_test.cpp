@@ -350,6 +350,19 @@ TEST(Comparison, AMachinesDriftBetweenTwoSweepsIsNoDifference) {
   EXPECT_NEAR(crossing.high, 511, 2);
 }
 
+TEST(Comparison, OneSweepIsEnoughForADrift) {
+  const auto verdict = [](bool is_base_swept, bool is_port_swept) {
+    Experiment base = swept(line(10, 0.01));
+    Experiment port = swept(line(10.1, 0.0101));
+    base.runs.resize(is_base_swept ? 1 : 0);
+    port.runs.resize(is_port_swept ? 1 : 0);
+    return modeling::compare({&base}, {&port}, {}).totals.front().verdict;
+  };
+  EXPECT_EQ(verdict(true, false), modeling::Judgement::equal);
+  EXPECT_EQ(verdict(false, true), modeling::Judgement::equal);
+  EXPECT_EQ(verdict(false, false), modeling::Judgement::slower);
+}
+
 TEST(CompareText, APredictedFactorHasItsInterval) {
   const Experiment base = swept(line(0, 0.02));
   const Experiment port = swept(line(7.5, 0.005));

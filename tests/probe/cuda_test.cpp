@@ -152,6 +152,19 @@ TEST_F(Cuda, AThreadThatPollsUntilItsKernelEndsHoldsUpItsJoin) {
   EXPECT_THAT(run.facts.text("/notes"), Not(HasSubstr("told to stop")));
 }
 
+TEST_F(Cuda, APollingThreadHoldsUpTheHostOnlyOnceThatHasDoneItsWork) {
+  const auto run = simulated<Stored>("cuda_cases polling_thread");
+  EXPECT_THAT(run.facts["/host/working_ns"] / 1e6, within_15_percent_of(10 * 80));
+  EXPECT_THAT(run.facts["/host/waiting_ns"] / 1e6, within_15_percent_of(10 * (100 - 80)));
+  EXPECT_THAT(blame(run, "first"), within_15_percent_of(10 * (100 - 80)));
+}
+
+TEST_F(Cuda, AFasterKernelIsHandledEarlierByALoopThatQueriesInTurn) {
+  const auto run = simulated<Stored>("cuda_cases handling_in_turn");
+  EXPECT_EQ(run.facts.path("/findings/0").back(), "first");
+  EXPECT_THAT(run.facts["/findings/0/saving_ns"] / 1e6, within_15_percent_of(10 * (40 - 24)));
+}
+
 TEST_F(Cuda, WorkThatOnlyQueriesInPassingDoesNotWait) {
   const auto run = simulated<Stored>("cuda_cases querying_in_passing");
   EXPECT_LT(run.facts["/verdict/savings/kernels_ns"] / 1e6, 1);

@@ -21,7 +21,7 @@ std::vector<Wait> list_waits(const BlameTimeline& timeline) {
   const TraceIndex& run = timeline.run;
   std::vector<Wait> waits;
   for (const Rank& rank : run.ranks) {
-    for (const HostWait& wait : rank.waits) {
+    for (const HostWait& wait : rank.host_waits) {
       if (timeline.covers(wait.time))
         waits.push_back({wait.time, {rank.index, rank.shard->calls[wait.call].thread}, "wait for a device"});
     }

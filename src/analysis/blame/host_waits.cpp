@@ -59,9 +59,10 @@ class WaitBlamer {
   /// The tasks that the wait depends on, directly or not, and that had not ended when it began.
   std::vector<TaskId> needed_by(const HostWait& wait) {
     std::vector<TaskId> needed;
+    const std::uint32_t number = ++waits_;
     const auto reach = [&](TaskId task) {
-      if (seen_by_[task] == wait.call || shard_.tasks[task].time.end <= wait.time.begin) return;
-      seen_by_[task] = wait.call;
+      if (seen_by_[task] == number || shard_.tasks[task].time.end <= wait.time.begin) return;
+      seen_by_[task] = number;
       needed.push_back(task);
     };
     for (const TaskId task : shard_.awaits[wait.call]) reach(task);
@@ -122,8 +123,9 @@ class WaitBlamer {
   CostByPath& path_costs_;
   const BlameSink& sink_;
   Site waiter_;
-  Table<TaskId, CallId> seen_by_;
-  std::vector<Needed> needed_;  // by the wait at hand, in the order of their begins
+  std::uint32_t waits_ = 0;
+  Table<TaskId, std::uint32_t> seen_by_;  // the number of the last wait that needed it
+  std::vector<Needed> needed_;            // by the wait at hand, in the order of their begins
   EqualShares running_;
   // Of the slices that are not booked yet.
   std::vector<std::size_t> sharing_;
@@ -137,7 +139,7 @@ CostByPath blame_host_waits(const TraceIndex& run, const Graph& graph, const Bla
   CostByPath path_costs;
   for (const Rank& rank : run.ranks) {
     WaitBlamer blamer{run, graph, rank, path_costs, sink};
-    for (const HostWait& wait : rank.waits) blamer.blame(wait);
+    for (const HostWait& wait : rank.host_waits) blamer.blame(wait);
   }
   run.group.sum(path_costs);
   return path_costs;

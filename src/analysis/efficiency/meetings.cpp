@@ -46,7 +46,7 @@ class MeetingFinder {
       Arrival arrival{participant};
       if (participant.kernel) arrival.path = rank.shard->tasks[participant.kernel].path;
       if (!participant.call) return arrival;
-      arrival.time.begin = rank.wait_begins[participant.call];
+      arrival.time.begin = rank.polling.wait_begins[participant.call];
       arrival.path = rank.shard->calls[participant.call].path;
       arrival.start = clocks_[rank.index].start_before(participant.call);
       arrival.work_in_scope = clocks_[rank.index].work_in_scope(participant.thread);

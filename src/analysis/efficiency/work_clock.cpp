@@ -26,7 +26,7 @@ void WorkClock::mark_starts_of_threads() {
 /// nothing.
 void WorkClock::mark_starts_of_ranks(const TraceIndex& run, const Rank& rank) {
   for (const CollectivePart& part : shard_->collectives) {
-    if (part.completed) starts_[part.completed] = {rank.wait_begins[part.completed]};
+    if (part.completed) starts_[part.completed] = {rank.polling.wait_begins[part.completed]};
   }
   for (const auto& [waiter, id, keeps_order] : rank.dependencies) {
     const SyncPoint& sync_point = run.sync_points[id];
@@ -51,7 +51,7 @@ WorkClock::WorkClock(const TraceIndex& run, const Rank& rank, Peers peers, const
     if (const Row next = std::exchange(starts_[id], latest[call.thread]); next.time != Time::min())
       latest[call.thread] = next;
     if (is_team ? is_between_threads(call) : call.meaning == Meaning::communicate)
-      calls[call.thread].push_back({rank.wait_begins[id], call.time.end});
+      calls[call.thread].push_back({rank.polling.wait_begins[id], call.time.end});
   }
   for (std::vector<Interval>& times : calls) in_calls_.add(IntervalSet{std::move(times)});
   for (const ThreadId id : calls.ids()) {

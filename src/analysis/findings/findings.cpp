@@ -191,6 +191,25 @@ class Pricer {
     }
   }
 
+  /// States the savings that differ under the assumption of this pricer's graph.
+  void add_other_savings(Assumption assumption, std::span<Proposal> proposals) const {
+    std::vector<Change> changes;
+    std::vector<Finding*> priced;
+    for (Proposal& own : proposals) {
+      // Delays belong to the nodes of one graph.
+      if (!own.candidate.change.delays.empty()) continue;
+      changes.push_back(own.candidate.change);
+      priced.push_back(&own.finding);
+    }
+    for (auto next = priced.begin(); const Replayed& own : price(std::move(changes))) {
+      Finding& finding = **next++;
+      if (!differ_notably(own.saving, finding.saving, evidence_.steady.time.length())) continue;
+      finding.advice +=
+          fmt::format(" {}, this saves {}.", info_of(assumption).condition,
+                      evidence_.is_negligible(own.saving) ? "nothing" : "up to " + format_time(own.saving));
+    }
+  }
+
   [[nodiscard]] bool rests_on_profiler(const Change& change) const {
     const Verdict& verdict = evidence_.report.verdict;
     // Where a driver's timing of tasks sets the pace, any faster host code would seem to help.
@@ -306,7 +325,8 @@ std::string note_on_wrapper(const CallTree& paths, const Finding& finding) {
 }  // namespace
 
 void price_findings(const TraceIndex& run, const Graph& graph, const SteadyState& steady,
-                    const Change& unprofiled, bool with_curves, Report& report) {
+                    const Change& unprofiled, std::span<const Alternative> alternatives, bool with_curves,
+                    Report& report) {
   const Gatherer gatherer{run, graph, steady, report};
   const Evidence& evidence = gatherer.evidence();
   const Pricer pricer{run, graph, evidence, unprofiled};
@@ -329,8 +349,13 @@ void price_findings(const TraceIndex& run, const Graph& graph, const SteadyState
     finding.paths = candidate.change.dropped_waits;
     for (const Change::Cut& cut : candidate.change.cuts) finding.paths.push_back(cut.path);
     finding.advice += note_on_wrapper(run.trace.paths, finding);
-    report.findings.push_back(std::move(finding));
   }
+  for (const Alternative& own : alternatives) {
+    // The order of tasks matters only if some are faster than others, which no verdict tries.
+    if (report.verdict.depends_on(own.assumption) || own.assumption == Assumption::any_order)
+      Pricer{run, own.graph, evidence, unprofiled}.add_other_savings(own.assumption, proposals);
+  }
+  for (Proposal& own : proposals) report.findings.push_back(std::move(own.finding));
   report.hints = recording_hints(evidence);
 }
 

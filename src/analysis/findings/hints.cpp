@@ -41,11 +41,14 @@ std::vector<std::string> recording_hints(const rules::Evidence& evidence) {
       !evidence.devices.empty() && busy >= thresholds::saturated_share &&
       ratio(std::ranges::max(verdict.savings), verdict.steady) < thresholds::next_cause_share &&
       ratio(verdict.host_spare, verdict.steady) < thresholds::next_cause_share) {
+    const bool may_spin_unseen = trace.own_cost == Duration{} && verdict.alternatives.empty();
     hints.push_back(
         fmt::format("The device is busy for {:.0f}% of the time, but the host seems to need about as long, "
-                    "so neither alone saves much. If the host "
-                    "polls the device without an API call, which no trace shows, faster kernels save more.",
-                    100 * busy));
+                    "so neither alone saves much.{}",
+                    100 * busy,
+                    may_spin_unseen ? " If the host polls the device without an API call, which this trace "
+                                      "would not show, faster kernels save more."
+                                    : ""));
   }
   // Where the migrations are tasks, a finding prices them.
   if (const double share = ratio(evidence.report.totals.migrations.time, evidence.window.length());

@@ -86,10 +86,21 @@ void find_spare_time(const TraceIndex& run, const SteadyState& steady, Verdict& 
   verdict.device_spare /= std::ssize(run.devices);
 }
 
+void add_alternative(const TraceIndex& run, const Alternative& alternative, Verdict& verdict) {
+  verdict.may_spin |= alternative.assumption == Assumption::host_spins;
+  Savings savings = run_trials(run.trace.paths, alternative.graph, {}).classes;
+  for (Duration& saving : savings) saving = std::min(saving, verdict.undisturbed());
+  const auto are_alike = [&](Duration one, Duration other) {
+    return !differ_notably(one, other, verdict.steady);
+  };
+  if (!std::ranges::equal(savings, verdict.savings, are_alike))
+    verdict.alternatives.push_back({alternative.assumption, alternative.path, savings});
+}
+
 }  // namespace
 
 Verdict find_verdict(const TraceIndex& run, const Graph& graph, const SteadyState& steady,
-                     const Change& unprofiled) {
+                     const Change& unprofiled, std::span<const Alternative> alternatives) {
   static_assert(Activity::host == Activity{0} &&
                 Activity::communication == Activity{cost_classes.size() - 1});
   const Trials trials = run_trials(run.trace.paths, graph, unprofiled);
@@ -110,6 +121,7 @@ Verdict find_verdict(const TraceIndex& run, const Graph& graph, const SteadyStat
   }
   verdict.first_uses = std::min(trials.first_uses, verdict.steady);
   find_spare_time(run, steady, verdict);
+  for (const Alternative& own : alternatives) add_alternative(run, own, verdict);
   return verdict;
 }
 

@@ -30,23 +30,34 @@ void add_speedup(const TraceIndex& run, const Graph& graph, Speedup& speedup, Ch
   for (const auto& [path, activity] : costs) change.cuts.push_back({path, activity, 1 - 1 / speedup.factor});
 }
 
-}  // namespace
-
-Prediction predict(const TraceIndex& run, const Graph& graph, const SteadyState& steady,
-                   std::vector<Speedup> speedups) {
+Prediction predict_on(const TraceIndex& run, const Graph& graph, const SteadyState& steady,
+                      std::vector<Speedup> speedups) {
   Change change;
   for (Speedup& speedup : speedups) add_speedup(run, graph, speedup, change);
   const auto after = [&](Duration before, ReplayScope scope) {
     return std::max(before - saving_of(graph, run.trace.paths, change, scope), Duration{});
   };
-  Health health = run.trace.health;
-  run.group.sum(health);
-  return {.health = std::move(health),
-          .speedups = std::move(speedups),
+  return {.speedups = std::move(speedups),
           .baseline = run.window.length(),
           .predicted = after(run.window.length(), ReplayScope::run),
           .steady_baseline = steady.time.length(),
           .steady_predicted = after(steady.time.length(), ReplayScope::recorded_steady_state)};
+}
+
+}  // namespace
+
+Prediction predict(const TraceIndex& run, const Graph& graph, const SteadyState& steady,
+                   std::span<const Alternative> alternatives, const std::vector<Speedup>& speedups) {
+  Prediction prediction = predict_on(run, graph, steady, speedups);
+  for (const Alternative& alternative : alternatives) {
+    const Prediction other = predict_on(run, alternative.graph, steady, speedups);
+    if (differ_notably(other.steady_predicted, prediction.steady_predicted, other.steady_baseline) ||
+        differ_notably(other.predicted, prediction.predicted, other.baseline))
+      prediction.alternatives.push_back({alternative.assumption, other.predicted, other.steady_predicted});
+  }
+  prediction.health = run.trace.health;
+  run.group.sum(prediction.health);
+  return prediction;
 }
 
 }  // namespace hetscope

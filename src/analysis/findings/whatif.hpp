@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/graph/graph.hpp"
+#include "analysis/findings/alternatives.hpp"
 #include "report/prediction.hpp"
 
 namespace hetscope {
@@ -12,6 +12,6 @@ namespace hetscope {
 /// Replays the run with the named kernels and functions faster. A function's callees speed up with it, but
 /// not its waits or its tasks. Throws std::runtime_error if a name is unknown.
 Prediction predict(const TraceIndex& run, const Graph& graph, const SteadyState& steady,
-                   std::vector<Speedup> speedups);
+                   std::span<const Alternative> alternatives, const std::vector<Speedup>& speedups);
 
 }  // namespace hetscope

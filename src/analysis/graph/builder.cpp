@@ -40,8 +40,13 @@ class MedianLag {
 
 class GraphBuilder {
  public:
-  GraphBuilder(Graph& graph, const TraceIndex& run, const SteadyState& steady, Health& health)
-      : graph_(graph), run_(run), steady_(steady), health_(health), plans_(plan_threads(run, steady)) {}
+  GraphBuilder(Graph& graph, const TraceIndex& run, const SteadyState& steady, Health& health,
+               std::span<const Polling> assumed)
+      : graph_(graph),
+        run_(run),
+        steady_(steady),
+        health_(health),
+        plans_(plan_threads(run, steady, assumed)) {}
 
   void build() {
     graph_.boundary_.group = run_.group;
@@ -57,7 +62,10 @@ class GraphBuilder {
       add_tasks(rank);
     }
     add_sync_points();
-    for (const Rank& rank : run_.ranks) link_waits(rank);
+    for (const Rank& rank : run_.ranks) {
+      link_waits(rank);
+      mark_waits_in_turn(rank);
+    }
     for (const DeviceLoad& device : run_.devices) infer_queue_links(device);
     add_ends();
     for (RankPlan& plan : plans_) plan.free_linked();
@@ -135,6 +143,10 @@ class GraphBuilder {
   }
 
   [[nodiscard]] Time time_of(NodeId node) const { return graph_.nodes_[node].time; }
+
+  [[nodiscard]] bool is_of_poll_loop(const TaskRef& task) const {
+    return plans_[task.rank->index].polling->lies_in_loop(task->launch);
+  }
 
   static ThreadNodes::Point end_of(const Stop& stop) {
     return {stop.time.end, stop.time.empty() ? Phase::after_no_wait : Phase::after_wait};
@@ -272,13 +284,30 @@ class GraphBuilder {
     }
   }
 
+  void mark_waits_in_turn(const Rank& rank) {
+    const Polling& polling = *plans_[rank.index].polling;
+    for (const std::vector<CallId>& loop : polling.in_turn) {
+      const ThreadNodes& thread = graph_.ranks_[rank.index].threads[rank.shard->calls[loop.front()].thread];
+      std::vector<NodeId> waits;
+      for (const CallId call : loop) {
+        const Interval limits{polling.wait_begins[call], rank.shard->calls[call].time.end};
+        waits.push_back(
+            thread.at_or_after(end_of({plans_[rank.index].wait_for(rank.shard->awaits[call], limits)})));
+      }
+      for (const NodeId wait : waits) {
+        graph_.nodes_[wait].is_in_turn = true;
+        graph_.last_waits_in_turn_[wait] = waits.back();
+      }
+    }
+  }
+
   /// Most traces lack the events between streams, and all lack a graph's edges and the competition for a
   /// device. A task that starts late, just after another one ends, is taken to have waited for that one.
   void infer_queue_links(const DeviceLoad& device) {
     const auto ends = [](const TaskRef& task) { return task->time.end; };
     std::vector<TaskRef> by_end = device.tasks;
-    std::erase_if(by_end, [](const TaskRef& task) {
-      return task->time.empty() || task->is_migration() || task.rank->lies_in_poll_loop(task->launch);
+    std::erase_if(by_end, [&](const TaskRef& task) {
+      return task->time.empty() || task->is_migration() || is_of_poll_loop(task);
     });
     sort_runs(by_end, {}, ends);
     for (const TaskRef& task : device.tasks) {
@@ -344,8 +373,7 @@ class GraphBuilder {
       // end with one.
       for (const TaskId id : rank.shard->tasks.ids()) {
         const Task& task = rank.shard->tasks[id];
-        if ((!task.is_migration() && !rank.lies_in_poll_loop(task.launch)) ||
-            task.time.end == run_.window.end)
+        if ((!task.is_migration() && !is_of_poll_loop({&rank, id})) || task.time.end == run_.window.end)
           all[rank.index].push_back(nodes.tasks[id].end);
       }
       for (const Step& step : steady_.steps[rank.index]) {
@@ -353,7 +381,7 @@ class GraphBuilder {
       }
     }
     for (const TaskRef& task : steady_.tasks) {
-      if (!task.rank->lies_in_poll_loop(task->launch))
+      if (!is_of_poll_loop(task))
         steady[task.rank->index].push_back(graph_.end_of(task.rank->index, task.id));
     }
     mark_holders(all, steady_.basis == Basis::window ? all : steady);
@@ -444,8 +472,9 @@ class GraphBuilder {
   std::vector<Link> links_;
 };
 
-Graph::Graph(const TraceIndex& run, const SteadyState& steady, Health& health) {
-  GraphBuilder{*this, run, steady, health}.build();
+Graph::Graph(const TraceIndex& run, const SteadyState& steady, Health& health,
+             std::span<const Polling> assumed) {
+  GraphBuilder{*this, run, steady, health, assumed}.build();
   find_pools(run);
   finish_nodes();
 }

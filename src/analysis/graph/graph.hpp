@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -44,8 +45,10 @@ struct Cut {
 /// A member's part of the dependency graph of a run, over all its threads, devices and ranks.
 class Graph {
  public:
-  /// Counts the edges that it infers, and those that contradict the clocks.
-  Graph(const TraceIndex& run, const SteadyState& steady, Health& health);
+  /// Counts the edges that it infers, and those that contradict the clocks. `assumed` may replace the polling
+  /// of each rank.
+  Graph(const TraceIndex& run, const SteadyState& steady, Health& health,
+        std::span<const Polling> assumed = {});
 
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   [[nodiscard]] std::span<const Slack> slack(NodeId id) const {
@@ -97,6 +100,7 @@ class Graph {
   [[nodiscard]] NodeId arrival_of(std::uint32_t rank, const Participant& participant) const;
   /// The thread that it is a node of, or the task that it ends; else neither.
   [[nodiscard]] Site site_of(const Node& node) const;
+  [[nodiscard]] NodeId last_wait_in_turn(NodeId wait) const { return last_waits_in_turn_.at(wait); }
   [[nodiscard]] NodeId completion_of(SyncPointId sync_point) const { return sync_points_[sync_point]; }
 
   /// Calls `visit(node)` with causes before their effects, and `cross(crossing)` where members hand times on.
@@ -172,6 +176,7 @@ class Graph {
   Boundary boundary_;
   std::vector<RankNodes> ranks_;
   Table<SyncPointId, NodeId> sync_points_;
+  std::map<NodeId, NodeId> last_waits_in_turn_;
   NodeId end_;
   NodeId steady_end_;
   Segments segments_;

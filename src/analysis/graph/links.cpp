@@ -49,7 +49,8 @@ void Links::add_of_task(NodeId id, Site owner) {
   }
   const Link::Kind kind = task.is_work() ? Link::Kind::queue : Link::Kind::other;
   for (const TaskId need : rank.shard->needs[owner.task])
-    rank.visit_holders(need, [&](TaskId holder) { add(nodes.tasks[holder].end, id, kind); });
+    plans_[owner.rank].polling->visit_holders(need,
+                                              [&](TaskId holder) { add(nodes.tasks[holder].end, id, kind); });
 }
 
 }  // namespace hetscope

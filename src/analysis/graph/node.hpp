@@ -64,7 +64,8 @@ struct Node {
   std::uint32_t first_slack = 0;
   SlotId slot;
   std::uint32_t rank : 24 = no_rank;
-  bool ends_wait : 1 = false;  ///< for a device; the wait began at the node before
+  bool ends_wait : 1 = false;   ///< for a device; the wait began at the node before
+  bool is_in_turn : 1 = false;  ///< that wait is one of several whose order a change may alter
   bool is_steady : 1 = false;
   bool is_critical : 1 = false;
   bool is_continuation : 1 = false;  ///< of the thread or kernel of the node before

@@ -2,6 +2,7 @@
 
 #include "analysis/graph/delay_cursor.hpp"
 #include "analysis/graph/replayed_paths.hpp"
+#include "analysis/graph/turn_order.hpp"
 
 namespace hetscope {
 namespace {
@@ -31,6 +32,7 @@ class Replayer {
                scope == ReplayScope::run),
         dropped_(dropped_waits_of(changes, paths)),
         delays_(graph, changes),
+        turns_(graph),
         width_(delays_.holds_ranks() ? 2 * changes_ : changes_),
         slots_(graph.slot_count() * width_),
         shifts_(changes_),
@@ -78,6 +80,7 @@ class Replayer {
     follow(graph_[node.binding_predecessor], node, shifts_);
     gains_.subtract(id, shifts_);
     for (const Slack& slack : graph_.slack(id)) add_slack(slack, node);
+    if (node.is_in_turn) add_turn(id);
     if (node.ends_wait && is_in_scope(node) && !dropped_[node.path.index()].empty()) drop_wait(id);
     if (node.rank != Node::no_rank) delays_.add_own(id, shifts_);
 
@@ -114,6 +117,25 @@ class Replayer {
       shifts[i] = std::max(shifts[i], ready - spare);
       ++i;
     }
+  }
+
+  void add_turn(NodeId id) {
+    const Node& node = graph_[id];
+    const Time start = graph_[origin].time;
+    TurnOrder::Times recorded{start, start, node.time};
+    std::vector<TurnOrder::Times> changed;
+    for (const Duration shift : shifts_) changed.push_back({start, start, node.time + shift});
+    const auto add = [&](NodeId from) {
+      const auto moment =
+          from.index() + 1 == id.index() ? &TurnOrder::Times::begin : &TurnOrder::Times::task_end;
+      recorded.*moment = std::max(recorded.*moment, graph_[from].time);
+      follow(graph_[from], node, ready_);
+      for (std::size_t i = 0; i < changes_; ++i)
+        changed[i].*moment = std::max(changed[i].*moment, graph_[from].time + ready_[i]);
+    };
+    add(node.binding_predecessor);
+    for (const Slack& slack : graph_.slack(id)) add(slack.from);
+    turns_.add(id, recorded, changed, shifts_);
   }
 
   /// The wait ends as it begins, at the node before.
@@ -179,6 +201,7 @@ class Replayer {
   Gains gains_;
   Shares dropped_;  // by path
   DelayCursor delays_;
+  TurnOrder turns_;
   std::size_t width_;  // of a slot
   std::vector<Duration> slots_;
   // Of the node at hand.

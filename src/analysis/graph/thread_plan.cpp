@@ -7,13 +7,15 @@ namespace {
 
 class Planner {
  public:
-  Planner(const TraceIndex& run, const Rank& rank) : run_(run), rank_(rank), shard_(*rank.shard) {}
+  Planner(const TraceIndex& run, const Rank& rank, const Polling& polling)
+      : run_(run), rank_(rank), shard_(*rank.shard), plan_{&polling} {}
 
   RankPlan plan(std::span<const Step> steps) && {
     plan_.threads = Table<ThreadId, RankPlan::OfThread>(shard_.threads.size());
     reserve();
     time_tasks();
     for (const CallId call : shard_.calls.ids()) add_device_waits(call);
+    for (const Doubt& spin : plan_.polling->spins) add_stops(spin.call, spin.time, std::array{spin.task});
     for (const TaskId task : shard_.tasks.ids()) {
       const CallId launch = shard_.tasks[task].launch;
       if (!launch) continue;
@@ -63,16 +65,16 @@ class Planner {
 
   template <class Tasks>
   void add_stops(CallId call, Interval limits, const Tasks& tasks) {
-    const Interval wait{limits.begin, std::clamp(last_end(tasks), limits.begin, limits.end)};
+    const Interval wait = plan_.wait_for(tasks, limits);
     const auto add = [&](TaskId task) {
       of(call).stops.push_back({wait, task, {}, shard_.calls[call].path});
     };
-    for (const TaskId task : tasks) rank_.visit_holders(task, add);
+    for (const TaskId task : tasks) plan_.polling->visit_holders(task, add);
   }
 
   void add_device_waits(CallId id) {
-    if (shard_.awaits[id].empty() || rank_.lies_in_poll_loop(id)) return;
-    const Interval call{rank_.wait_begins[id], shard_.calls[id].time.end};
+    if (shard_.awaits[id].empty() || plan_.polling->lies_in_loop(id)) return;
+    const Interval call{plan_.polling->wait_begins[id], shard_.calls[id].time.end};
     for (const TaskId task : shard_.awaits[id]) {
       if (shard_.tasks[task].launch == id && shard_.tasks[task].is_work())
         return add_blocking_launch(id, task);
@@ -176,9 +178,13 @@ class Planner {
 
 }  // namespace
 
-std::vector<RankPlan> plan_threads(const TraceIndex& run, const SteadyState& steady) {
+std::vector<RankPlan> plan_threads(const TraceIndex& run, const SteadyState& steady,
+                                   std::span<const Polling> assumed) {
   std::vector<RankPlan> plans;
-  for (const Rank& rank : run.ranks) plans.push_back(Planner{run, rank}.plan(steady.steps[rank.index]));
+  for (const Rank& rank : run.ranks) {
+    const Polling& polling = assumed.empty() ? rank.polling : assumed[rank.index];
+    plans.push_back(Planner{run, rank, polling}.plan(steady.steps[rank.index]));
+  }
   for (const SyncPointId sync_point : run.sync_points.ids()) {
     for (const Participant& participant : run.sync_points.arrivals(sync_point)) {
       if (participant.thread && run.directory.owns(participant.rank))

@@ -30,9 +30,18 @@ struct RankPlan {
     std::vector<Overlay> overlays;  ///< in time order
     std::vector<Time> moments;      ///< that others depend on
   };
+  const Polling* polling = nullptr;
   Table<ThreadId, OfThread> threads;
   Table<TaskId, Time> submitted;  ///< on the thread of its launch
   Table<TaskId, Time> ended;      ///< for a marker, when the last task before it ended
+
+  /// The part of `limits` that comes before the end of the tasks.
+  template <class Tasks>
+  [[nodiscard]] Interval wait_for(const Tasks& tasks, Interval limits) const {
+    Time end = limits.begin;
+    for (const TaskId task : tasks) end = std::max(end, ended[task]);
+    return {limits.begin, std::min(end, limits.end)};
+  }
 
   /// Once the nodes are made and their links listed, only the overlays and `submitted` are needed.
   void free_linked() {
@@ -41,6 +50,7 @@ struct RankPlan {
   }
 };
 
-std::vector<RankPlan> plan_threads(const TraceIndex& run, const SteadyState& steady);
+std::vector<RankPlan> plan_threads(const TraceIndex& run, const SteadyState& steady,
+                                   std::span<const Polling> assumed);
 
 }  // namespace hetscope

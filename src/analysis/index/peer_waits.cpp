@@ -52,7 +52,7 @@ void list_dependencies(const SyncPoints& sync_points, const RankDirectory& direc
     for (Participant participant : sync_points.waiters(sync_point)) {
       if (!directory.owns(participant.rank)) continue;
       Rank& rank = ranks[directory[participant.rank].index];
-      if (participant.call) participant.time.begin = rank.wait_begins[participant.call];
+      if (participant.call) participant.time.begin = rank.polling.wait_begins[participant.call];
       rank.dependencies.push_back({participant, sync_point});
     }
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "analysis/index/query_loops.hpp"
+#include "analysis/index/query_order.hpp"
 #include "analysis/thresholds.hpp"
 #include "base/statistics.hpp"
 
@@ -79,11 +80,11 @@ class LoopSequence {
 };
 
 /// Of each stream, only the last task is kept, which stands for those before it.
-void find_tasks_behind_polls(Rank& rank) {
-  const Shard& shard = *rank.shard;
+void find_tasks_behind_polls(Polling& polling) {
+  const Shard& shard = *polling.shard;
   std::vector<TaskId> polled;
   std::ranges::copy_if(shard.tasks.ids(), std::back_inserter(polled),
-                       [&](TaskId id) { return rank.lies_in_poll_loop(shard.tasks[id].launch); });
+                       [&](TaskId id) { return polling.lies_in_loop(shard.tasks[id].launch); });
   std::ranges::stable_sort(polled, {}, [&](TaskId id) { return shard.tasks[id].time.begin; });
   for (const TaskId id : polled) {
     std::vector<TaskId> holders;
@@ -97,22 +98,37 @@ void find_tasks_behind_polls(Rank& rank) {
       else if (shard.tasks[*same].time.end < task.time.end)
         *same = holder;
     };
-    for (const TaskId need : shard.needs[id]) rank.visit_holders(need, add);
-    rank.behind_polls[id] = std::move(holders);
+    for (const TaskId need : shard.needs[id]) polling.visit_holders(need, add);
+    polling.behind[id] = std::move(holders);
   }
+}
+
+/// Sets the begins of the loops that wait, and returns the successes of those that work.
+std::set<CallId> judge_loops(std::span<const QueryLoop> loops, std::optional<Assumption> assumption,
+                             Polling& polling) {
+  std::set<CallId> working;
+  for (const auto& [time, success, waits, unless] : loops) {
+    const bool is_reversed = unless && unless == assumption;
+    if (waits != is_reversed)
+      polling.wait_begins[success] = time.begin;
+    else
+      working.insert(success);
+    if (unless) polling.doubts.push_back({*unless, time, success});
+  }
+  return working;
 }
 
 }  // namespace
 
-void find_poll_loops(Rank& rank, const CallTree& paths) {
+Polling find_poll_loops(const Rank& rank, const CallTree& paths, std::optional<Assumption> assumption) {
   const Shard& shard = *rank.shard;
-  rank.wait_begins.reserve(shard.calls.size());
-  for (const Call& call : shard.calls) rank.wait_begins.add(call.time.begin);
+  Polling polling{&shard};
+  polling.wait_begins.reserve(shard.calls.size());
+  for (const Call& call : shard.calls) polling.wait_begins.add(call.time.begin);
   const Table<CallId, TestResult> results = find_test_results(shard);
-  if (results.empty()) return;
+  if (results.empty()) return polling;
 
-  for (const auto& [time, success] : find_loops_until_success(rank, results, paths))
-    rank.wait_begins[success] = time.begin;
+  const std::set<CallId> working = judge_loops(find_query_loops(rank, results, paths), assumption, polling);
   Table<ThreadId, IdleLoop> idle(shard.threads.size());
   Table<ThreadId, LoopSequence> sequences(shard.threads.size());
   Table<ThreadId, std::vector<Interval>> loops(shard.threads.size());
@@ -120,8 +136,8 @@ void find_poll_loops(Rank& rank, const CallTree& paths) {
     const Call& call = shard.calls[id];
     const Time idle_since = idle[call.thread].add(call, results[id], rank.timelines[call.thread]);
     sequences[call.thread].add(call, results[id]);
-    if (call.is_device_api() && results[id] != TestResult::finished) continue;
-    Time& begin = rank.wait_begins[id];
+    if (call.is_device_api() && (results[id] != TestResult::finished || working.contains(id))) continue;
+    Time& begin = polling.wait_begins[id];
     begin = std::min(begin, idle_since);
     if (!call.is_device_api() || begin == call.time.begin) continue;
     loops[call.thread].push_back({begin, call.time.begin});
@@ -129,8 +145,10 @@ void find_poll_loops(Rank& rank, const CallTree& paths) {
     for (const TaskId task : shard.awaits[id]) task_end = std::max(task_end, shard.tasks[task].time.end);
     begin = sequences[call.thread].add_loop({begin, call.time.end}, task_end);
   }
-  for (std::vector<Interval>& own : loops) rank.polling.add(IntervalSet{std::move(own)});
-  find_tasks_behind_polls(rank);
+  for (std::vector<Interval>& own : loops) polling.loops.add(IntervalSet{std::move(own)});
+  find_tasks_behind_polls(polling);
+  find_queries_in_turn(results, paths, assumption == Assumption::any_order, polling);
+  return polling;
 }
 
 }  // namespace hetscope

@@ -12,7 +12,8 @@ struct Surroundings {
   PathId before, after;  ///< none at the ends of the thread's life
   bool follows_wakeup = false;
   bool ends_in_wakeup = false;
-  PathId range;  ///< the innermost, if any
+  bool follows_failed_test = false;  ///< a loop then goes round again, instead of handling a success
+  PathId range;                      ///< the innermost, if any
   int busy_devices = 0;
 
   auto operator<=>(const Surroundings&) const = default;

@@ -17,8 +17,28 @@ struct LoopSite {
   Duration time{};
   Duration rounds{};                ///< the sum of one of each loop
   Duration in_tasks{};              ///< of those that the loops launch
+  Duration at_rest{};               ///< in calls and sleeps
   std::map<PathId, Duration> body;  ///< what the thread runs in them
-  bool asks_again = false;          ///< about finished work, though it waits for nothing else
+  Duration elsewhere{};             ///< as much of that as it runs outside them too
+  std::size_t repeats = 0;          ///< of queries about finished work, while it waits for nothing else
+
+  [[nodiscard]] bool retries() const { return failures >= thresholds::fewest_retries * loops; }
+  [[nodiscard]] bool keeps_device_busy() const { return in_tasks > time / thresholds::poll_task_part; }
+  [[nodiscard]] bool keeps_host_busy() const {
+    return time - at_rest >
+           std::max(time / thresholds::poll_sleep_part,
+                    thresholds::least_work_between_polls * static_cast<Duration::rep>(failures));
+  }
+  /// Work that goes on after the success has to be done in any case.
+  [[nodiscard]] bool goes_on() const {
+    return repeats >= loops || elsewhere > thresholds::most_rounds_outside * rounds;
+  }
+  [[nodiscard]] bool waits() const { return !goes_on() && !keeps_device_busy(); }
+  [[nodiscard]] std::optional<Assumption> doubt() const {
+    if (goes_on()) return {};
+    if (keeps_device_busy()) return Assumption::work_is_optional;
+    return keeps_host_busy() ? std::optional{Assumption::work_is_needed} : std::nullopt;
+  }
 };
 
 /// Is given one thread's calls in their order, and then its tasks.
@@ -54,20 +74,38 @@ class LoopFinder {
     std::map<PathId, Duration> outside;
     for (const Slice& slice : timeline) outside[slice.path] += slice.time.length();
     for (const QueryLoop& loop : loops_) {
-      for (LoopSite& site = site_of(loop); const Slice& slice : slices_in(timeline, loop.time)) {
-        const Duration time = slice.time.clip(loop.time).length();
-        site.body[slice.path] += time;
-        outside[slice.path] -= time;
+      for (const Slice& slice : slices_in(timeline, loop.time)) {
+        add_slice(loop, slice);
+        outside[slice.path] -= slice.time.clip(loop.time).length();
       }
     }
-    std::erase_if(sites_, [&](const auto& entry) { return !stops_at_success(entry.second, outside); });
-    std::erase_if(loops_,
-                  [&](const QueryLoop& loop) { return !sites_.contains(shard_->calls[loop.success].path); });
-    return std::move(loops_);
+    for (LoopSite& site : sites_ | std::views::values) {
+      for (const auto& [path, time] : site.body) site.elsewhere += std::min(time, outside.at(path));
+    }
+    std::vector<QueryLoop> judged;
+    for (const QueryLoop& loop : loops_) {
+      const LoopSite& site = site_of(loop);
+      if (site.retries() && (!site.goes_on() || site.keeps_host_busy()))
+        judged.push_back({loop.time, loop.success, site.waits(), site.doubt()});
+    }
+    return judged;
   }
 
  private:
   LoopSite& site_of(const QueryLoop& loop) { return sites_[shard_->calls[loop.success].path]; }
+
+  void add_slice(const QueryLoop& loop, const Slice& slice) {
+    LoopSite& site = site_of(loop);
+    const Duration time = slice.time.clip(loop.time).length();
+    const Origin origin = paths_->frame(slice.path).origin;
+    if (slice.state != ThreadState::running || is_call(origin) ||
+        (!slice.is_sampled && origin == Origin::system))
+      site.at_rest += time;
+    // A range around the whole loop does not tell its code from other code.
+    const PathId query = shard_->calls[loop.success].path;
+    if (slice.is_sampled || paths_->common_caller(slice.path, paths_->parent(query)) != slice.path)
+      site.body[slice.path] += time;
+  }
 
   /// A replay has to keep such a call's edges. The GIL is none, and nor is a wait for the round's own tasks.
   [[nodiscard]] bool ends_loop(CallId id) const {
@@ -99,8 +137,7 @@ class LoopFinder {
   void add_repeated_test(CallId id) {
     const Call& call = shard_->calls[id];
     const TaskId task = shard_->awaits[id].empty() ? TaskId{} : *shard_->awaits[id].begin();
-    if (call.is_device_api() && !repeated_.emplace(call.path, task).second)
-      sites_[call.path].asks_again = true;
+    if (call.is_device_api() && !repeated_.emplace(call.path, task).second) ++sites_[call.path].repeats;
   }
 
   void add_loop(CallId success, std::span<const Time> failures) {
@@ -115,15 +152,6 @@ class LoopFinder {
     site.rounds += recurring_gap(failures);
   }
 
-  /// Work that has to be done anyway keeps a device busy, or goes on after the success.
-  static bool stops_at_success(const LoopSite& site, const std::map<PathId, Duration>& outside) {
-    Duration elsewhere{};
-    for (const auto& [path, time] : site.body) elsewhere += std::min(time, outside.at(path));
-    return !site.asks_again && site.failures >= thresholds::fewest_retries * site.loops &&
-           site.in_tasks <= site.time / thresholds::poll_task_part &&
-           elsewhere <= thresholds::most_rounds_outside * site.rounds;
-  }
-
   const Rank* rank_;
   const Shard* shard_;
   const CallTree* paths_;
@@ -136,8 +164,8 @@ class LoopFinder {
 
 }  // namespace
 
-std::vector<QueryLoop> find_loops_until_success(const Rank& rank, const Table<CallId, TestResult>& results,
-                                                const CallTree& paths) {
+std::vector<QueryLoop> find_query_loops(const Rank& rank, const Table<CallId, TestResult>& results,
+                                        const CallTree& paths) {
   const Shard& shard = *rank.shard;
   std::vector finders(shard.threads.size(), LoopFinder{rank, paths});
   for (const CallId id : results.ids()) finders[shard.calls[id].thread.index()].add_call(id, results[id]);

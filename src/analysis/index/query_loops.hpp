@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "analysis/index/rank.hpp"
@@ -11,11 +12,12 @@ namespace hetscope {
 struct QueryLoop {
   Interval time;
   CallId success;
+  bool waits = false;                ///< and so lasts as long as its task, whatever it does meanwhile
+  std::optional<Assumption> unless;  ///< under which the opposite holds
 };
 
-/// The loops that go on until a task has finished, and no longer. Such a loop lasts as long as its task,
-/// whatever it does meanwhile.
-std::vector<QueryLoop> find_loops_until_success(const Rank& rank, const Table<CallId, TestResult>& results,
-                                                const CallTree& paths);
+/// The loops that go on until a task has finished and no longer, and those that are seen to work.
+std::vector<QueryLoop> find_query_loops(const Rank& rank, const Table<CallId, TestResult>& results,
+                                        const CallTree& paths);
 
 }  // namespace hetscope

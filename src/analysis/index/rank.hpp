@@ -1,10 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <map>
 #include <unordered_set>
 #include <vector>
 
+#include "analysis/index/polling.hpp"
 #include "analysis/index/pool_kinds.hpp"
 #include "analysis/sync/sync_points.hpp"
 #include "base/interval_set.hpp"
@@ -54,12 +54,11 @@ struct Rank {
   std::vector<ThreadId> drivers;  ///< the threads that submit tasks; failing those, the main ones
   Table<ThreadId, Timeline> timelines;
   PoolKinds pools;
-  std::vector<HostWait> waits;
+  std::vector<HostWait> waits;       ///< of all threads
+  std::vector<HostWait> host_waits;  ///< the parts of those that hold up the host
   IntervalSet profiler;
   std::unordered_set<PathId> standby_calls;
-  Table<CallId, Time> wait_begins;       ///< before the call's own begin if it ends a loop of polls
-  Table<ThreadId, IntervalSet> polling;  ///< for tasks, up to each loop's last test; empty if none failed
-  std::map<TaskId, std::vector<TaskId>> behind_polls;  ///< what each task of those loops is queued behind
+  Polling polling;
   std::vector<SyncDependency> dependencies;
   std::vector<PeerWait> peer_waits;
   Table<ThreadId, IntervalSet> waiting;  ///< for devices and for peers
@@ -71,18 +70,6 @@ struct Rank {
   [[nodiscard]] bool leads(ThreadId thread) const { return drives(thread) || shard->threads[thread].is_main; }
   /// Such as a watchdog.
   [[nodiscard]] bool is_bystander(ThreadId thread) const { return !leads(thread) && !is_awaited[thread]; }
-  /// Such a call is made as often as the loop's task leaves time for. So its tasks hold nothing up.
-  [[nodiscard]] bool lies_in_poll_loop(CallId call) const {
-    return call && !polling.empty() &&
-           !polling[shard->calls[call].thread].parts_in(shard->calls[call].time).empty();
-  }
-  /// Those that hold up what follows `task`: itself, or what it is queued behind if a loop of polls launched
-  /// it.
-  template <class Visit>
-  void visit_holders(TaskId task, const Visit& visit) const {
-    const auto behind = behind_polls.find(task);
-    behind == behind_polls.end() ? visit(task) : void(std::ranges::for_each(behind->second, visit));
-  }
   /// When the host had handed the task over. Unknown without a launch, so then its start.
   [[nodiscard]] Time submitted(TaskId task) const;
   /// The one of the task's predecessors that ends last, if it has any.

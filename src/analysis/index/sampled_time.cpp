@@ -82,12 +82,15 @@ class Divider {
         preempted_(preempted),
         busy_devices_(cuts.busy_devices),
         wakeups_(cuts.wakeups),
+        failed_tests_(cuts.failed_tests),
         timeline_(timeline),
         ranges_(exact_timeline(thread.ranges)) {}
 
   /// The gaps must come in their order.
   void add_gap(Interval gap, PathId before, PathId after) {
-    Surroundings key{before, after};
+    Surroundings key{.before = before,
+                     .after = after,
+                     .follows_failed_test = std::ranges::binary_search(failed_tests_, gap.begin)};
     for (; !wakeups_.empty() && wakeups_.front() < gap.end; wakeups_ = wakeups_.subspan(1)) {
       if (wakeups_.front() <= gap.begin) continue;
       key.ends_in_wakeup = true;
@@ -191,6 +194,7 @@ class Divider {
   const IntervalSet& preempted_;
   std::span<const IntervalSet* const> busy_devices_;
   std::span<const Time> wakeups_;  // that are yet to come
+  std::span<const Time> failed_tests_;
   Timeline& timeline_;
   Timeline ranges_;
   std::map<Surroundings, Pool> pools_;

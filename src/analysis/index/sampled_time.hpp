@@ -11,6 +11,7 @@ namespace hetscope {
 struct Cuts {
   std::span<const IntervalSet* const> busy_devices;  ///< where one of these starts or stops
   std::span<const Time> wakeups;                     ///< where it wakes another thread; in order
+  std::span<const Time> failed_tests;                ///< their ends, in order
 };
 
 /// Fills the gaps in a sampled thread's exact timeline, so that it covers the thread's life.

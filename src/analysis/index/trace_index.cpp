@@ -7,6 +7,7 @@
 #include "analysis/index/earlier_work.hpp"
 #include "analysis/index/first_uses.hpp"
 #include "analysis/index/hand_overs.hpp"
+#include "analysis/index/host_waits.hpp"
 #include "analysis/index/peer_waits.hpp"
 #include "analysis/index/poll_loops.hpp"
 #include "analysis/index/sampled_time.hpp"
@@ -60,8 +61,8 @@ std::vector<HostWait> find_waits(const Rank& rank, Interval window) {
         pending.begin = shard.calls[task.launch].time.begin;
     }
     const Interval wait =
-        Interval{rank.wait_begins[call], shard.calls[call].time.end}.clip(pending.clip(window));
-    if (!wait.empty() && !rank.lies_in_poll_loop(call)) waits.push_back({wait, call});
+        Interval{rank.polling.wait_begins[call], shard.calls[call].time.end}.clip(pending.clip(window));
+    if (!wait.empty() && !rank.polling.lies_in_loop(call)) waits.push_back({wait, call});
   }
   return waits;
 }
@@ -107,6 +108,15 @@ Table<ThreadId, std::vector<Time>> wakeups_by_thread(const Shard& shard) {
   return times;
 }
 
+Table<ThreadId, std::vector<Time>> ends_of_failed_tests(const Shard& shard) {
+  Table<ThreadId, std::vector<Time>> times(shard.threads.size());
+  for (const Call& call : shard.calls) {
+    if (call.found_unfinished) times[call.thread].push_back(call.time.end);
+  }
+  for (std::vector<Time>& own : times) sort_runs(own);
+  return times;
+}
+
 void add_timelines(TraceIndex& run, CallTree& paths) {
   const std::size_t known_paths = paths.size();
   Turns turns;
@@ -115,13 +125,16 @@ void add_timelines(TraceIndex& run, CallTree& paths) {
     std::vector<const IntervalSet*> busy;
     for (const DeviceId device : rank.shard->devices) busy.push_back(&run.devices[device].busy);
     const Table<ThreadId, std::vector<Time>> wakeups = wakeups_by_thread(*rank.shard);
+    const Table<ThreadId, std::vector<Time>> failures = ends_of_failed_tests(*rank.shard);
     for (const ThreadId id : rank.shard->threads.ids()) {
       const Thread& thread = rank.shard->threads[id];
       Timeline timeline = exact_timeline(thread.spans);
       if (thread.sample_period > Duration{}) {
         // A thread that calls no device API is blamed for no gap, and cutting its time would only cost.
-        add_sampled_time(thread, {thread.spans.empty() ? std::span<const IntervalSet*>{} : busy, wakeups[id]},
-                         paths, rank.pools, timeline);
+        add_sampled_time(
+            thread,
+            {thread.spans.empty() ? std::span<const IntervalSet*>{} : busy, wakeups[id], failures[id]}, paths,
+            rank.pools, timeline);
       }
       rank.timelines.add(std::move(timeline));
     }
@@ -201,7 +214,7 @@ TraceIndex::TraceIndex(Trace& source, RankDirectory all_ranks, SyncPoints matche
   add_timelines(*this, source.paths);
 
   for (Rank& rank : ranks) {
-    find_poll_loops(rank, trace.paths);
+    rank.polling = find_poll_loops(rank, trace.paths);
     rank.waits = find_waits(rank, window);
     rank.standby_calls = find_standby_calls(*rank.shard);
     infer_hand_overs(rank, trace.paths, window, sync_points, source.health);
@@ -210,6 +223,7 @@ TraceIndex::TraceIndex(Trace& source, RankDirectory all_ranks, SyncPoints matche
   find_awaited_threads(*this);
   for (Rank& rank : ranks) {
     find_unordered_waits(sync_points, trace.paths, rank, source.health);
+    rank.host_waits = waits_of_host(rank, trace.paths);
     rank.waiting = waits_by_thread(rank);
     rank.earlier_work = find_earlier_work(*this, rank);
     rank.first_uses = find_first_uses(rank, trace.paths);

@@ -162,7 +162,7 @@ std::vector<Time> ends_of_windows(const Rank& rank, Interval run) {
 
 IntervalSet time_waiting_for_devices(const Rank& rank) {
   std::vector<Interval> times;
-  for (const HostWait& wait : rank.waits) times.push_back(wait.time);
+  for (const HostWait& wait : rank.host_waits) times.push_back(wait.time);
   return IntervalSet{std::move(times)};
 }
 

@@ -12,8 +12,10 @@ namespace hetscope {
 namespace {
 
 constexpr std::size_t fewest_repeats = 2;
-/// The tasks that a loop launches take at most this part of its time.
+/// The tasks that a loop launches take at most this part of its time, or at most so many times as long as in
+/// the round before. More than that belongs to the next loop.
 constexpr int task_part = 10;
+constexpr int like_rounds = 2;
 /// A pause of so many rounds after a task's end is work that its success led to.
 constexpr int least_rounds_of_work = 3;
 /// Below this, a pause may be an interrupt.
@@ -52,13 +54,18 @@ struct OpenSeries {
   Interval pending;     ///< from its first query until the tasks launched before that have ended
   Duration in_tasks{};  ///< of those that it has launched
   Duration in_round{};  ///< the part of that since the last query
+  Duration in_last_round{};
 
   /// Once it has come back to a place, a new place belongs to another loop.
   [[nodiscard]] bool goes_on_with(const Call& query, const Shard& shard) const {
     const Duration round = query.time.begin - shard.calls[queries.back()].time.begin;
-    const bool launches_little = in_round <= round / task_part || (pending.contains(query.time.begin) &&
-                                                                   in_tasks <= pending.length() / task_part);
-    return launches_little && (queries.size() == places.size() || places.contains(query.path));
+    const bool is_pending = pending.contains(query.time.begin);
+    const bool launches_little =
+        in_round <= round / task_part || (is_pending && in_tasks <= pending.length() / task_part);
+    const bool launches_as_before =
+        queries.size() == places.size() ? is_pending : in_round <= like_rounds * in_last_round;
+    return (launches_little || launches_as_before) &&
+           (queries.size() == places.size() || places.contains(query.path));
   }
 };
 
@@ -79,7 +86,7 @@ class SeriesFinder {
     if (open_.queries.empty()) open_ = {.pending = {call.time.begin, last_end_}};
     open_.queries.push_back(id);
     open_.places.insert(call.path);
-    open_.in_round = {};
+    open_.in_last_round = std::exchange(open_.in_round, {});
   }
 
   void add_other(const Call& call, Launched launched) {

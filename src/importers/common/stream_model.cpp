@@ -190,6 +190,7 @@ void StreamModel::query(CallId call, std::optional<EventId> event, std::optional
   if (!is_finished && !asked) return health_.count(Anomaly::unresolved_query, pending_.empty() ? 0 : 1);
   const auto is_running = [&](TaskId task) { return end_of(task) > test.time.end; };
   test.found_unfinished = is_finished ? !*is_finished : std::ranges::any_of(*asked, is_running);
+  if (asked && !asked->empty()) test.subject = SubjectId{asked->back().index()};
   if (asked && !test.found_unfinished) await(call, *asked);
 }
 

@@ -188,6 +188,7 @@ class Reader {
     switch (static_cast<Fact>(event.ref)) {
       case Fact::meaning: call.meaning = static_cast<Meaning>(event.id); break;
       case Fact::found_unfinished: call.found_unfinished = true; break;
+      case Fact::subject: call.subject = SubjectId{event.id}; break;
       case Fact::awaits: awaits_.emplace_back(id, event.id); break;
       case Fact::barrier: barriers_[event.id].push_back(id); break;
       case Fact::woken_by: wakeups_.push_back({id, ThreadId{event.id}, call.time.begin}); break;
@@ -264,6 +265,7 @@ std::optional<Fact> fact_named(std::string_view name) {
                                                       {"HETSCOPE_CONTEXT", context},
                                                       {"HETSCOPE_MEANING", meaning},
                                                       {"HETSCOPE_FOUND_UNFINISHED", found_unfinished},
+                                                      {"HETSCOPE_SUBJECT", subject},
                                                       {"HETSCOPE_AWAITS", awaits},
                                                       {"HETSCOPE_BARRIER", barrier},
                                                       {"HETSCOPE_WOKEN_BY", woken_by},

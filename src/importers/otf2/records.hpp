@@ -45,6 +45,7 @@ enum class Fact : std::uint8_t {
   context,
   meaning,
   found_unfinished,
+  subject,
   awaits,
   barrier,
   woken_by,

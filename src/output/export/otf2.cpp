@@ -134,6 +134,7 @@ class Links {
     archive_.attach("HETSCOPE_CALL", id.index());
     archive_.attach_text("HETSCOPE_MEANING", meanings.at(static_cast<std::size_t>(call.meaning)));
     if (call.found_unfinished) archive_.attach("HETSCOPE_FOUND_UNFINISHED", 1);
+    if (call.subject) archive_.attach("HETSCOPE_SUBJECT", call.subject.index());
     attach_all("HETSCOPE_AWAITS", shard_.awaits[id]);
     if (barriers_.contains(id)) archive_.attach("HETSCOPE_BARRIER", barriers_.at(id));
     if (!wakeups_.contains(id)) return;

@@ -30,6 +30,13 @@ std::string to_text(const Prediction& prediction, const TextOptions& options) {
   if (prediction.steady_baseline != prediction.baseline)
     page.paragraph(
         change("Its steady state", prediction.steady_baseline, prediction.steady_predicted, is_bound));
+  for (const OtherPrediction& other : prediction.alternatives) {
+    const AssumptionInfo& info = info_of(other.assumption);
+    page.paragraph(fmt::format("{} {}", fmt::format(fmt::runtime(info.situation), ""),
+                               change(fmt::format("{}, the run", info.condition), prediction.baseline,
+                                      other.predicted, false)),
+                   Style::yellow);
+  }
   for (const Speedup& speedup : prediction.speedups) {
     const std::string pace =
         std::isinf(speedup.factor) ? "taking no time" : fmt::format("{:g} times as fast", speedup.factor);

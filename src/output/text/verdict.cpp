@@ -1,8 +1,10 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
 
+#include "output/text/places.hpp"
 #include "output/text/sections.hpp"
 #include "output/text/wording.hpp"
 #include "report/units.hpp"
@@ -63,6 +65,24 @@ std::string describe_savings(const Verdict& verdict) {
   return text + '.';
 }
 
+/// Names only the classes whose savings differ.
+std::string describe_alternative(const Report& report, const OtherSavings& other) {
+  const Verdict& verdict = report.verdict;
+  std::vector<std::string> changes;
+  for (std::size_t i = 0; i < cost_classes.size(); ++i) {
+    if (ratio(std::chrono::abs(other.savings.at(i) - verdict.savings.at(i)), verdict.steady) < notable_share)
+      continue;
+    changes.push_back(fmt::format("{} is {} instead of {}", in_words(static_cast<CostClass>(i)),
+                                  format_share(other.savings.at(i), verdict.undisturbed()),
+                                  format_share(verdict.savings.at(i), verdict.undisturbed())));
+  }
+  const AssumptionInfo& info = info_of(other.assumption);
+  const std::string where = place(report.paths, other.path, other.path, 2 * name_width);
+  return fmt::format("{} {}, the figure for {}.",
+                     fmt::format(fmt::runtime(info.situation), where.empty() ? "" : " (" + where + ")"),
+                     info.condition, fmt::join(changes, ", and that for "));
+}
+
 void write_profiler_cost(const Report& report, Page& page) {
   const Verdict& verdict = report.verdict;
   const bool is_in_doubt = verdict.bound_without_profiler != verdict.bound;
@@ -104,6 +124,8 @@ void verdict(const Report& report, Page& page) {
   const Verdict& verdict = report.verdict;
   page.paragraph(describe_bound(report), Style::bold);
   page.paragraph(describe_savings(verdict), Style::bold);
+  for (const OtherSavings& other : verdict.alternatives)
+    page.paragraph(describe_alternative(report, other), Style::yellow);
   if (ratio(verdict.first_uses, verdict.steady) >= 2 * notable_share) {
     page.paragraph(fmt::format(
         "Of that time, {} goes to first uses of kernels and libraries, which a longer run pays only once.",

@@ -9,16 +9,25 @@ ResultTable health_table(const Health& health) {
   return table;
 }
 
-ResultTable verdict_table(const Verdict& verdict) {
-  ResultTable savings;
+ResultTable savings_table(const std::array<Duration, cost_classes.size()>& savings) {
+  ResultTable table;
   for (std::size_t i = 0; i < cost_classes.size(); ++i)
-    savings.add(std::string{cost_classes.at(i)} + "_ns", verdict.savings.at(i));
+    table.add(std::string{cost_classes.at(i)} + "_ns", savings.at(i));
+  return table;
+}
+
+ResultTable verdict_table(const Verdict& verdict) {
   return ResultTable{}
       .add("bound", key_of(verdict.bound))
       .add("steady_ns", verdict.steady)
       .add("preemption_ns", verdict.preemption)
       .add("basis", key_of(verdict.basis))
-      .add("savings", std::move(savings))
+      .add("savings", savings_table(verdict.savings))
+      .add("alternatives",
+           TableOf{verdict.alternatives}
+               .add("assumption", [](const OtherSavings& own) { return info_of(own.assumption).key; })
+               .add("savings", [](const OtherSavings& own) { return savings_table(own.savings); })
+               .finish())
       .add("profiler_overhead_ns", verdict.profiler_overhead)
       .add("bound_without_profiler", key_of(verdict.bound_without_profiler))
       .add("first_uses_ns", verdict.first_uses)
@@ -129,6 +138,12 @@ ResultTable tabulate(const Prediction& prediction) {
       .add("predicted_ns", prediction.predicted)
       .add("steady_baseline_ns", prediction.steady_baseline)
       .add("steady_predicted_ns", prediction.steady_predicted)
+      .add("alternatives",
+           TableOf{prediction.alternatives}
+               .add("assumption", [](const OtherPrediction& own) { return info_of(own.assumption).key; })
+               .add("predicted_ns", &OtherPrediction::predicted)
+               .add("steady_predicted_ns", &OtherPrediction::steady_predicted)
+               .finish())
       .add("speedups", TableOf{prediction.speedups}
                            .add("name", &Speedup::name)
                            .add("factor", &Speedup::factor)

@@ -6,9 +6,11 @@
 #include <nvtx3/nvToolsExt.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "../../../examples/cuda/support.hpp"
 #include "../scenario.h"
@@ -167,6 +169,27 @@ OPAQUE void querying_in_passing() {
     for (int piece = 0; piece < 20; ++piece) {
       work_a_little();
       is_done = is_done || cudaStreamQuery(stream) == cudaSuccess;
+    }
+  }
+}
+
+/// A faster first kernel would be handled first instead of last.
+OPAQUE void handling_in_turn() {
+  const cudaStream_t streams[] = {new_stream(), new_stream(), new_stream()};
+  for (int step = 0; step < 10; ++step) {
+    first<<<1, 32, 0, streams[0]>>>(lasting(40ms));
+    second<<<1, 32, 0, streams[1]>>>(lasting(12ms));
+    third<<<1, 32, 0, streams[2]>>>(lasting(24ms));
+    std::vector<cudaStream_t> pending{std::begin(streams), std::end(streams)};
+    while (!pending.empty()) {
+      const auto done = std::find_if(pending.begin(), pending.end(),
+                                     [](cudaStream_t own) { return cudaStreamQuery(own) == cudaSuccess; });
+      if (done == pending.end()) {
+        usleep(500);
+        continue;
+      }
+      pending.erase(done);
+      for (int piece = 0; piece < 8; ++piece) work_a_little();
     }
   }
 }
@@ -407,6 +430,7 @@ int main(int argc, char** argv) {
   SCENARIO(polling);
   SCENARIO(polling_in_turn);
   SCENARIO(querying_in_passing);
+  SCENARIO(handling_in_turn);
   SCENARIO(polling_thread);
   SCENARIO(graph);
   SCENARIO(graph_edges);

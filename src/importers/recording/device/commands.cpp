@@ -36,6 +36,9 @@ class QueueImporter {
     std::vector<TaskId> listed;
     for (const Field handle : call.wait_list()) listed.push_back(events_[handle]);
 
+    if (call.operation == Operation::test && !listed.empty() && listed.front())
+      shard_.calls[id].subject = SubjectId{listed.front().index()};
+
     TaskId made;
     const bool found_finished = call.operation == Operation::test && !call.has(format::call_found_unfinished);
     if (call.operation == Operation::wait_events || found_finished) {
