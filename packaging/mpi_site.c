@@ -10,6 +10,8 @@ _Static_assert(sizeof(MPI_Request) == sizeof(MPI_Comm) && sizeof(MPI_Group) == s
                "hetscope needs handles of one size");
 _Static_assert(sizeof(MPI_Status) <= 48, "hetscope has no room for such a status");
 
+const int hetscope_mpi_lock_exclusive = MPI_LOCK_EXCLUSIVE;
+
 static void read_status(const void* status, uint64_t* bytes, int* is_cancelled) {
   MPI_Count count = 0;
   PMPI_Get_elements_x(status, MPI_BYTE, &count);

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "importers/load.hpp"
 #include "support/answers.hpp"
 #include "support/scratch.hpp"
 
@@ -100,8 +101,17 @@ TEST_F(Installed, BuildsAWrapperForAnMpiThatItDoesNotKnow) {
       rm -rf run; hetscope record -o run -- mpirun.mpich -np 2 ./ranks messages >&2
       hetscope report run --json | jq -c '[.totals.p2p_messages, .health.unrecorded_api, .health.unmatched_message]'
     }
-    figures; hetscope-build-mpi site/mpicc; figures)sh"),
+    figures; hetscope-build-mpi site/mpicc; figures
+    site/mpicc -w -D_GNU_SOURCE -I 'my tools/include' )sh" SOURCE_FOLDER
+                               R"sh(/tests/programs/mpi/epochs.c -o epochs
+    hetscope record -o locks -- mpirun.mpich -np 2 ./epochs windows >&2)sh"),
             "[0,1,0]\nhetscope now records programs that use libother.so.99.\n[48,0,0]\n");
+  const Trace trace = load_trace(std::vector{scratch / "locks"});
+  const auto locks_exclusively = [](const Shard& shard) {
+    return std::ranges::any_of(shard.remote_accesses, &RemoteAccess::is_exclusive);
+  };
+  EXPECT_FALSE(locks_exclusively(trace.shards.at(0)));
+  EXPECT_TRUE(locks_exclusively(trace.shards.at(1)));
 }
 
 }  // namespace

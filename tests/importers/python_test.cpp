@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "importers/recording/host/backward_passes.hpp"
 #include "importers/recording/host/python_frames.hpp"
 #include "support/scratch.hpp"
 
@@ -74,6 +75,16 @@ TEST(PyTorchOperators, AreNamedWithoutTheirOverloads) {
     EXPECT_EQ(recording::operator_of(std::string{"at::_ops::"} + type + "::call"),
               std::string{"aten::"} + name);
   EXPECT_EQ(recording::operator_of("at::_ops::mm::redispatch"), "");
+}
+
+TEST(BackwardPasses, WorkHasNoCallerWhileSeveralWaitForTheirs) {
+  const auto at = [](int time) { return Time{Duration{time}}; };
+  const PathId one{1};
+  const PathId other{2};
+  const std::vector<Span> waits{
+      {{at(0), at(100)}, one}, {{at(50), at(60)}, other}, {{at(200), at(300)}, other}};
+  const std::map<Time, PathId> expected{{at(50), one}, {at(60), {}}, {at(100), one}, {at(300), other}};
+  EXPECT_TRUE(recording::stretches_of_passes(waits) == expected);
 }
 
 }  // namespace

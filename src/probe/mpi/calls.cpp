@@ -329,7 +329,7 @@ int change_epoch(const Invocation& call, TimedCall& timed, Change change) {
 
 Change lock_of(const Invocation& call) {
   const bool is_shared =
-      !call.has(Argument::lock_type) || call.number(Argument::lock_type) == library.lock_shared;
+      !call.has(Argument::lock_type) || call.number(Argument::lock_type) != library.lock_exclusive;
   return is_shared ? Change::locked_shared : Change::locked_exclusively;
 }
 

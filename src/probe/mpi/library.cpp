@@ -9,8 +9,8 @@
 namespace hetscope::probe::mpi {
 namespace {
 
-/// By the wrapper that hetscope-build-mpi made for the library of that name, if there is one.
-bool describe_site(std::string_view soname, hetscope_mpi_site_1& site) {
+/// The one that hetscope-build-mpi made for the library of that name, if there is one.
+void* open_wrapper(std::string_view soname) {
   PathBuffer path;
   if (const char* chosen = std::getenv(format::mpi_wrappers_variable)) {
     path << chosen << "/";
@@ -19,7 +19,10 @@ bool describe_site(std::string_view soname, hetscope_mpi_site_1& site) {
     folder.remove_suffix(folder.size() - (folder.rfind('/') + 1));
     path << folder << "mpi/";
   }
-  void* wrapper = soname.empty() ? nullptr : dlopen((path << soname).c_str(), RTLD_NOW);
+  return soname.empty() ? nullptr : dlopen((path << soname).c_str(), RTLD_NOW);
+}
+
+bool describe_site(void* wrapper, hetscope_mpi_site_1& site) {
   void* describe = wrapper != nullptr ? dlsym(wrapper, "hetscope_describe_mpi_1") : nullptr;
   if (describe != nullptr) reinterpret_cast<void (*)(hetscope_mpi_site_1*)>(describe)(&site);
   return describe != nullptr;
@@ -51,8 +54,10 @@ Library::Found Library::find() {
   const bool is_open_mpi = dlsym(own, open_mpi_abi.world.symbol) != nullptr;
   bool is_known = soname.ends_with(is_open_mpi ? ".so.40" : ".so.12");
   static_cast<Abi&>(*this) = is_open_mpi ? open_mpi_abi : mpich_abi;
-  if (describe_site(soname, site)) {
+  if (void* wrapper = open_wrapper(soname); describe_site(wrapper, site)) {
     static_cast<Abi&>(*this) = abi_of(site);
+    if (const void* value = dlsym(wrapper, "hetscope_mpi_lock_exclusive"))
+      lock_exclusive = *static_cast<const int*>(value);
     is_known = true;
   }
 

@@ -21,24 +21,42 @@ bool has_python_caller(const CallTree& paths, PathId path) {
 
 }  // namespace
 
+std::map<Time, PathId> stretches_of_passes(std::span<const Span> waits) {
+  std::vector<std::tuple<Time, int, PathId>> changes;
+  for (const auto& [time, pass] : waits)
+    changes.insert(changes.end(), {{time.begin, 1, pass}, {time.end, -1, pass}});
+  std::ranges::sort(changes);
+  std::map<Time, PathId> stretches;
+  std::map<PathId, int> awaited;
+  for (const auto& [time, change, pass] : changes) {
+    if (!awaited.empty())
+      stretches.try_emplace(time, awaited.size() == 1 ? awaited.begin()->first : PathId{});
+    if ((awaited[pass] += change) == 0) awaited.erase(pass);
+  }
+  return stretches;
+}
+
 BackwardPasses::BackwardPasses(const ProcessLog& log, Stacks& stacks, Ranges& ranges, CallTree& paths)
     : paths_(paths) {
+  std::vector<Span> waits;
   for (const auto& [number, thread] : log.threads) {
     for (const format::Wait& wait : thread.waits) {
       if (wait.reason != format::Reason::signalled || !stacks.calls_backward(wait.stack)) continue;
       const Interval time = to_interval(wait.begin, wait.duration);
       if (const PathId pass =
               outermost_pass(paths, ranges.insert(stacks.path_of(wait.stack), number, time.begin)))
-        passes_[time.end] = pass;
+        waits.push_back({time, pass});
     }
   }
+  passes_ = stretches_of_passes(waits);
 }
 
 PathId BackwardPasses::continued(PathId own, Time time) {
   if (passes_.empty()) return own;
   // The pass may begin before its caller waits.
   const auto next = passes_.lower_bound(time);
-  return graft((next != passes_.end() ? next : std::prev(next))->second, own);
+  const PathId pass = (next != passes_.end() ? next : std::prev(next))->second;
+  return pass ? graft(pass, own) : own;
 }
 
 PathId BackwardPasses::graft(PathId pass, PathId path) {

@@ -7,6 +7,10 @@
 
 namespace hetscope::recording {
 
+/// Cuts the callers' waits for their passes into stretches, by their ends. A stretch has no pass where
+/// several are awaited, since their work then takes turns on one thread.
+std::map<Time, PathId> stretches_of_passes(std::span<const Span> waits);
+
 /// For a GPU, PyTorch runs the backward pass on a thread of its own, while the caller waits. That thread's
 /// call paths continue the caller's, so that they lead to a line of the program.
 class BackwardPasses {
@@ -20,7 +24,7 @@ class BackwardPasses {
   PathId graft(PathId pass, PathId path);
 
   CallTree& paths_;
-  std::map<Time, PathId> passes_;  // by the end of the caller's wait
+  std::map<Time, PathId> passes_;  // by the ends of their stretches
   std::map<std::pair<PathId, PathId>, PathId> grafts_;
 };
 
