@@ -60,8 +60,13 @@ inline constexpr std::size_t fewest_retries = 2;
 /// Its own tasks take at most this part of it, and its code runs for at most so many rounds outside it.
 inline constexpr int poll_task_part = 10;
 inline constexpr int most_rounds_outside = 2;
-/// With less between its queries on average, it runs only its own code.
+/// With less between two of its calls, it runs only its own code.
 inline constexpr Duration least_work_between_polls = 5us;
+/// It is busy if it works for this part of its time, and runs out of work if it then idles for that part.
+inline constexpr int busy_loop_part = 10;
+inline constexpr int idle_tail_part = 20;
+/// So many samples of its code may lie outside it by chance.
+inline constexpr int stray_samples = 2;
 /// It goes on after a success if it asks again within so many rounds.
 inline constexpr double most_rounds_between = 1.5;
 /// A thread that makes no call for less time than this is not suspected of spinning.

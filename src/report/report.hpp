@@ -130,6 +130,7 @@ struct OtherSavings {
   Assumption assumption;
   PathId path;  ///< of the call that is in doubt
   std::array<Duration, cost_classes.size()> savings{};
+  std::vector<CostClass> differing;  ///< notably, from the usual savings
 };
 
 struct Verdict {
@@ -144,13 +145,14 @@ struct Verdict {
   Duration first_uses{};    ///< the part of `steady` that the run would be shorter without them
   Duration host_spare{};    ///< a rank's mean wait for its devices
   Duration device_spare{};  ///< a device's mean idle time
-  std::vector<OtherSavings> alternatives;  ///< that differ notably
-  bool may_spin = false;                   ///< for a notable time, whether or not that changes a saving here
+  std::vector<OtherSavings> alternatives;
 
   /// What savings are shares of.
   [[nodiscard]] Duration undisturbed() const { return steady - preemption; }
-  [[nodiscard]] bool depends_on(Assumption assumption) const {
-    return std::ranges::count(alternatives, assumption, &OtherSavings::assumption) > 0;
+  /// Null if the run leaves no room for it.
+  [[nodiscard]] const OtherSavings* under(Assumption assumption) const {
+    const auto own = std::ranges::find(alternatives, assumption, &OtherSavings::assumption);
+    return own == alternatives.end() ? nullptr : &*own;
   }
 };
 

@@ -337,8 +337,8 @@ TEST(PollLoops, OneThatKeepsTheDeviceBusyAlsoGetsTheSavingOfAWait) {
     EXPECT_EQ(trial.answer.text("/alternatives/0/assumption"), "work_is_optional");
     EXPECT_NEAR(trial.error("/alternatives/0"), 0, 0.02);
     EXPECT_THAT(output_of("report", loop, names_streams),
-                testing::ContainsRegex(
-                    "If the loop only fills the time until its query succeeds, .*kernels is 9.% instead of"));
+                testing::ContainsRegex("If the loop only fills the time until its task has ended, .*kernels "
+                                       "free would save 9.% instead of"));
   }
 }
 
@@ -346,7 +346,7 @@ TEST(PollLoops, OneThatWorksAlsoGetsTheSavingOfNeededWork) {
   const auto loop = [](Poller& poller) { poller.poll("poll", 1); };
   const Facts facts = run_steps(loop);
   EXPECT_EQ(facts.text("/verdict/alternatives/0/assumption"), "work_is_needed");
-  EXPECT_LT(share_of(facts, "/verdict/alternatives/0/savings/kernels_ns"), 0.01);
+  EXPECT_LT(share_of(facts, "/verdict/alternatives/0/kernels_ns"), 0.01);
   EXPECT_THAT(facts.text("/findings/0/advice"),
               testing::EndsWith("has to be done anyway, this saves nothing."));
   EXPECT_THAT(output_of("whatif --speedup solve=2", loop),
@@ -379,6 +379,51 @@ TEST(PollLoops, ARangeAroundItIsNoSignOfWork) {
     poller.file.op("range", {begin, poller.now()});
   };
   EXPECT_NEAR(kernels_saving(loop), 0.81, 0.03);
+}
+
+TEST(PollLoops, WorkThatRunsOutIsNeededAndOnlyTheSpinAfterItWaits) {
+  const auto loop = [](Poller& poller) {
+    int left = 16;
+    while (!poller.is_done("poll", 1)) left-- > 0 ? poller.work("task", 500) : poller.pass(1);
+    while (left-- > 0) poller.work("task", 500);
+  };
+  const Trial trial{loop, true};
+  EXPECT_NEAR(trial.error(), 0, 0.01);
+  EXPECT_EQ(trial.answer.text("/alternatives/0/assumption"), "work_is_optional");
+}
+
+TEST(PollLoops, OneThatWouldStopEarlyButGivesUpGetsBothSavings) {
+  const auto loop = [](Poller& poller) {
+    for (int piece = 0; piece < 30 && !poller.is_done("poll", 1); ++piece) poller.work("piece", 200);
+    poller.wait_for(1);
+    poller.wait_for(2);
+  };
+  EXPECT_NEAR(Trial(loop, true).error("/alternatives/0"), 0, 0.02);
+}
+
+TEST(PollLoops, OneThatIdlesAndThenBlocksWaitsAllAlong) {
+  const auto loop = [](Poller& poller) {
+    for (int round = 0; round < 2000 && !poller.is_done("poll", 1); ++round) poller.pass(1);
+    poller.wait_for(1);
+    poller.wait_for(2);
+  };
+  EXPECT_NEAR(Trial(loop, true).error(), 0, 0.01);
+}
+
+TEST(PollLoops, ANoteNamesThoseThatTakeTasksAsTheyEnd) {
+  EXPECT_THAT(output_of("whatif --speedup solve=2", handle_in_turn),
+              testing::HasSubstr("in the order in which they end"));
+  EXPECT_EQ(run_steps(handle_in_fixed_order)["/health/adaptive_loop"], 0);
+  EXPECT_EQ(run_steps(until_both("any", "any", 1))["/health/adaptive_loop"], 0);
+}
+
+TEST(PollLoops, ANoteNamesOneThatMovesOnWithoutSuccess) {
+  const auto loop = [](Poller& poller) {
+    for (int piece = 0; piece < 30 && !poller.is_done("poll", 1); ++piece) poller.work("piece", 200);
+    poller.work("other", 5000);
+    poller.wait_for(1);
+  };
+  EXPECT_THAT(output_of("report", loop), testing::HasSubstr("moves on before that has ended"));
 }
 
 TEST(PollLoops, OneRetryIsNoLoop) {

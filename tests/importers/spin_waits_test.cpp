@@ -170,7 +170,7 @@ TEST(SpinWaits, AKernelBesideUntracedCodeIsNotCalledHidden) {
   Scratch scratch;
   scratch.write("trace.json", launch_and_fall_silent(varying_length, [](auto) { return 5000; }).json());
   const std::string text = scratch.run("COLUMNS=400 hetscope report trace.json").out;
-  EXPECT_THAT(text, testing::HasSubstr("for kernels is 20% instead of 1%."));
+  EXPECT_THAT(text, testing::HasSubstr("20% instead of 1%."));
   EXPECT_THAT(text, testing::Not(testing::HasSubstr("hidden behind")));
 }
 
@@ -197,8 +197,8 @@ TEST(SpinWaits, ASingleSilenceThatOutlastsItsKernelGetsBothSavings) {
   const Facts facts = report("step", 0);
   EXPECT_LT(facts["/verdict/savings/kernels_ns"], 20e3);
   EXPECT_EQ(facts.text("/verdict/alternatives/0/assumption"), "host_spins");
-  EXPECT_NEAR(facts["/verdict/alternatives/0/savings/kernels_ns"], 6e6, 20e3);
-  EXPECT_NEAR(report("step", 4000)["/verdict/alternatives/0/savings/kernels_ns"], 2e6, 20e3);
+  EXPECT_NEAR(facts["/verdict/alternatives/0/kernels_ns"], 6e6, 20e3);
+  EXPECT_NEAR(report("step", 4000)["/verdict/alternatives/0/kernels_ns"], 2e6, 20e3);
   EXPECT_EQ(report("aten::mm", 0).size("/verdict/alternatives"), 0);
 }
 

@@ -351,8 +351,8 @@ void price_findings(const TraceIndex& run, const Graph& graph, const SteadyState
     finding.advice += note_on_wrapper(run.trace.paths, finding);
   }
   for (const Alternative& own : alternatives) {
-    // The order of tasks matters only if some are faster than others, which no verdict tries.
-    if (report.verdict.depends_on(own.assumption) || own.assumption == Assumption::any_order)
+    // Few programs spin, so that is worth a sentence only where it bears on the verdict.
+    if (own.assumption != Assumption::host_spins || !report.verdict.under(own.assumption)->differing.empty())
       Pricer{run, own.graph, evidence, unprofiled}.add_other_savings(own.assumption, proposals);
   }
   for (Proposal& own : proposals) report.findings.push_back(std::move(own.finding));

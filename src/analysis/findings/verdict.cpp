@@ -87,14 +87,14 @@ void find_spare_time(const TraceIndex& run, const SteadyState& steady, Verdict& 
 }
 
 void add_alternative(const TraceIndex& run, const Alternative& alternative, Verdict& verdict) {
-  verdict.may_spin |= alternative.assumption == Assumption::host_spins;
-  Savings savings = run_trials(run.trace.paths, alternative.graph, {}).classes;
-  for (Duration& saving : savings) saving = std::min(saving, verdict.undisturbed());
-  const auto are_alike = [&](Duration one, Duration other) {
-    return !differ_notably(one, other, verdict.steady);
-  };
-  if (!std::ranges::equal(savings, verdict.savings, are_alike))
-    verdict.alternatives.push_back({alternative.assumption, alternative.path, savings});
+  OtherSavings& other = verdict.alternatives.emplace_back(
+      alternative.assumption, alternative.path, run_trials(run.trace.paths, alternative.graph, {}).classes);
+  for (std::size_t i = 0; Duration & saving : other.savings) {
+    saving = std::min(saving, verdict.undisturbed());
+    if (differ_notably(saving, verdict.savings.at(i), verdict.steady))
+      other.differing.push_back(static_cast<CostClass>(i));
+    ++i;
+  }
 }
 
 }  // namespace

@@ -103,19 +103,16 @@ void find_tasks_behind_polls(Polling& polling) {
   }
 }
 
-/// Sets the begins of the loops that wait, and returns the successes of those that work.
-std::set<CallId> judge_loops(std::span<const QueryLoop> loops, std::optional<Assumption> assumption,
-                             Polling& polling) {
-  std::set<CallId> working;
-  for (const auto& [time, success, waits, unless] : loops) {
+/// When the wait in each loop begins, by the call that ends it.
+std::map<CallId, Time> judge_loops(std::span<const QueryLoop> loops, std::optional<Assumption> assumption,
+                                   std::vector<Doubt>& doubts) {
+  std::map<CallId, Time> begins;
+  for (const auto& [time, success, work_end, waits, unless] : loops) {
     const bool is_reversed = unless && unless == assumption;
-    if (waits != is_reversed)
-      polling.wait_begins[success] = time.begin;
-    else
-      working.insert(success);
-    if (unless) polling.doubts.push_back({*unless, time, success});
+    begins[success] = waits != is_reversed ? time.begin : work_end;
+    if (unless) doubts.push_back({*unless, {time.begin, work_end}, success});
   }
-  return working;
+  return begins;
 }
 
 }  // namespace
@@ -128,7 +125,8 @@ Polling find_poll_loops(const Rank& rank, const CallTree& paths, std::optional<A
   const Table<CallId, TestResult> results = find_test_results(shard);
   if (results.empty()) return polling;
 
-  const std::set<CallId> working = judge_loops(find_query_loops(rank, results, paths), assumption, polling);
+  const std::vector<QueryLoop> query_loops = find_query_loops(rank, results, paths);
+  const std::map<CallId, Time> judged = judge_loops(query_loops, assumption, polling.doubts);
   Table<ThreadId, IdleLoop> idle(shard.threads.size());
   Table<ThreadId, LoopSequence> sequences(shard.threads.size());
   Table<ThreadId, std::vector<Interval>> loops(shard.threads.size());
@@ -136,9 +134,10 @@ Polling find_poll_loops(const Rank& rank, const CallTree& paths, std::optional<A
     const Call& call = shard.calls[id];
     const Time idle_since = idle[call.thread].add(call, results[id], rank.timelines[call.thread]);
     sequences[call.thread].add(call, results[id]);
-    if (call.is_device_api() && (results[id] != TestResult::finished || working.contains(id))) continue;
+    const auto loop = judged.find(id);
+    if (loop == judged.end() && call.is_device_api() && results[id] != TestResult::finished) continue;
     Time& begin = polling.wait_begins[id];
-    begin = std::min(begin, idle_since);
+    begin = std::min(begin, loop != judged.end() ? loop->second : idle_since);
     if (!call.is_device_api() || begin == call.time.begin) continue;
     loops[call.thread].push_back({begin, call.time.begin});
     Time task_end = begin;

@@ -25,8 +25,10 @@ struct Polling {
   Table<ThreadId, IntervalSet> loops;  ///< for tasks, up to each loop's last test; empty if none failed
   std::map<TaskId, std::vector<TaskId>> behind;  ///< what each task of those loops is queued behind
   std::vector<std::vector<CallId>> in_turn;  ///< successes that come in the order in which their tasks end
-  std::vector<Doubt> spins;                  ///< that are assumed to be waits
-  std::vector<Doubt> doubts;                 ///< about the loops
+  std::vector<Span>
+      handled_in_turn;        ///< the waits for two such successes, also where a replay keeps their order
+  std::vector<Doubt> spins;   ///< that are assumed to be waits
+  std::vector<Doubt> doubts;  ///< about the loops
 
   /// Such a call is made as often as the loop's task leaves time for. So its tasks hold nothing up.
   [[nodiscard]] bool lies_in_loop(CallId call) const {

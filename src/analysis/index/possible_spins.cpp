@@ -11,14 +11,14 @@ namespace {
 /// Since when the thread has been in the code that it runs at `time.end`, as far as the trace tells code
 /// apart.
 Time silent_since(const Timeline& timeline, const CallTree& paths, Interval time) {
-  std::span<const Slice> slices = slices_in(timeline, time);
+  const std::span<const Slice> slices = slices_in(timeline, time);
   if (slices.empty()) return time.begin;
   const Slice& last = slices.back();
   if (last.time.end < time.end) return last.time.end;
   if (last.state != ThreadState::running || !is_user_code(paths.frame(last.path).origin) ||
       operator_on(paths, last.path))
     return time.end;
-  const auto other = std::find_if(slices.rbegin(), slices.rend(), [&](const Slice& slice) {
+  const auto other = std::ranges::find_if(slices | std::views::reverse, [&](const Slice& slice) {
     return paths.frame(slice.path).function() != paths.frame(last.path).function();
   });
   return other == slices.rend() ? time.begin : other.base()->time.begin;

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/index/loop_work.hpp"
 #include "analysis/thresholds.hpp"
 #include "base/statistics.hpp"
 #include "vendors/frame_names.hpp"
@@ -15,28 +16,31 @@ struct LoopSite {
   std::size_t loops = 0;
   std::size_t failures = 0;
   Duration time{};
-  Duration rounds{};                ///< the sum of one of each loop
-  Duration in_tasks{};              ///< of those that the loops launch
-  Duration at_rest{};               ///< in calls and sleeps
-  std::map<PathId, Duration> body;  ///< what the thread runs in them
-  Duration elsewhere{};             ///< as much of that as it runs outside them too
+  Duration rounds{};    ///< the sum of one of each loop
+  Duration in_tasks{};  ///< of those that the loops launch
+  Duration work{};
+  Duration unknown{};
+  std::size_t idle_tails = 0;       ///< the loops that idle after their work
+  std::map<PathId, Duration> body;  ///< the code of that work
+  Duration elsewhere{};             ///< as much of that as it surely runs outside the loops too
   std::size_t repeats = 0;          ///< of queries about finished work, while it waits for nothing else
+  bool gives_up = false;
 
   [[nodiscard]] bool retries() const { return failures >= thresholds::fewest_retries * loops; }
+  [[nodiscard]] bool asks_again() const { return repeats >= loops; }
   [[nodiscard]] bool keeps_device_busy() const { return in_tasks > time / thresholds::poll_task_part; }
-  [[nodiscard]] bool keeps_host_busy() const {
-    return time - at_rest >
-           std::max(time / thresholds::poll_sleep_part,
-                    thresholds::least_work_between_polls * static_cast<Duration::rep>(failures));
-  }
+  [[nodiscard]] bool keeps_host_busy() const { return work > (time - unknown) / thresholds::busy_loop_part; }
+  [[nodiscard]] bool ends_idle() const { return 2 * idle_tails > loops; }
   /// Work that goes on after the success has to be done in any case.
   [[nodiscard]] bool goes_on() const {
-    return repeats >= loops || elsewhere > thresholds::most_rounds_outside * rounds;
+    return asks_again() || (keeps_host_busy() && elsewhere > thresholds::most_rounds_outside * rounds);
   }
-  [[nodiscard]] bool waits() const { return !goes_on() && !keeps_device_busy(); }
+  /// Work that ends by itself is probably needed.
+  [[nodiscard]] bool runs_out() const { return keeps_host_busy() && (gives_up || ends_idle()); }
+  [[nodiscard]] bool waits() const { return !goes_on() && !keeps_device_busy() && !runs_out(); }
   [[nodiscard]] std::optional<Assumption> doubt() const {
     if (goes_on()) return {};
-    if (keeps_device_busy()) return Assumption::work_is_optional;
+    if (!waits()) return Assumption::work_is_optional;
     return keeps_host_busy() ? std::optional{Assumption::work_is_needed} : std::nullopt;
   }
 };
@@ -49,7 +53,9 @@ class LoopFinder {
   void add_call(CallId id, TestResult result) {
     const Call& call = shard_->calls[id];
     if (result == TestResult::no_test) {
-      if (!failures_.empty() && ends_loop(id)) failures_.clear();
+      if (failures_.empty() || !ends_loop(id)) return;
+      if (call.meaning == Meaning::wait) add_giving_up(id);
+      failures_.clear();
       return;
     }
     last_test_ = call.time.begin;
@@ -64,47 +70,70 @@ class LoopFinder {
   }
 
   void add_task(const Task& task) {
-    for (const QueryLoop& loop :
-         overlapping(std::span<const QueryLoop>{loops_}, shard_->calls[task.launch].time, &QueryLoop::time))
+    const Interval launch = shard_->calls[task.launch].time;
+    for (const QueryLoop& loop : overlapping(std::span<const QueryLoop>{loops_}, launch, &QueryLoop::time)) {
       site_of(loop).in_tasks += task.time.length();
+      Time& last = last_launches_.try_emplace(loop.success, launch.end).first->second;
+      last = std::max(last, launch.end);
+    }
   }
 
-  std::vector<QueryLoop> finish(const Timeline& timeline) {
+  std::vector<QueryLoop> finish(ThreadId thread) {
     if (loops_.empty()) return {};
-    std::map<PathId, Duration> outside;
-    for (const Slice& slice : timeline) outside[slice.path] += slice.time.length();
-    for (const QueryLoop& loop : loops_) {
-      for (const Slice& slice : slices_in(timeline, loop.time)) {
-        add_slice(loop, slice);
-        outside[slice.path] -= slice.time.clip(loop.time).length();
-      }
-    }
-    for (LoopSite& site : sites_ | std::views::values) {
-      for (const auto& [path, time] : site.body) site.elsewhere += std::min(time, outside.at(path));
-    }
-    std::vector<QueryLoop> judged;
-    for (const QueryLoop& loop : loops_) {
+    const Timeline& timeline = rank_->timelines[thread];
+    for (QueryLoop& loop : loops_) add_work(timeline, loop);
+    add_work_elsewhere(timeline, shard_->threads[thread].sample_period);
+    std::erase_if(loops_, [&](const QueryLoop& loop) {
       const LoopSite& site = site_of(loop);
-      if (site.retries() && (!site.goes_on() || site.keeps_host_busy()))
-        judged.push_back({loop.time, loop.success, site.waits(), site.doubt()});
+      return !site.retries() || (site.asks_again() && !site.keeps_host_busy());
+    });
+    for (QueryLoop& loop : loops_) {
+      const LoopSite& site = site_of(loop);
+      if (const auto launch = last_launches_.find(loop.success);
+          site.keeps_device_busy() && launch != last_launches_.end())
+        loop.work_end = std::max(loop.work_end, launch->second);
+      if (!site.ends_idle()) loop.work_end = shard_->calls[loop.success].time.begin;
+      loop.waits = site.waits();
+      loop.unless = site.doubt();
     }
-    return judged;
+    return std::move(loops_);
   }
 
  private:
   LoopSite& site_of(const QueryLoop& loop) { return sites_[shard_->calls[loop.success].path]; }
 
-  void add_slice(const QueryLoop& loop, const Slice& slice) {
+  void add_work(const Timeline& timeline, QueryLoop& loop) {
+    const Call& success = shard_->calls[loop.success];
+    const LoopWork work = measure_work(timeline, *paths_, loop.time, success.path);
+    loop.work_end = std::min(work.end, success.time.begin);
     LoopSite& site = site_of(loop);
-    const Duration time = slice.time.clip(loop.time).length();
-    const Origin origin = paths_->frame(slice.path).origin;
-    if (slice.state != ThreadState::running || is_call(origin) ||
-        (!slice.is_sampled && origin == Origin::system))
-      site.at_rest += time;
-    // A range around the whole loop does not tell its code from other code.
-    const PathId query = shard_->calls[loop.success].path;
-    if (slice.is_sampled || paths_->common_caller(slice.path, paths_->parent(query)) != slice.path)
-      site.body[slice.path] += time;
+    site.work += work.time;
+    site.unknown += work.unknown;
+    if (success.time.begin - loop.work_end > loop.time.length() / thresholds::idle_tail_part)
+      ++site.idle_tails;
+    for (const auto& [path, time] : work.body) site.body[path] += time;
+  }
+
+  void add_work_elsewhere(const Timeline& timeline, Duration sample_period) {
+    std::map<PathId, Duration> outside;
+    for (const Slice& slice : timeline) outside[slice.path] += slice.time.length();
+    for (const QueryLoop& loop : loops_) {
+      for (const Slice& slice : slices_in(timeline, loop.time))
+        outside[slice.path] -= slice.time.clip(loop.time).length();
+    }
+    for (LoopSite& site : sites_ | std::views::values) {
+      site.elsewhere = -thresholds::stray_samples * sample_period;
+      for (const auto& [path, time] : site.body) site.elsewhere += std::min(time, outside.at(path));
+    }
+  }
+
+  void add_giving_up(CallId wait) {
+    const Call& call = shard_->calls[wait];
+    const std::vector<Time>& failures =
+        std::ranges::max_element(failures_, {}, [](const auto& own) { return own.second.back(); })->second;
+    if (call.time.begin - failures.back() > thresholds::most_rounds_outside * recurring_gap(failures)) return;
+    add_loop(wait, failures);
+    sites_[call.path].gives_up = true;
   }
 
   /// A replay has to keep such a call's edges. The GIL is none, and nor is a wait for the round's own tasks.
@@ -148,7 +177,7 @@ class LoopFinder {
     LoopSite& site = site_of(loop);
     ++site.loops;
     site.failures += failures.size();
-    site.time += loop.time.length();
+    site.time += shard_->calls[success].time.begin - loop.time.begin;
     site.rounds += recurring_gap(failures);
   }
 
@@ -159,6 +188,7 @@ class LoopFinder {
   std::set<std::pair<PathId, TaskId>> repeated_;  // since its last other test
   Time last_test_;
   std::vector<QueryLoop> loops_;
+  std::map<CallId, Time> last_launches_;  // by the loops' successes
   std::map<PathId, LoopSite> sites_;
 };
 
@@ -174,7 +204,7 @@ std::vector<QueryLoop> find_query_loops(const Rank& rank, const Table<CallId, Te
   }
   std::vector<QueryLoop> loops;
   for (const ThreadId id : shard.threads.ids())
-    std::ranges::copy(finders[id.index()].finish(rank.timelines[id]), std::back_inserter(loops));
+    std::ranges::copy(finders[id.index()].finish(id), std::back_inserter(loops));
   return loops;
 }
 

@@ -8,11 +8,13 @@
 
 namespace hetscope {
 
-/// From a thread's first failed test at one place to the test there that finds a task finished.
+/// From a thread's first failed test at one place to the test there that finds a task finished, or to the
+/// call in which it gives up and blocks for that task.
 struct QueryLoop {
   Interval time;
   CallId success;
-  bool waits = false;                ///< and so lasts as long as its task, whatever it does meanwhile
+  Time work_end;                     ///< from which it waits in any case
+  bool waits = false;                ///< from its begin, and so lasts as long as its task
   std::optional<Assumption> unless;  ///< under which the opposite holds
 };
 

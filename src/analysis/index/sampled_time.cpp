@@ -10,6 +10,7 @@
 #include "analysis/index/preemption.hpp"
 #include "analysis/thresholds.hpp"
 #include "base/sort_runs.hpp"
+#include "vendors/frame_names.hpp"
 
 namespace hetscope {
 namespace {
@@ -187,7 +188,7 @@ class Divider {
     for (PathId path = caller; !ranges_.empty() && path != CallTree::root; path = paths.parent(path)) {
       if (paths.frame(path).is_range) caller = paths.parent(path);
     }
-    return paths.child(caller, "[unsampled]");
+    return paths.child(caller, frame_names::unsampled);
   }
 
   const Thread& thread_;

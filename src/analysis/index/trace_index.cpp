@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "analysis/index/adaptive_loops.hpp"
 #include "analysis/index/earlier_work.hpp"
 #include "analysis/index/first_uses.hpp"
 #include "analysis/index/hand_overs.hpp"
@@ -16,6 +17,7 @@
 #include "base/sort_runs.hpp"
 #include "report/report.hpp"
 #include "trace/path_union.hpp"
+#include "vendors/frame_names.hpp"
 
 namespace hetscope {
 namespace {
@@ -183,7 +185,7 @@ TraceIndex::TraceIndex(Trace& source, RankDirectory all_ranks, SyncPoints matche
             source.paths.child(CallTree::root, unblamed_entries[3]),
             source.paths.child(CallTree::root, unblamed_entries[4]),
             source.paths.child(CallTree::root, unblamed_entries[5])},
-      unsampled(source.paths.child(CallTree::root, "[unsampled]")),
+      unsampled(source.paths.child(CallTree::root, frame_names::unsampled)),
       devices(source.devices.size()),
       sync_points(std::move(matched)) {
   sync_points.share(directory);
@@ -229,6 +231,7 @@ TraceIndex::TraceIndex(Trace& source, RankDirectory all_ranks, SyncPoints matche
     rank.first_uses = find_first_uses(rank, trace.paths);
   }
   note_unexplained_waits(*this, source.health);
+  note_adaptive_loops(*this, source.health);
 }
 
 }  // namespace hetscope

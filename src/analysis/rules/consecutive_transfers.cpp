@@ -5,6 +5,7 @@
 #include "analysis/thresholds.hpp"
 #include "base/sort_runs.hpp"
 #include "base/statistics.hpp"
+#include "vendors/frame_names.hpp"
 
 namespace hetscope::rules {
 namespace {
@@ -124,7 +125,7 @@ Change own_code_of_caller(const Evidence& evidence, PathId call, double share) {
   if (caller == CallTree::root || evidence.is_negligible(evidence.all(call, Activity::host))) return change;
   for (const PathId path : paths.ids() | std::views::drop(1)) {
     const PathId own =
-        paths.frame(path).name == "[unsampled]" && paths.depth(path) > 1 ? paths.parent(path) : path;
+        paths.frame(path).name == frame_names::unsampled && paths.depth(path) > 1 ? paths.parent(path) : path;
     if (paths.parent(own) == paths.parent(caller) &&
         paths.frame(own).function() == paths.frame(caller).function())
       change.cuts.push_back({path, Activity::host, share});

@@ -38,7 +38,7 @@ bool is_untraced(const Evidence& evidence, const Candidate& candidate) {
   const Frame& frame = evidence.paths.frame(candidate.path);
   const bool is_sampled = evidence.report.sample_period > Duration{};
   return candidate.path == evidence.named.unexplained || frame.name == step_frame ||
-         frame.name == "[unsampled]" ||
+         frame.name == frame_names::unsampled ||
          (candidate.is_own_code && !is_sampled && frame.file.empty() && is_user_code(frame.origin) &&
           !passes(evidence.paths, candidate.path, frame_names::framework_operator) &&
           !passes(evidence.paths, candidate.path, frame_names::compilation) &&
@@ -49,7 +49,8 @@ Candidates propose_host_code(const Evidence& evidence, const Exchanges& exchange
   Candidates candidates;
   add_if_costly(evidence, allocations(evidence), candidates);
   for (Candidate& candidate : costly_functions(evidence, exchanges)) {
-    if (is_untraced(evidence, candidate) && evidence.paths.frame(candidate.path).name != "[unsampled]")
+    if (is_untraced(evidence, candidate) &&
+        evidence.paths.frame(candidate.path).name != frame_names::unsampled)
       candidate.remark = locate_untraced(evidence, exchanges, candidate.path);
     place_data_loader(evidence, candidate);
     if (candidate.path == evidence.named.unexplained) candidate.name = "[untraced host code]";
@@ -66,7 +67,8 @@ std::string main_part(const Facts& facts) {
   const Cause cause = group_causes(paths, costs).front();
   const std::string_view name =
       cause.name == paths.frame(facts.candidate.path).name ? cause.inside : cause.name;
-  if (name.empty() || name == "[unsampled]" || ratio(cause.cost.time, facts.total) < thresholds::majority)
+  if (name.empty() || name == frame_names::unsampled ||
+      ratio(cause.cost.time, facts.total) < thresholds::majority)
     return "";
   return fmt::format("Most of it is in {}. ", short_name(name));
 }

@@ -61,13 +61,14 @@ class CauseWriter {
   void credit_hidden_kernel() {
     const std::vector<Cause> kernels = group_causes(paths_, report_.kernel_profile);
     if (kernels.empty() || polls() || report_.host_profile.total().time == Duration{}) return;
-    if (report_.verdict.depends_on(Assumption::host_spins)) return;
+    const OtherSavings* spinning = report_.verdict.under(Assumption::host_spins);
+    if (spinning != nullptr && !spinning->differing.empty()) return;
     const Cost& cost = kernels.front().cost;
     if (ratio(cost.overlapped, cost.time) < 0.8 || ratio(cost.time, report_.window) < least_share) return;
     const std::string kernel =
         fmt::format("The longest kernel, {} ({}),", shorten(kernels.front().name, page_.width() - 66),
                     format_time(cost.time));
-    if (report_.verdict.may_spin || report_.host.untraced > report_.host.working) {
+    if (spinning != nullptr || report_.host.untraced > report_.host.working) {
       return page_.paragraph(kernel +
                                  " runs beside host code that the trace does not show in detail. A faster "
                                  "kernel saves nothing if that "

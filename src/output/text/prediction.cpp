@@ -32,10 +32,12 @@ std::string to_text(const Prediction& prediction, const TextOptions& options) {
         change("Its steady state", prediction.steady_baseline, prediction.steady_predicted, is_bound));
   for (const OtherPrediction& other : prediction.alternatives) {
     const AssumptionInfo& info = info_of(other.assumption);
-    page.paragraph(fmt::format("{} {}", fmt::format(fmt::runtime(info.situation), ""),
-                               change(fmt::format("{}, the run", info.condition), prediction.baseline,
-                                      other.predicted, false)),
-                   Style::yellow);
+    std::string text =
+        fmt::format(fmt::runtime(info.situation), "") + ' ' +
+        change(fmt::format("{}, the run", info.condition), prediction.baseline, other.predicted, false);
+    if (prediction.steady_baseline != prediction.baseline)
+      text += ' ' + change("Its steady state", prediction.steady_baseline, other.steady_predicted, false);
+    page.paragraph(text, Style::yellow);
   }
   for (const Speedup& speedup : prediction.speedups) {
     const std::string pace =

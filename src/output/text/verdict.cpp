@@ -65,22 +65,26 @@ std::string describe_savings(const Verdict& verdict) {
   return text + '.';
 }
 
-/// Names only the classes whose savings differ.
-std::string describe_alternative(const Report& report, const OtherSavings& other) {
+void write_alternative(const Report& report, const OtherSavings& other, Page& page) {
   const Verdict& verdict = report.verdict;
+  if (other.differing.empty() && other.assumption == Assumption::host_spins) return;
   std::vector<std::string> changes;
-  for (std::size_t i = 0; i < cost_classes.size(); ++i) {
-    if (ratio(std::chrono::abs(other.savings.at(i) - verdict.savings.at(i)), verdict.steady) < notable_share)
-      continue;
-    changes.push_back(fmt::format("{} is {} instead of {}", in_words(static_cast<CostClass>(i)),
-                                  format_share(other.savings.at(i), verdict.undisturbed()),
-                                  format_share(verdict.savings.at(i), verdict.undisturbed())));
+  for (const CostClass cost : other.differing) {
+    const auto share = [&](const auto& savings) {
+      return format_share(savings.at(static_cast<std::size_t>(cost)), verdict.undisturbed());
+    };
+    changes.push_back(fmt::format("making {} free would save {} instead of {}", in_words(cost),
+                                  share(other.savings), share(verdict.savings)));
   }
+  if (changes.empty())
+    changes.emplace_back("one faster kernel may save another amount, which `hetscope whatif` gives");
   const AssumptionInfo& info = info_of(other.assumption);
   const std::string where = place(report.paths, other.path, other.path, 2 * name_width);
-  return fmt::format("{} {}, the figure for {}.",
-                     fmt::format(fmt::runtime(info.situation), where.empty() ? "" : " (" + where + ")"),
-                     info.condition, fmt::join(changes, ", and that for "));
+  page.paragraph(
+      fmt::format("{} {}, {}.",
+                  fmt::format(fmt::runtime(info.situation), where.empty() ? "" : " (" + where + ")"),
+                  info.condition, fmt::join(changes, ", and ")),
+      Style::yellow);
 }
 
 void write_profiler_cost(const Report& report, Page& page) {
@@ -124,8 +128,7 @@ void verdict(const Report& report, Page& page) {
   const Verdict& verdict = report.verdict;
   page.paragraph(describe_bound(report), Style::bold);
   page.paragraph(describe_savings(verdict), Style::bold);
-  for (const OtherSavings& other : verdict.alternatives)
-    page.paragraph(describe_alternative(report, other), Style::yellow);
+  for (const OtherSavings& other : verdict.alternatives) write_alternative(report, other, page);
   if (ratio(verdict.first_uses, verdict.steady) >= 2 * notable_share) {
     page.paragraph(fmt::format(
         "Of that time, {} goes to first uses of kernels and libraries, which a longer run pays only once.",

@@ -9,25 +9,26 @@ ResultTable health_table(const Health& health) {
   return table;
 }
 
-ResultTable savings_table(const std::array<Duration, cost_classes.size()>& savings) {
-  ResultTable table;
+ResultTable alternatives_table(const std::vector<OtherSavings>& alternatives) {
+  TableOf table{alternatives};
+  table.add("assumption", [](const OtherSavings& own) { return info_of(own.assumption).key; });
   for (std::size_t i = 0; i < cost_classes.size(); ++i)
-    table.add(std::string{cost_classes.at(i)} + "_ns", savings.at(i));
-  return table;
+    table.add(std::string{cost_classes.at(i)} + "_ns",
+              [i](const OtherSavings& own) { return own.savings.at(i); });
+  return table.finish();
 }
 
 ResultTable verdict_table(const Verdict& verdict) {
+  ResultTable savings;
+  for (std::size_t i = 0; i < cost_classes.size(); ++i)
+    savings.add(std::string{cost_classes.at(i)} + "_ns", verdict.savings.at(i));
   return ResultTable{}
       .add("bound", key_of(verdict.bound))
       .add("steady_ns", verdict.steady)
       .add("preemption_ns", verdict.preemption)
       .add("basis", key_of(verdict.basis))
-      .add("savings", savings_table(verdict.savings))
-      .add("alternatives",
-           TableOf{verdict.alternatives}
-               .add("assumption", [](const OtherSavings& own) { return info_of(own.assumption).key; })
-               .add("savings", [](const OtherSavings& own) { return savings_table(own.savings); })
-               .finish())
+      .add("savings", std::move(savings))
+      .add("alternatives", alternatives_table(verdict.alternatives))
       .add("profiler_overhead_ns", verdict.profiler_overhead)
       .add("bound_without_profiler", key_of(verdict.bound_without_profiler))
       .add("first_uses_ns", verdict.first_uses)

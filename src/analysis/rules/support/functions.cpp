@@ -60,7 +60,7 @@ class Functions {
     for (const PathId path : paths_.ids()) {
       const Frame& frame = paths_.frame(path);
       const bool is_own_code =
-          paths_.depth(path) > 1 && (frame.origin == Origin::system || frame.name == "[unsampled]" ||
+          paths_.depth(path) > 1 && (frame.origin == Origin::system || frame.name == frame_names::unsampled ||
                                      is_inside_package(frame, paths_.frame(paths_.parent(path))));
       if (is_own_code) {
         owners_.add(FunctionId{owners_[paths_.parent(path)]});
@@ -210,8 +210,8 @@ class Functions {
       candidate.change.cuts.push_back({path, activity});
       if (!candidate.is_own_code || evidence_.critical(path, activity) <= most) continue;
       most = evidence_.critical(path, activity);
-      candidate.path =
-          without_system(paths_, paths_.frame(path).name == "[unsampled]" ? paths_.parent(path) : path);
+      candidate.path = without_system(
+          paths_, paths_.frame(path).name == frame_names::unsampled ? paths_.parent(path) : path);
     }
     return candidate;
   }

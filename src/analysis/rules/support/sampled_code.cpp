@@ -5,6 +5,7 @@
 #include "analysis/thresholds.hpp"
 #include "base/text.hpp"
 #include "report/causes.hpp"
+#include "vendors/frame_names.hpp"
 
 namespace hetscope::rules {
 namespace {
@@ -126,7 +127,7 @@ std::string step_for_instructions(const Facts& facts, const std::optional<HotLoo
 bool is_sampled_code(const Evidence& evidence, PathId path) {
   const Frame& frame = evidence.paths.frame(path);
   return evidence.report.sample_period > Duration{} && evidence.visits[path].count == 0 &&
-         !is_call(frame.origin) && !frame.is_range && frame.name != "[unsampled]" &&
+         !is_call(frame.origin) && !frame.is_range && frame.name != frame_names::unsampled &&
          !evidence.named.includes(path) && !evidence.named.is_profiler(evidence.paths, path);
 }
 

@@ -31,7 +31,8 @@ std::map<Time, PathId> stretches_of_passes(std::span<const Span> waits) {
   for (const auto& [time, change, pass] : changes) {
     if (!awaited.empty())
       stretches.try_emplace(time, awaited.size() == 1 ? awaited.begin()->first : PathId{});
-    if ((awaited[pass] += change) == 0) awaited.erase(pass);
+    awaited[pass] += change;
+    if (awaited[pass] == 0) awaited.erase(pass);
   }
   return stretches;
 }
