@@ -65,6 +65,8 @@ inline constexpr Duration least_work_between_polls = 5us;
 /// It is busy if it works for this part of its time, and runs out of work if it then idles for that part.
 inline constexpr int busy_loop_part = 10;
 inline constexpr int idle_tail_part = 20;
+/// Rounds whose lengths differ by less than this factor probably do the same.
+inline constexpr double like_pace = 2;
 /// So many samples of its code may lie outside it by chance.
 inline constexpr int stray_samples = 2;
 /// It goes on after a success if it asks again within so many rounds.

@@ -49,6 +49,12 @@ TEST_F(LoopWorkTest, TimeThatSaysNothingOfTheProgramIsNeitherWorkNorRest) {
   EXPECT_EQ(measure().end, now - 1us);
 }
 
+TEST_F(LoopWorkTest, RoundsOfOneLengthDoTheSameHoweverTheirSamplesFall) {
+  add_rounds(10, callee("housekeeping"), 300us);
+  add_rounds(10, callee("clock_nanosleep", Origin::system), 300us);
+  EXPECT_EQ(measure().end, now);
+}
+
 TEST_F(LoopWorkTest, AnInterruptDoesNotProlongItsWork) {
   add_rounds(10, callee("task"), 500us);
   const Time end = now - 1us;

@@ -18,6 +18,8 @@ class Poller {
 
   void work(const std::string& name, std::int64_t length) { file.op(name, take(length)); }
 
+  /// A call that is no work, as a sleep is.
+  void pause(std::int64_t length) { file.call("cudaGetDeviceProperties", take(length)); }
   void pass(std::int64_t length) { take(length); }
 
   void launch(const std::string& name, int stream, std::int64_t length) {
@@ -310,8 +312,9 @@ TEST(PollLoops, BothOrdersAreStatedIfTheQueriesDoNotNameTheirTasks) {
   const Trial trial{handle_in_turn, false};
   EXPECT_EQ(trial.answer.text("/alternatives/0/assumption"), "any_order");
   EXPECT_NEAR(trial.error("/alternatives/0"), 0, 0.01);
-  EXPECT_THAT(run_steps(handle_in_turn, false).text("/findings"),
-              testing::HasSubstr("If the loop handles each task as soon as it ends, this saves up to"));
+  EXPECT_THAT(
+      run_steps(handle_in_turn, false).text("/findings"),
+      testing::HasSubstr("If the polling loop handles each task as soon as it ends, this saves up to"));
 }
 
 TEST(PollLoops, TheOrderSurvivesAnExport) {
@@ -336,9 +339,10 @@ TEST(PollLoops, OneThatKeepsTheDeviceBusyAlsoGetsTheSavingOfAWait) {
     const Trial trial{loop, names_streams};
     EXPECT_EQ(trial.answer.text("/alternatives/0/assumption"), "work_is_optional");
     EXPECT_NEAR(trial.error("/alternatives/0"), 0, 0.02);
-    EXPECT_THAT(output_of("report", loop, names_streams),
-                testing::ContainsRegex("If the loop only fills the time until its task has ended, .*kernels "
-                                       "free would save 9.% instead of"));
+    EXPECT_THAT(
+        output_of("report", loop, names_streams),
+        testing::ContainsRegex("If the polling loop only fills the time until its task has ended, .*kernels "
+                               "free would save 9.% instead of"));
   }
 }
 
@@ -424,6 +428,59 @@ TEST(PollLoops, ANoteNamesOneThatMovesOnWithoutSuccess) {
     poller.wait_for(1);
   };
   EXPECT_THAT(output_of("report", loop), testing::HasSubstr("moves on before that has ended"));
+}
+
+TEST(PollLoops, AKernelOffTheCriticalPathIsAFindingIfItWouldBeHandledEarlier) {
+  // `solve` ends while `smooth` is handled, so nothing waits for it in the run.
+  const Facts facts = run_steps([](Poller& poller) {
+    for (std::vector<int> pending{1, 2}; !pending.empty();) {
+      const auto done =
+          std::ranges::find_if(pending, [&](int stream) { return poller.is_done("poll", stream); });
+      if (done == pending.end()) continue;
+      poller.work("handle", 7000);
+      pending.erase(done);
+    }
+  });
+  EXPECT_NEAR(facts.sum("/findings", {"solve"}, "saving_ns"), 40e6, 1e6);
+}
+
+TEST(PollLoops, OneThatPausesAndThenBlocksGetsBothSavings) {
+  const auto loop = [](Poller& poller) {
+    for (int round = 0; round < 8; ++round) {
+      poller.is_done("poll", 1);
+      poller.pause(1000);
+    }
+    poller.wait_for(1);
+    poller.wait_for(2);
+  };
+  const Trial trial{loop, true};
+  EXPECT_EQ(trial.answer.text("/alternatives/0/assumption"), "fixed_rounds");
+  EXPECT_NEAR(trial.error("/alternatives/0"), 0, 0.01);
+}
+
+TEST(PollLoops, APipelinesOwnKernelsDoNotFillTime) {
+  Poller poller{true};
+  for (int batch = 0; batch < 10; ++batch) {
+    poller.launch("solve", 1, 5000);
+    for (int stream = 2; !poller.is_done("poll", 1); ++stream) {
+      if (stream < 5) poller.launch("solve", stream, 5000);
+      poller.work("fill", 500);
+    }
+  }
+  const Facts facts = poller.file.report();
+  EXPECT_THAT(facts.text("/verdict"), testing::Not(testing::HasSubstr("work_is_optional")));
+  EXPECT_NEAR(facts["/blame/host_wait_ns"], 10 * 4e6, 2e6) << "from the last launch of each batch";
+}
+
+TEST(PollLoops, OneThatMostlyRestsWaitsThoughItsCodeAlsoRunsElsewhere) {
+  const auto loop = [](Poller& poller) {
+    while (!poller.is_done("poll", 1)) {
+      poller.work("serve", 100);
+      poller.pause(300);
+    }
+    poller.work("serve", 2000);
+  };
+  EXPECT_NEAR(Trial(loop, true).error(), 0, 0.03);
 }
 
 TEST(PollLoops, OneRetryIsNoLoop) {

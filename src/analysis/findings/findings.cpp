@@ -239,8 +239,8 @@ class Pricer {
     return change;
   }
 
-  /// No cut saves more than its time on the critical path. No balance saves more than the work that it moves.
-  /// Dropped waits have no such bound, and come first.
+  /// No cut saves more than its time on the critical path, unless it reorders waits. No balance saves more
+  /// than the work that it moves. Dropped waits have no such bound, and come first.
   [[nodiscard]] std::vector<Proposal> most_promising() const {
     std::array<rules::Candidates, rules::all.size()> by_rule;
     group_.in_parallel(by_rule.size(), [&](std::size_t index) {

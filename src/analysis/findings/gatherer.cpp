@@ -158,6 +158,8 @@ Gatherer::Gatherer(const TraceIndex& run, const Graph& graph, const SteadyState&
   evidence_.meanings = find_meanings(run);
   evidence_.host_waits = sum_host_waits(run, steady);
   evidence_.polls = find_polls(run);
+  evidence_.reorders_tasks = run.group.any(
+      std::ranges::any_of(run.ranks, [](const Rank& rank) { return !rank.polling.in_turn.empty(); }));
   evidence_.visits = sum_visits(run, steady);
   evidence_.without_kernels = most_time_without_kernels(run, steady);
   evidence_.longest = find_longest_tasks(run, steady);

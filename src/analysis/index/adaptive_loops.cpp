@@ -64,11 +64,9 @@ void note(const TraceIndex& run, std::vector<Span> (*find)(const Rank&, const Ca
 
 void note_adaptive_loops(const TraceIndex& run, Health& health) {
   note(run, loops_in_turn,
-       "takes tasks in the order in which they end, and a faster task can change that order. The savings "
-       "allow "
-       "for that only if the loop does the same work for each task, and launches nothing in return. "
-       "Otherwise a "
-       "faster task may save much more.",
+       "takes tasks in the order in which they end, and a faster task can change that order. The savings are "
+       "right if the loop does the same work for each task that ends, and launches no further task for it. "
+       "Otherwise a faster task may save much more, or less.",
        health);
   note(run, loops_in_vain,
        "queries a task, and moves on before that has ended. If it would stop as soon as a query succeeds, a "

@@ -6,11 +6,12 @@ namespace {
 /// When a thread that submits tasks works, or waits for a device itself.
 IntervalSet when_drivers_are_active(const Rank& rank, const CallTree& paths) {
   std::vector<Interval> active;
+  Table<ThreadId, std::vector<Interval>> peer_waits(rank.shard->threads.size());
+  for (const PeerWait& wait : rank.peer_waits) {
+    if (wait.thread) peer_waits[wait.thread].push_back(wait.time);
+  }
   for (const ThreadId thread : rank.drivers) {
-    std::vector<Interval> idle;
-    for (const PeerWait& wait : rank.peer_waits) {
-      if (wait.thread == thread) idle.push_back(wait.time);
-    }
+    std::vector<Interval> idle = std::move(peer_waits[thread]);
     for (const Slice& slice : rank.timelines[thread]) {
       // Without samples, only its origin tells that a call may block.
       const bool may_block = !slice.is_sampled && paths.frame(slice.path).origin == Origin::system;

@@ -20,12 +20,22 @@ LoopState state_in(const Slice& slice, const CallTree& paths) {
   return rests ? LoopState::rests : LoopState::works;
 }
 
+/// Pooled samples do not say which rounds work. But rounds that idle would not keep the pace of the others.
+bool keeps_pace(Interval work, std::int64_t work_gaps, Interval tail, std::int64_t tail_gaps) {
+  if (work_gaps == 0 || tail_gaps == 0) return false;
+  const double change = ratio(tail.length() / tail_gaps, work.length() / work_gaps);
+  return change < thresholds::like_pace && change * thresholds::like_pace > 1;
+}
+
 }  // namespace
 
 LoopWork measure_work(const Timeline& timeline, const CallTree& paths, Interval loop, PathId query) {
   LoopWork work{.end = loop.begin};
   Duration most_surplus{};
+  std::int64_t gaps = 0;
+  std::int64_t gaps_of_work = 0;  // up to its end
   const auto add_gap = [&](Interval gap) {
+    ++gaps;
     const std::span<const Slice> slices = slices_in(timeline, gap);
     Duration time = gap.length();
     for (const Slice& slice : slices) {
@@ -47,11 +57,14 @@ LoopWork measure_work(const Timeline& timeline, const CallTree& paths, Interval 
     if (surplus <= most_surplus) return;
     most_surplus = surplus;
     work.end = gap.end;
+    gaps_of_work = gaps;
   };
   for (Time reach = loop.begin; const Slice& slice : slices_in(timeline, loop)) {
     if (!slice.is_sampled && paths.frame(slice.path).origin == Origin::device)
       add_gap({std::exchange(reach, slice.time.end), slice.time.begin});
   }
+  if (keeps_pace({loop.begin, work.end}, gaps_of_work, {work.end, loop.end}, gaps - gaps_of_work))
+    work.end = loop.end;
   return work;
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/index/loop_site.hpp"
 #include "analysis/index/loop_work.hpp"
 #include "analysis/thresholds.hpp"
 #include "base/statistics.hpp"
@@ -10,40 +11,6 @@
 
 namespace hetscope {
 namespace {
-
-/// The loops of one thread that end at one path.
-struct LoopSite {
-  std::size_t loops = 0;
-  std::size_t failures = 0;
-  Duration time{};
-  Duration rounds{};    ///< the sum of one of each loop
-  Duration in_tasks{};  ///< of those that the loops launch
-  Duration work{};
-  Duration unknown{};
-  std::size_t idle_tails = 0;       ///< the loops that idle after their work
-  std::map<PathId, Duration> body;  ///< the code of that work
-  Duration elsewhere{};             ///< as much of that as it surely runs outside the loops too
-  std::size_t repeats = 0;          ///< of queries about finished work, while it waits for nothing else
-  bool gives_up = false;
-
-  [[nodiscard]] bool retries() const { return failures >= thresholds::fewest_retries * loops; }
-  [[nodiscard]] bool asks_again() const { return repeats >= loops; }
-  [[nodiscard]] bool keeps_device_busy() const { return in_tasks > time / thresholds::poll_task_part; }
-  [[nodiscard]] bool keeps_host_busy() const { return work > (time - unknown) / thresholds::busy_loop_part; }
-  [[nodiscard]] bool ends_idle() const { return 2 * idle_tails > loops; }
-  /// Work that goes on after the success has to be done in any case.
-  [[nodiscard]] bool goes_on() const {
-    return asks_again() || (keeps_host_busy() && elsewhere > thresholds::most_rounds_outside * rounds);
-  }
-  /// Work that ends by itself is probably needed.
-  [[nodiscard]] bool runs_out() const { return keeps_host_busy() && (gives_up || ends_idle()); }
-  [[nodiscard]] bool waits() const { return !goes_on() && !keeps_device_busy() && !runs_out(); }
-  [[nodiscard]] std::optional<Assumption> doubt() const {
-    if (goes_on()) return {};
-    if (!waits()) return Assumption::work_is_optional;
-    return keeps_host_busy() ? std::optional{Assumption::work_is_needed} : std::nullopt;
-  }
-};
 
 /// Is given one thread's calls in their order, and then its tasks.
 class LoopFinder {
@@ -72,16 +39,21 @@ class LoopFinder {
   void add_task(const Task& task) {
     const Interval launch = shard_->calls[task.launch].time;
     for (const QueryLoop& loop : overlapping(std::span<const QueryLoop>{loops_}, launch, &QueryLoop::time)) {
-      site_of(loop).in_tasks += task.time.length();
-      Time& last = last_launches_.try_emplace(loop.success, launch.end).first->second;
-      last = std::max(last, launch.end);
+      Launched& own = launched_[loop.success];
+      own = {own.time + task.time.length(), std::max(own.last, launch.end)};
+      if (task.time.length() > loop.time.length() / thresholds::poll_task_part &&
+          task.path == awaited_work(loop.success))
+        pipelines_.insert(shard_->calls[loop.success].path);
     }
   }
 
   std::vector<QueryLoop> finish(ThreadId thread) {
     if (loops_.empty()) return {};
     const Timeline& timeline = rank_->timelines[thread];
-    for (QueryLoop& loop : loops_) add_work(timeline, loop);
+    for (QueryLoop& loop : loops_) {
+      add_launches(loop);
+      add_work(timeline, loop);
+    }
     add_work_elsewhere(timeline, shard_->threads[thread].sample_period);
     std::erase_if(loops_, [&](const QueryLoop& loop) {
       const LoopSite& site = site_of(loop);
@@ -89,28 +61,54 @@ class LoopFinder {
     });
     for (QueryLoop& loop : loops_) {
       const LoopSite& site = site_of(loop);
-      if (const auto launch = last_launches_.find(loop.success);
-          site.keeps_device_busy() && launch != last_launches_.end())
-        loop.work_end = std::max(loop.work_end, launch->second);
-      if (!site.ends_idle()) loop.work_end = shard_->calls[loop.success].time.begin;
+      if (site.keeps_device_busy()) loop.work_end = std::max(loop.work_end, launched_[loop.success].last);
       loop.waits = site.waits();
       loop.unless = site.doubt();
+      if (!site.ends_idle() || loop.unless == Assumption::fixed_rounds)
+        loop.work_end = shard_->calls[loop.success].time.begin;
     }
     return std::move(loops_);
   }
 
  private:
+  /// Inside one loop.
+  struct Launched {
+    Duration time{};  ///< of the tasks
+    Time last = Time::min();
+  };
+
   LoopSite& site_of(const QueryLoop& loop) { return sites_[shard_->calls[loop.success].path]; }
+
+  /// The path of the last kernel or copy that the call awaits.
+  [[nodiscard]] PathId awaited_work(CallId call) const {
+    TaskId task = shard_->awaits[call].empty() ? TaskId{} : *shard_->awaits[call].begin();
+    while (task && !shard_->tasks[task].is_work()) task = rank_->last_needed(task);
+    return task ? shard_->tasks[task].path : PathId{};
+  }
+
+  /// Where a program launches more of the very tasks that it asks about, it only looks for room in its
+  /// pipeline. Its loop begins once it has none.
+  void add_launches(QueryLoop& loop) {
+    const Launched& own = launched_[loop.success];
+    if (pipelines_.contains(shard_->calls[loop.success].path))
+      loop.time.begin = std::max(loop.time.begin, own.last);
+    else
+      site_of(loop).in_tasks += own.time;
+  }
 
   void add_work(const Timeline& timeline, QueryLoop& loop) {
     const Call& success = shard_->calls[loop.success];
     const LoopWork work = measure_work(timeline, *paths_, loop.time, success.path);
     loop.work_end = std::min(work.end, success.time.begin);
     LoopSite& site = site_of(loop);
+    site.time += success.time.begin - loop.time.begin;
     site.work += work.time;
     site.unknown += work.unknown;
-    if (success.time.begin - loop.work_end > loop.time.length() / thresholds::idle_tail_part)
-      ++site.idle_tails;
+    if (loop.work_end > loop.time.begin) {
+      ++site.working;
+      if (success.time.begin - loop.work_end > loop.time.length() / thresholds::idle_tail_part)
+        ++site.idle_tails;
+    }
     for (const auto& [path, time] : work.body) site.body[path] += time;
   }
 
@@ -131,7 +129,8 @@ class LoopFinder {
     const Call& call = shard_->calls[wait];
     const std::vector<Time>& failures =
         std::ranges::max_element(failures_, {}, [](const auto& own) { return own.second.back(); })->second;
-    if (call.time.begin - failures.back() > thresholds::most_rounds_outside * recurring_gap(failures)) return;
+    const Duration rounds = thresholds::most_rounds_outside * recurring_gap(failures);
+    if (call.time.begin - failures.back() > rounds + thresholds::poll_loop_work) return;
     add_loop(wait, failures);
     sites_[call.path].gives_up = true;
   }
@@ -177,7 +176,6 @@ class LoopFinder {
     LoopSite& site = site_of(loop);
     ++site.loops;
     site.failures += failures.size();
-    site.time += shard_->calls[success].time.begin - loop.time.begin;
     site.rounds += recurring_gap(failures);
   }
 
@@ -188,7 +186,8 @@ class LoopFinder {
   std::set<std::pair<PathId, TaskId>> repeated_;  // since its last other test
   Time last_test_;
   std::vector<QueryLoop> loops_;
-  std::map<CallId, Time> last_launches_;  // by the loops' successes
+  std::map<CallId, Launched> launched_;  // by the loops' successes
+  std::set<PathId> pipelines_;
   std::map<PathId, LoopSite> sites_;
 };
 

@@ -83,6 +83,7 @@ Candidates propose_kernels(const Evidence& evidence, const Exchanges& exchanges)
     if (names.size() > 1 || names.begin()->find("lambda") != std::string_view::npos) candidate.name = family;
     candidate.count = names.size();
     candidate.remark = remark_on_passes(passes, candidate.change);
+    if (evidence.reorders_tasks) candidate.waited = time_cut(candidate.change, evidence.all);
     add_if_costly(evidence, std::move(candidate), candidates);
   }
   return candidates;

@@ -175,12 +175,12 @@ OPAQUE void querying_in_passing() {
 
 /// A faster first kernel would be handled first instead of last.
 OPAQUE void handling_in_turn() {
-  const cudaStream_t streams[] = {new_stream(), new_stream(), new_stream()};
+  const std::vector streams{new_stream(), new_stream(), new_stream()};
   for (int step = 0; step < 10; ++step) {
     first<<<1, 32, 0, streams[0]>>>(lasting(40ms));
     second<<<1, 32, 0, streams[1]>>>(lasting(12ms));
     third<<<1, 32, 0, streams[2]>>>(lasting(24ms));
-    std::vector<cudaStream_t> pending{std::begin(streams), std::end(streams)};
+    std::vector<cudaStream_t> pending = streams;
     while (!pending.empty()) {
       const auto done = std::find_if(pending.begin(), pending.end(),
                                      [](cudaStream_t own) { return cudaStreamQuery(own) == cudaSuccess; });

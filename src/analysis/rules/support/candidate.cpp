@@ -26,7 +26,7 @@ PathId costliest(const Evidence& evidence, const Change& change) {
 
 void add_if_costly(const Evidence& evidence, Candidate candidate, Candidates& candidates) {
   tidy(candidate.change);
-  if (evidence.is_negligible(time_cut(candidate.change, evidence.critical))) return;
+  if (evidence.is_negligible(candidate.waited + time_cut(candidate.change, evidence.critical))) return;
   if (!candidate.path) candidate.path = costliest(evidence, candidate.change);
   candidates.push_back(std::move(candidate));
 }

@@ -21,7 +21,7 @@ struct Candidate {
   bool is_hidden = false;            ///< it lies within other costs, whose findings cannot see it
   bool is_diagnosis = true;          ///< it says what is wrong, and not only where the time goes
   std::string remark;                ///< a sentence of evidence that only `propose` can gather
-  Duration waited{};                 ///< in the waits that it drops or evens out
+  Duration waited{};                 ///< in the waits that it drops, evens out or reorders
   std::optional<WaitKind> balanced;  ///< the waits that it evens out
   std::optional<HotSpot> spot;       ///< where it is one
   std::set<PathId> balanced_paths;

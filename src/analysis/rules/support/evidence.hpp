@@ -63,6 +63,7 @@ struct Evidence : RuleInput {
   Table<PathId, Meaning> meanings;        ///< `other` where the path is no call
   std::map<PathId, Duration> host_waits;  ///< by each call that awaits a task
   std::set<PathId> polls;                 ///< the last calls and sleeps of loops that poll for a task
+  bool reorders_tasks = false;  ///< a replay does, so a task off the critical path may save time too
 };
 
 }  // namespace hetscope::rules
